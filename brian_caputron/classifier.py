@@ -1,7 +1,6 @@
 """The scikit-learn estimator. It checks the data and picks a back end; the dynamics are elsewhere."""
 
 import copy
-import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,6 +22,7 @@ from brian_caputron.core.progress import Progress
 from brian_caputron.core.readout import Readout
 from brian_caputron.core.rule import Rule, warn_if_stuck
 from brian_caputron.core.units import duration_ms
+from brian_caputron.errors import InputError, TrainingWarning, warn
 from brian_caputron.fast.encode import as_patterns
 from brian_caputron.fitting import choices
 from brian_caputron.fitting.backends import backend_named, count_threads
@@ -201,7 +201,7 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         model = cls(**{**settings, "initial_weights": weights, **parameters})
         labels = as_labels(np.arange(max(groups, 2)) if classes is None else classes)
         if find_classes(labels).tolist() != labels.tolist():
-            raise ValueError(
+            raise InputError(
                 f"classes must be distinct and sorted, as the outputs are, not {labels.tolist()}."
             )
         empty = SpikePatterns.from_events([([], [])] * len(labels), weights.shape[1])
@@ -228,7 +228,7 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         known = None if classes is None else find_classes(as_labels(classes))
         if self.__sklearn_is_fitted__():
             if known is not None and known.tolist() != self.classes_.tolist():
-                raise ValueError(
+                raise InputError(
                     f"classes={known.tolist()} differs from the fitted {self.classes_.tolist()}."
                 )
             draft._learner = copy.deepcopy(self._learner)
@@ -315,17 +315,17 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         examples = draft._start(X, y, None, backend)
         if validation is not None:
             if not (isinstance(validation, tuple | list) and len(validation) == 2):
-                raise ValueError("validation must be a pair (X, y).")
+                raise InputError("validation must be a pair (X, y).")
             validation = draft._examples(validation[0], validation[1], backend)
         plan = draft._plan(examples, draft.epochs_, check_flag("decay", self.decay))
         has_input = not warn_if_no_input_fires(examples.inputs, plan.dynamics)
         Training(draft._learner, plan, backend, examples, validation, progress).run()
         if has_input and draft._learner.history[-1]["silence"] == 1:
-            warnings.warn(
+            warn(
                 "The outputs stayed silent in every trial of the last epoch. Unless X says nothing about y, "
                 "raise learning_rate or epochs, or start from larger, positive weights: an output that never "
                 "rises above rest cannot learn.",
-                stacklevel=3,
+                TrainingWarning,
             )
         self.__dict__ = draft.__dict__
         return self
@@ -380,9 +380,9 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         if not isinstance(X, SpikePatterns):
             X = as_matrix(X, self._categories)
         elif len(X) == 0:
-            raise ValueError("X holds no samples.")
+            raise InputError("X holds no samples.")
         elif not reset and X.n_inputs != self.n_features_in_:
-            raise ValueError(
+            raise InputError(
                 f"X has {X.n_inputs} inputs, but the model was fitted on {self.n_features_in_}. "
                 f"Build the patterns with n_inputs={self.n_features_in_}."
             )
@@ -393,7 +393,7 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if isinstance(X, SpikePatterns) != (self.encoder_ is None):
             fitted_on = "SpikePatterns" if self.encoder_ is None else "rows of features"
-            raise ValueError(f"This model was fitted on {fitted_on}, and takes the same kind of X.")
+            raise InputError(f"This model was fitted on {fitted_on}, and takes the same kind of X.")
         samples = self._samples(X, reset=False)
         if self.encoder_ is not None and not isinstance(samples, SpikePatterns):
             check_values(samples, getattr(self, "feature_names_in_", None), self.encoder_.accepts_missing)

@@ -12,7 +12,7 @@ import pooch
 from sklearn.model_selection import train_test_split
 
 from brian_caputron import CaputronClassifier, GaussianFields
-from brian_caputron.core.rule import DivergenceError
+from brian_caputron.errors import DivergenceError
 from brian_caputron.io.datasets import load_dataset
 from brian_caputron.search.journal import Journal
 

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron.archive.npz import read_arrays, replacing
 from brian_caputron.archive.packing import Packer, Unpacker, own_class
+from brian_caputron.errors import InputError
 
 FORMAT = "brian-caputron model"
 VERSION = 1
@@ -26,7 +27,7 @@ def save_model(model: Any, path: str | Path) -> None:
     arrays: dict[str, Any] = {"json": text, **packer.arrays}
     size = sum(array.nbytes + 1024 for array in arrays.values())  # each has a short header
     if size > MAX_UNPACKED_BYTES or len(text) > MAX_JSON_BYTES:
-        raise ValueError(f"This model, of {size:,} bytes, is past the limit of what load reads.")
+        raise InputError(f"This model, of {size:,} bytes, is past the limit of what load reads.")
     with replacing(Path(path).expanduser()) as draft, draft.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
@@ -36,16 +37,16 @@ def read_model(path: Path, estimators: tuple[type, ...]) -> Any:
     arrays = read_arrays(path, MAX_UNPACKED_BYTES)
     content = _content(arrays.get("json"))
     if content.get("version") != VERSION:
-        raise ValueError(
+        raise InputError(
             f"it is a model of format version {content.get('version')!r:.20}, and this release reads up to "
             f"version {VERSION}. Upgrade brian-caputron."
         )
     try:
         model = Unpacker(arrays, estimators).unpack(content["model"])
     except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, ValueError) as error:
-        raise ValueError(f"the model in it is damaged, or from a newer release ({error!r:.200}).") from None
+        raise InputError(f"the model in it is damaged, or from a newer release ({error!r:.200}).") from None
     if not isinstance(model, estimators):
-        raise ValueError("it holds no classifier.")
+        raise InputError("it holds no classifier.")
     return model
 
 
@@ -55,5 +56,5 @@ def _content(text: Any) -> dict[str, Any]:
     except (ValueError, RecursionError):
         content = None
     if not (isinstance(content, dict) and content.get("format") == FORMAT):
-        raise ValueError("this .npz file is not a model. Models come from train --out, or from model.save.")
+        raise InputError("this .npz file is not a model. Models come from train --out, or from model.save.")
     return content

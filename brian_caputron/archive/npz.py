@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from brian_caputron.errors import FileError, InputError
+
 
 def read_arrays(path: Path, most_bytes: int) -> dict[str, NDArray[Any]]:
     """All arrays of the file, without pickle, unless they unpack to more than ``most_bytes``."""
@@ -24,12 +26,12 @@ def read_arrays(path: Path, most_bytes: int) -> dict[str, NDArray[Any]]:
                     return {name[:-4]: np.lib.format.read_array(archive.open(name)) for name in names}
         except Exception as error:  # damage shows as any error of zipfile, zlib or NumPy's header parser
             if "allow_pickle" in str(error):
-                raise ValueError(
+                raise InputError(
                     "it holds Python objects, which are not safe to load. Save plain arrays: text with "
                     "labels.astype(str), and series of unequal lengths padded with NaN."
                 ) from None
-            raise ValueError(f"it is cut short, damaged or not an .npz file ({error}).") from None
-    raise ValueError(f"it unpacks to {size:,} bytes; the limit is {most_bytes:,}.")
+            raise InputError(f"it is cut short, damaged or not an .npz file ({error}).") from None
+    raise InputError(f"it unpacks to {size:,} bytes; the limit is {most_bytes:,}.")
 
 
 @contextmanager
@@ -54,8 +56,8 @@ def _draft_for(path: Path) -> Iterator[tuple[Path, Path]]:
     target = path.resolve()  # a link stays a link
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise OSError("it is read-only, or not an ordinary file")
+            raise FileError("it is read-only, or not an ordinary file")
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
             yield Path(folder, target.name), target
     except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -20,6 +20,7 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.core.units import milliseconds
+from brian_caputron.errors import InputError
 from brian_caputron.fitting.learner import Learner
 from brian_caputron.fitting.scale import Scale
 
@@ -45,7 +46,7 @@ def own_class(estimator: Any) -> str:
     """The name of one of this package's classes. Any other would need its code in the file."""
     kind = type(estimator)
     if not kind.__module__.startswith("brian_caputron."):
-        raise ValueError(
+        raise InputError(
             f"{kind.__name__} is a class of your own, and a model file holds no code. Use the built-in "
             "classes, or store this model with pickle or joblib."
         )
@@ -84,7 +85,7 @@ class Packer:
         if array.dtype.kind in "OT" and array.ndim == 1:
             return {"objects": self.pack(array.tolist(), name)}
         if array.dtype.kind in "OT":
-            raise ValueError(f"Cannot save {name}: it is an array of Python objects.")
+            raise InputError(f"Cannot save {name}: it is an array of Python objects.")
         self.arrays[name] = array
         return {"array": name}
 
@@ -104,7 +105,7 @@ class Packer:
                 "parameters": self._named(value.get_params(deep=False), name),
                 "state": self._named({key: own for key, own in vars(value).items() if _is_state(key)}, name),
             }
-        raise ValueError(
+        raise InputError(
             f"Cannot save {value!r:.60}: a model file holds no {type(value).__name__}. Labels and categories "
             "can be text, numbers, dates, intervals or tuples of these."
         )

@@ -14,6 +14,7 @@ from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import EncodedRows, Raster
 from brian_caputron.core.patterns import SpikePatterns, rasterize
+from brian_caputron.errors import InputError, InputTypeError
 
 ENCODER = """
 drive : 1
@@ -34,7 +35,7 @@ class InputGroup(NeuronGroup):
         self, n_samples: int, n_inputs: int, copies: int, model: str, spike: str, **options: Any
     ) -> None:
         if n_samples == 0:
-            raise ValueError(f"{type(self).__name__} needs at least one sample.")
+            raise InputError(f"{type(self).__name__} needs at least one sample.")
         self._n_samples, self._copies = n_samples, check_count("copies", copies)
         # As an event, the spike needs no reset, which Brian2 would run in every step even if it were empty.
         options["events"] = {**options.get("events", {}), "spike": spike}
@@ -69,19 +70,21 @@ class EncoderGroup(InputGroup):
 
     def __init__(self, encoder: Encoder, X: ArrayLike, *, copies: int = 1, **options: Any) -> None:
         if not isinstance(encoder, Encoder):
-            raise TypeError(f"encoder must be an Encoder, such as GaussianFields(), not {encoder!r:.60}.")
+            raise InputTypeError(
+                f"encoder must be an Encoder, such as GaussianFields(), not {encoder!r:.60}."
+            )
         rows = np.asarray(X)
         if rows.ndim != 2 or not rows.size:
-            raise ValueError(f"X must have shape (samples, features), neither of them 0, not {rows.shape}.")
+            raise InputError(f"X must have shape (samples, features), neither of them 0, not {rows.shape}.")
         if rows.dtype.kind not in "biuf":
             try:
                 rows = rows.astype(np.float64)
             except (TypeError, ValueError) as error:
-                raise ValueError(
+                raise InputError(
                     f"X must hold numbers ({error}). For categories, use a fitted classifier's to_brian(X)."
                 ) from None
         if not encoder.accepts_missing and not np.isfinite(rows).all():
-            raise ValueError(f"X holds NaN or infinite values, which {type(encoder).__name__} cannot encode.")
+            raise InputError(f"X holds NaN or infinite values, which {type(encoder).__name__} cannot encode.")
         if not any(name.endswith("_") for name in vars(encoder)):
             encoder = clone(encoder).fit(rows)
         self._rows = EncodedRows(encoder, rows)
@@ -106,7 +109,7 @@ class PatternGroup(InputGroup):
     def __init__(self, patterns: SpikePatterns | Raster, *, copies: int = 1, **options: Any) -> None:
         require_runtime("PatternGroup")
         if not isinstance(patterns, SpikePatterns | Raster):
-            raise TypeError(
+            raise InputTypeError(
                 f"patterns must be SpikePatterns, not a {type(patterns).__name__}. "
                 "SpikePatterns.from_events makes them from (indices, times) pairs."
             )

@@ -1,6 +1,5 @@
 """The blocks, put together into a whole classifier."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from brian_caputron.brian.support import state
 from brian_caputron.brian.tempotron import TempotronGroup, TempotronSynapses, WinnerTakeAll
 from brian_caputron.core.dynamics import Dynamics
 from brian_caputron.core.inputs import Inputs, Raster
+from brian_caputron.errors import CaputronWarning, InputTypeError, warn
 
 
 class Layers(NamedTuple):
@@ -68,7 +68,7 @@ def build_layers(
 def check_convertible(synapses: Any) -> None:
     """Before an estimator is made of ``synapses``, say what it cannot take over."""
     if not isinstance(synapses, TempotronSynapses):
-        raise TypeError(f"from_brian needs TempotronSynapses, not a {type(synapses).__name__}.")
+        raise InputTypeError(f"from_brian needs TempotronSynapses, not a {type(synapses).__name__}.")
     extras = {"the synapses' delays": state(synapses.pre, "delay").any(), "the term": synapses.target._term}
     for name in filter(extras.get, extras):
-        warnings.warn(f"The estimator leaves out {name}, so it may answer differently.", stacklevel=3)
+        warn(f"The estimator leaves out {name}, so it may answer differently.", CaputronWarning)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from brian_caputron.brian.support import on_clock_of, state
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.units import duration_ms
+from brian_caputron.errors import InputError, InputTypeError
 
 UNIT = """
 v = drive + psp : 1  # the poster's y, a name that most scripts use for their labels
@@ -57,7 +58,7 @@ class CumulantGroup(NeuronGroup):
 
     def __init__(self, model: Any, *, copies: int = 1, **options: Any) -> None:
         if np.ndim(getattr(model, "alpha_", 0)) != 1:
-            raise ValueError("CumulantGroup needs a fitted model from CumulantPerceptron.from_poster().")
+            raise InputError("CumulantGroup needs a fitted model from CumulantPerceptron.from_poster().")
         self.copies = check_count("copies", copies)
         self.classes, self.weights = model.classes_, np.array(model.weights_)
         self.fitted_dt = duration_ms(model.dt, "dt") * ms
@@ -98,15 +99,15 @@ class CumulantSynapses(Synapses):
         self, source: Any, target: CumulantGroup, variable: str | None = None, **options: Any
     ) -> None:
         if not isinstance(target, CumulantGroup):
-            raise TypeError(f"The target must be a whole CumulantGroup, not a {type(target).__name__}.")
+            raise InputTypeError(f"The target must be a whole CumulantGroup, not a {type(target).__name__}.")
         units, channels = target.weights.shape
         if len(source) != target.copies * channels:
-            raise ValueError(
+            raise InputError(
                 f"The source has {len(source)} neurons, but {target.copies} × {channels} channels need "
                 f"{target.copies * channels}."
             )
         if variable is not None and variable not in source.variables:
-            raise ValueError(f"The source has no variable {variable!r}.")
+            raise InputError(f"The source has no variable {variable!r}.")
         self._filters_spikes = variable is None
         if self._filters_spikes:
             count = "spikes_in_step_pre" if "spikes_in_step" in source.variables else "1"
@@ -124,7 +125,7 @@ class CumulantSynapses(Synapses):
     def before_run(self, run_namespace: Any) -> None:
         fitted, actual = self.target.fitted_dt, self.target.clock.dt
         if self._filters_spikes and abs(actual - fitted) > 1e-6 * fitted:
-            raise ValueError(
+            raise InputError(
                 f"The model was fitted on spikes filtered at dt = {fitted}, but the CumulantGroup runs at "
                 f"{actual}, which shifts every cumulant. Use one dt for both."
             )

@@ -8,6 +8,8 @@ from brian2 import Subgroup, get_device, prefs
 from brian2.devices.device import RuntimeDevice
 from numpy.typing import NDArray
 
+from brian_caputron.errors import UnsupportedError
+
 
 def state(group: Any, name: str) -> NDArray[Any]:
     """A variable's own array. Access by attribute would inspect the call stack, once in every trial."""
@@ -27,7 +29,7 @@ def on_clock_of(group: Any, options: dict[str, Any]) -> dict[str, Any]:
 
 def require_runtime(what: str) -> None:
     if not isinstance(get_device(), RuntimeDevice):
-        raise NotImplementedError(
+        raise UnsupportedError(
             f"{what} needs a NetworkOperation, which a standalone device never calls. Use Brian2's runtime "
             'device, or train with CaputronClassifier(backend="standalone").'
         )

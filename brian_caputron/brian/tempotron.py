@@ -12,6 +12,7 @@ from brian_caputron.core.checks import check_count, check_flag, check_type
 from brian_caputron.core.dynamics import THRESHOLD, Trials
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.kernel import Kernel
+from brian_caputron.errors import InputError, InputTypeError
 
 KERNEL = """
 dslow/dt = -slow/tau_m : 1
@@ -126,7 +127,7 @@ class TempotronGroup(NeuronGroup):
     ) -> None:
         times = {name: tau for name, tau in (("tau_m", tau_m), ("tau_s", tau_s)) if tau is not None}
         if kernel is not None and times:
-            raise ValueError("Give either kernel or tau_m and tau_s, not both.")
+            raise InputError("Give either kernel or tau_m and tau_s, not both.")
         kernel = check_type("kernel", kernel, Kernel) or Kernel(**times)
         self.shunting, self._term = check_flag("shunting", shunting), term
         model = Equations(NEURON.format(term=f"+ ({term})" if term else "")) + equations
@@ -173,12 +174,12 @@ class TempotronSynapses(Synapses):
 
     def __init__(self, source: Any, target: TempotronGroup, *, plastic: bool = True, **options: Any) -> None:
         if not isinstance(target, TempotronGroup):
-            raise TypeError(
+            raise InputTypeError(
                 f"The target must be a whole TempotronGroup, not a {type(target).__name__}. "
                 'To reach some of its neurons, use a condition: connect("j < 2").'
             )
         if not (isinstance(source, SpikeSource) and "spike" in source.events):
-            raise TypeError(
+            raise InputTypeError(
                 "The source must be a group that spikes, such as a PoissonGroup or a NeuronGroup with a "
                 f"threshold, not {source!r:.60}."
             )
@@ -236,10 +237,10 @@ class WinnerTakeAll(Synapses):
 
     def __init__(self, group: TempotronGroup, *, size: int | None = None, **options: Any) -> None:
         if not isinstance(group, TempotronGroup):
-            raise TypeError(f"WinnerTakeAll needs a whole TempotronGroup, not a {type(group).__name__}.")
+            raise InputTypeError(f"WinnerTakeAll needs a whole TempotronGroup, not a {type(group).__name__}.")
         size = len(group) if size is None else check_count("size", size)
         if len(group) % size:
-            raise ValueError(f"size ({size}) must divide the number of neurons ({len(group)}).")
+            raise InputError(f"size ({size}) must divide the number of neurons ({len(group)}).")
         options.setdefault("name", "winnertakeall*")
         super().__init__(group, group, on_pre="live_post = False", **on_clock_of(group, options))
         winners, rivals = np.divmod(np.arange(len(group) * size), size)

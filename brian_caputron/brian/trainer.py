@@ -1,6 +1,5 @@
 """The hook that applies Equation 13 between trials."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +13,7 @@ from brian_caputron.brian.tempotron import TempotronSynapses, kernel_at_peak
 from brian_caputron.core.checks import check_positive
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.rule import Rule, check_finite, warn_if_stuck
+from brian_caputron.errors import InputError, InputTypeError, TrainingWarning, warn
 
 
 class CaputronTrainer(NetworkOperation):
@@ -67,12 +67,12 @@ class CaputronTrainer(NetworkOperation):
     ) -> None:
         require_runtime("CaputronTrainer")
         if not (isinstance(synapses, TempotronSynapses) and synapses.plastic):
-            raise TypeError("CaputronTrainer needs TempotronSynapses that are plastic.")
+            raise InputTypeError("CaputronTrainer needs TempotronSynapses that are plastic.")
         self._synapses, self._outputs = synapses, synapses.target
         self._rule = Rule(alpha, gamma, margin, neurons_per_class, momentum)
         self._groups, spare = divmod(len(self._outputs), neurons_per_class)
         if spare:
-            raise ValueError(
+            raise InputError(
                 f"neurons_per_class={neurons_per_class} must divide the {len(self._outputs)} outputs."
             )
         self.labels = labels
@@ -80,10 +80,10 @@ class CaputronTrainer(NetworkOperation):
         self.learning = True
         self._bounds = None if bounds is None else _checked_bounds(bounds)
         if between_trials is not None and not callable(between_trials):
-            raise TypeError(f"between_trials must be a function, not {between_trials!r:.60}.")
+            raise InputTypeError(f"between_trials must be a function, not {between_trials!r:.60}.")
         self._between_trials = between_trials
         if np.ndim(trial):
-            raise ValueError(f"trial must be one length of time, the same for all trials, not {trial!r:.60}.")
+            raise InputError(f"trial must be one length of time, the same for all trials, not {trial!r:.60}.")
         self._trial = trial
         self._predictions: list[int] = []
         self._steps_done = 0
@@ -124,7 +124,7 @@ class CaputronTrainer(NetworkOperation):
     def labels(self, labels: Any) -> None:
         values, classes = np.asarray(labels), max(self._groups, 2)
         if values.ndim != 1 or values.dtype.kind not in "biuf" or not np.isin(values, range(classes)).all():
-            raise ValueError(
+            raise InputError(
                 f"labels must be a list of class numbers from 0 to {classes - 1}, one for each trial, not "
                 f"{labels!r:.60}. numpy.unique(labels, return_inverse=True) numbers other labels."
             )
@@ -138,10 +138,10 @@ class CaputronTrainer(NetworkOperation):
     def before_run(self, run_namespace: Any) -> None:
         require_runtime("CaputronTrainer")
         if self._steps_done and self._count_steps() != self._trial_steps:
-            raise ValueError("dt was changed inside a trial. Run to the end of the trial first.")
+            raise InputError("dt was changed inside a trial. Run to the end of the trial first.")
         self._trial_steps = self._count_steps()
         if any(end.shape not in ((), (len(self._synapses),)) for end in self._bounds or ()):
-            raise ValueError(
+            raise InputError(
                 f"Each of the bounds must be a number, None, or {len(self._synapses)} numbers: one for each "
                 "synapse, in the order of synapses.w."
             )
@@ -149,12 +149,12 @@ class CaputronTrainer(NetworkOperation):
 
     def _count_steps(self) -> int:
         if self.clock.dt_ != self._outputs.clock.dt_:
-            raise ValueError(
+            raise InputError(
                 f"The trainer's dt ({self.clock.dt}) must be the outputs' ({self._outputs.clock.dt})."
             )
         steps = float(self._trial / self.clock.dt)
         if not (1 - 1e-3 < steps < np.inf and abs(steps - np.round(steps)) < 1e-3):
-            raise ValueError(
+            raise InputError(
                 f"trial ({self._trial}) must be a whole number of steps of dt ({self.clock.dt})."
             )
         return round(steps)
@@ -184,10 +184,10 @@ class CaputronTrainer(NetworkOperation):
                 warn_if_stuck(state(self._synapses, "w")[None], self._rule)
             self._learn(int(self._labels[trial]) - (self._groups == 1), self.learning_rate)
         elif self.learning and trial == len(self._labels):
-            warnings.warn(
+            warn(
                 f"The {trial} labels are used up, so further trials teach nothing. "
                 "Give a label for each trial, or set trainer.learning = False.",
-                stacklevel=1,
+                TrainingWarning,
             )
         source = parent_of(self._synapses.source)
         if isinstance(source, InputGroup):
@@ -235,4 +235,4 @@ def _checked_bounds(bounds: Any) -> tuple[NDArray[np.float64], NDArray[np.float6
             return low, high
     except (TypeError, ValueError):
         pass
-    raise ValueError(f"bounds must be (low, high) with low ≤ high and no unit, not {bounds!r:.60}.")
+    raise InputError(f"bounds must be (low, high) with low ≤ high and no unit, not {bounds!r:.60}.")

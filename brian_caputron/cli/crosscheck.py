@@ -14,6 +14,7 @@ from brian_caputron.cli.report import (
     describe_perceptron,
     print_report,
 )
+from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
 
 EPOCHS_OF_DEFAULT_RECIPE = 3
@@ -61,7 +62,7 @@ def crosscheck(
     """Compare Brian2, or your own simulator, with the fast one. Exits with 1 if they disagree."""
     is_record = data.name is not None and data.name.lower().endswith(".json")
     if data.name is None and export is None:
-        raise ValueError(
+        raise InputError(
             "Name the DATA to train on or a .json record to judge, or write cases with --export."
         )
     if is_record or data.name is None:
@@ -102,7 +103,7 @@ def crosscheck(
 def _refuse(flags: dict[str, Any], reason: str) -> None:
     for flag, is_given in flags.items():
         if is_given:
-            raise ValueError(f"{flag} {reason}.")
+            raise InputError(f"{flag} {reason}.")
 
 
 def _some_rows(dataset: Any, rows: int, seed: int) -> tuple[Any, Any]:
@@ -155,7 +156,7 @@ def _export(path: Path, data: options.DataSource, rows: int, paper: bool, seed: 
     from brian_caputron.compare import export_cases
 
     if path.suffix.lower() != ".json":
-        raise ValueError(f"--export must end in .json, not {path.name!r}.")
+        raise InputError(f"--export must end in .json, not {path.name!r}.")
     setup.check_writable(path, "--export")
     if data.name is None:
         trials = export_cases(path)

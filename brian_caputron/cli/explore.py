@@ -8,6 +8,7 @@ from typer import Option
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
 from brian_caputron.cli.report import print_report
+from brian_caputron.errors import InputError
 
 NO_WINDOW = (
     "No window can open here: that needs a screen, and Tk or Qt for Python (on Debian or Ubuntu, "
@@ -35,10 +36,10 @@ def explore(
 
     if gif is not None:
         if gif.suffix.lower() != ".gif":
-            raise ValueError(f"--gif must end in .gif, not {gif.name!r}.")
+            raise InputError(f"--gif must end in .gif, not {gif.name!r}.")
         setup.check_writable(gif, "--gif")
     elif not can_show():
-        raise ValueError(NO_WINDOW)
+        raise InputError(NO_WINDOW)
     dataset = setup.read_data(data)
     # With one neuron for each class, every curve is one row of the weights.
     model = setup.caputron_for(dataset, paper, seed, alpha=alpha, neurons_per_class=1)
@@ -47,7 +48,7 @@ def explore(
         try:
             return open_window(practice, f"brian-caputron explore: {dataset.name}")
         except ImportError as error:  # the user's settings name a toolkit, which matplotlib tries only now
-            raise ValueError(f"{error}. {NO_WINDOW}") from None
+            raise InputError(f"{error}. {NO_WINDOW}") from None
     with progress_bar("Recording", "frames") as progress:
         write_gif(practice, gif, progress)
     print_report({"Animation": gif}, {}, as_json=False)

@@ -7,6 +7,7 @@ from typer import Option
 
 from brian_caputron.cli import options
 from brian_caputron.cli.report import print_report
+from brian_caputron.errors import InputError
 
 NIR_LACKS = "NIR has no encoder, no winner-take-all, and no limit of one spike in a trial."
 
@@ -29,12 +30,12 @@ def export(
     from brian_caputron.io.script import brian_script
 
     if brian2 == nir:
-        raise ValueError("Say what to write: --brian2 FILE.py, --nir FILE.nir, or both, to two files.")
+        raise InputError("Say what to write: --brian2 FILE.py, --nir FILE.nir, or both, to two files.")
     if brian2 and brian2.stem in ("brian2", "numpy", "csv"):
-        raise ValueError(f"A script called {brian2.name} would import itself. Give --brian2 another name.")
+        raise InputError(f"A script called {brian2.name} would import itself. Give --brian2 another name.")
     fitted = load(model)
     if not isinstance(fitted, CaputronClassifier):
-        raise ValueError(f"{model.name} holds a cumulant perceptron, which has no spikes to export.")
+        raise InputError(f"{model.name} holds a cumulant perceptron, which has no spikes to export.")
     setup.check_out(brian2, model, "--brian2")
     setup.check_out(nir, model, "--nir")
     if nir:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
+from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
 
 
@@ -117,4 +118,4 @@ def _checked(name: str, value: Any) -> Any:
 
 
 def _refuse(name: str, value: Any, choices: Collection[str]) -> None:
-    raise ValueError(f"--{name.replace('_', '-')} must be {' or '.join(choices)}, not {value!r}.")
+    raise InputError(f"--{name.replace('_', '-')} must be {' or '.join(choices)}, not {value!r}.")

@@ -10,6 +10,7 @@ from typer import Context, Option
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
 from brian_caputron.cli.report import data_facts, describe_caputron, describe_data, print_report
+from brian_caputron.errors import InputError
 
 PAPER_TEST_SHARE = 0.4
 
@@ -126,7 +127,7 @@ def _early_workers(jobs: int, trainings_at_once: int) -> AbstractContextManager[
     from brian_caputron.search.processes import head_start
 
     if jobs == 0:
-        raise ValueError("--jobs must be a number of processes, or -1 for one on each core, not 0.")
+        raise InputError("--jobs must be a number of processes, or -1 for one on each core, not 0.")
     return head_start(min(effective_n_jobs(jobs), trainings_at_once) - 1)
 
 
@@ -135,11 +136,11 @@ def _intervals(alpha: float | None, bounds: tuple[float, float] | None, vary: li
 
     varied = dict(map(_parse_interval, vary))
     if len(varied) < len(vary):
-        raise ValueError("--vary names one parameter twice.")
+        raise InputError("--vary names one parameter twice.")
     if (alpha is not None) + (bounds is not None) + ("alpha" in varied) > 1:
-        raise ValueError("Give alpha in one way only: --alpha, --bounds or --vary.")
+        raise InputError("Give alpha in one way only: --alpha, --bounds or --vary.")
     if alpha is not None and not varied:
-        raise ValueError(
+        raise InputError(
             "--alpha fixes the order, so nothing is left to search. Use --bounds, or add --vary."
         )
     return varied if alpha is not None else {"alpha": bounds or PAPER_BOUNDS["alpha"], **varied}
@@ -151,13 +152,13 @@ def _parse_interval(text: str) -> tuple[str, tuple[Any, ...]]:
         low, high, *scale = ends.split(":")
         return name.strip().replace("-", "_"), (float(low), float(high), *scale)
     except ValueError:
-        raise ValueError(f"--vary must be NAME=LOW:HIGH or NAME=LOW:HIGH:log, not {text!r}.") from None
+        raise InputError(f"--vary must be NAME=LOW:HIGH or NAME=LOW:HIGH:log, not {text!r}.") from None
 
 
 def _check_distinct(*outputs: Path | None) -> None:
     places = [path.expanduser().resolve() for path in outputs if path]
     if len(set(places)) < len(places):
-        raise ValueError("The journal, the model and the figure each need a file of their own.")
+        raise InputError("The journal, the model and the figure each need a file of their own.")
 
 
 def _describe_choice(swarm: Any, test_rows: int) -> dict[str, str]:

@@ -15,6 +15,7 @@ from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.cli.options import DataSource
 from brian_caputron.core.labels import class_numbers, find_classes
 from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.errors import InputError
 from brian_caputron.fitting.recipes import PAPER_ALPHA
 from brian_caputron.io.datasets import NAMES, Dataset, load_dataset
 from brian_caputron.io.hints import Hints
@@ -32,19 +33,19 @@ def read_data(data: DataSource | str, flatten: bool = False) -> Dataset:
         from brian_caputron.io.files import ARRAY_FORMATS, read_file
 
         if not path.exists():
-            raise ValueError(f"There is no file {name}, nor a data set of that name ({', '.join(NAMES)}).")
+            raise InputError(f"There is no file {name}, nor a data set of that name ({', '.join(NAMES)}).")
         if flatten and path.suffix.lower() in ARRAY_FORMATS:
             hints = replace(hints, kind=hints.kind or "table")
         return read_file(path, hints)
     if hints != Hints():
-        raise ValueError(f"{name} is a built-in data set; --label and the other reading flags are for files.")
+        raise InputError(f"{name} is a built-in data set; --label and the other reading flags are for files.")
     return load_dataset(name)
 
 
 def caputron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> CaputronClassifier:
     """The default recipe or the paper's, with each flag that was given."""
     if dataset.holds_series:
-        raise ValueError(
+        raise InputError(
             f"{dataset.name} holds time series, but the Caputron takes rows or spike events. "
             "Use plain train for series, or --kind table to make a row of each."
         )
@@ -55,7 +56,7 @@ def caputron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> Capu
         given = {"kernel": None, "grid": None, **given}
     for column in dataset.facts.get("columns", ()):
         if column["used"] and ("categories" in column["as"] or "gaps" in column["as"]):
-            raise ValueError(
+            raise InputError(
                 f"The paper's encoder takes complete columns of numbers, but column {column['column']!r} "
                 f"holds {column['as']}. Leave out --paper, or give that column to --ignore."
             )
@@ -67,7 +68,7 @@ def perceptron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> An
     from brian_caputron.cumulants import CumulantPerceptron
 
     if given := [f"--{name}" for name, value in flags.items() if value is not None]:
-        raise ValueError(f"{dataset.name} holds time series; only the Caputron takes {' and '.join(given)}.")
+        raise InputError(f"{dataset.name} holds time series; only the Caputron takes {' and '.join(given)}.")
     return (CumulantPerceptron.from_poster if paper else CumulantPerceptron)(random_state=seed)
 
 
@@ -77,7 +78,7 @@ def hold_out(dataset: Dataset, seed: int) -> tuple[Rows, Rows]:
         return (dataset.X, dataset.y), dataset.test
     held = stratified_choice(dataset.y, HELD_OUT_SHARE, seed)
     if not held.any():
-        raise ValueError("Every class has a single row, so none can be held out to score the model.")
+        raise InputError("Every class has a single row, so none can be held out to score the model.")
     return rows_of(dataset, ~held), rows_of(dataset, held)
 
 
@@ -107,7 +108,7 @@ def figure_path(given: Path | None, skip: bool, default: str) -> Path | None:
 
     path = given or Path(re.sub(r"(\.\w+)+(?=-\w+\.png$)", "", default))  # a.csv-train.png is a-train.png
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise ValueError(f"--figure must end in .png, .pdf, .svg or another image format, not {path.name!r}.")
+        raise InputError(f"--figure must end in .png, .pdf, .svg or another image format, not {path.name!r}.")
     check_writable(path, "--figure")
     return path
 
@@ -119,7 +120,7 @@ def check_out(out: Path | None, source: DataSource | Path | str, flag: str = "--
     check_writable(out, flag)
     read = Path(source.name if isinstance(source, DataSource) else source).expanduser()
     if out.exists() and read.exists() and out.samefile(read):
-        raise ValueError(f"{flag} would overwrite {read}, which is being read. Name another file.")
+        raise InputError(f"{flag} would overwrite {read}, which is being read. Name another file.")
     check_replaceable(out)
 
 
@@ -132,8 +133,8 @@ def save(model: Any, dataset: Dataset, out: Path | None) -> None:
 
 def check_writable(path: Path, flag: str) -> None:
     if path.is_dir():
-        raise ValueError(f"Cannot write {path}: it is a folder. Name a file with {flag}.")
+        raise InputError(f"Cannot write {path}: it is a folder. Name a file with {flag}.")
     if not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}. Name another with {flag}.")
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Name another with {flag}.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise ValueError(f"Cannot write {path}: no permission. Name another place with {flag}.")
+        raise InputError(f"Cannot write {path}: no permission. Name another place with {flag}.")

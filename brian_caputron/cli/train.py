@@ -1,7 +1,6 @@
 """``brian-caputron train``"""
 
 import time
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +15,7 @@ from brian_caputron.cli.report import (
     describe_perceptron,
     print_report,
 )
+from brian_caputron.errors import CaputronWarning, InputError, warn
 
 MOST_ROWS_WATCHED = 20_000  # for the learning curve, ties and silence; their spikes stay in memory
 
@@ -42,7 +42,7 @@ def train(
     dataset = setup.read_data(data)
     figure = setup.figure_path(figure, no_figure, f"{dataset.name}-train.png")
     if out and figure and out.resolve() == figure.resolve():
-        raise ValueError(f"--out and the figure are both {out}. Name two files.")
+        raise InputError(f"--out and the figure are both {out}. Name two files.")
     model_for = setup.perceptron_for if dataset.holds_series else setup.caputron_for
     model = model_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend)
     trial = _try_perceptron if dataset.holds_series else _try_caputron
@@ -104,7 +104,7 @@ def _try_perceptron(
         with progress_bar("Explaining", "fits") as progress:
             explanation = explain(*training, random_state=model.random_state, progress=progress)
     except ValueError as error:  # too few samples, or too many channels: the model itself is still good
-        warnings.warn(f"There is no explanation. {error}", stacklevel=1)
+        warn(f"There is no explanation. {error}", CaputronWarning)
         explanation = None
     if figure is not None:
         _series_figure(test[1], predicted, explanation).savefig(figure, dpi=130)

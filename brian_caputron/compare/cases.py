@@ -17,6 +17,7 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import Inputs, Raster
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.rule import Rule
+from brian_caputron.errors import InputError
 from brian_caputron.fast.backend import FastBackend
 
 PAPER = Dynamics(TimeGrid(), Kernel())
@@ -32,7 +33,7 @@ def export_cases(path: Any, model: CaputronClassifier | None = None, X: Any = No
     follow, each with the weights that it began with, for as far as 40 MB go.
     """
     if (model is None) != (X is None) or (model is None) != (y is None):
-        raise ValueError("Give model, X and y together, or none of them.")
+        raise InputError("Give model, X and y together, or none of them.")
     cases = standard_cases()
     if model is not None:
         recorder = _Recorder()

@@ -15,6 +15,7 @@ from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import duration_ms
+from brian_caputron.errors import InputError
 
 Floats = NDArray[np.float64]
 
@@ -46,10 +47,10 @@ def solve_exactly(
     array([[5.4715,    nan]])
     """
     if not isinstance(patterns, SpikePatterns):
-        raise ValueError("patterns must be SpikePatterns. A fitted model's encode(X) makes them from rows.")
+        raise InputError("patterns must be SpikePatterns. A fitted model's encode(X) makes them from rows.")
     matrix, end = np.asarray(weights, dtype=np.float64), duration_ms(duration, "duration")
     if matrix.ndim != 2 or matrix.shape[1] != patterns.n_inputs or not np.isfinite(matrix).all():
-        raise ValueError(
+        raise InputError(
             f"weights must be finite and of shape (outputs, {patterns.n_inputs}); theirs is {matrix.shape}."
         )
     results = np.empty((3, len(patterns), len(matrix)))

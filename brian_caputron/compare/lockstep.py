@@ -20,6 +20,7 @@ from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.inputs import Inputs
 from brian_caputron.core.progress import Progress
 from brian_caputron.core.rule import Rule
+from brian_caputron.errors import InputTypeError
 from brian_caputron.fitting.backends import backend_named
 
 
@@ -80,7 +81,7 @@ def crosscheck(
     equal, and peaks and updated weights equal up to rounding.
     """
     if not isinstance(model, CaputronClassifier):
-        raise TypeError(f"crosscheck takes a CaputronClassifier, not a {type(model).__name__}.")
+        raise InputTypeError(f"crosscheck takes a CaputronClassifier, not a {type(model).__name__}.")
     return run_in_lockstep(model, X, y, backend_named("brian2"), backend_named("fast"), progress)
 
 

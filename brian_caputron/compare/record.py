@@ -14,6 +14,7 @@ from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 from brian_caputron.core.grid import MAX_STEPS, NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.rule import Rule
+from brian_caputron.errors import InputError
 
 VERSION = 1
 MAX_BYTES = 500_000_000
@@ -69,7 +70,7 @@ def encoded(drives: Floats, steps: int, reaches: Any = np.greater_equal) -> tupl
 def write_cases(cases: list[Case], path: Any) -> None:
     """One field to a line, in floats that read back exactly. Only earlier cases are overwritten."""
     if Path(path).is_file() and Path(path).stat().st_size and not _holds_only_cases(path):
-        raise ValueError(f"{path} exists, and is not a file of exported cases. Remove it, or name another.")
+        raise InputError(f"{path} exists, and is not a file of exported cases. Remove it, or name another.")
     trials = (
         ",\n".join(f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in _fields_of(case).items())
         for case in cases
@@ -84,7 +85,7 @@ def read_record(record: Any, cases: Any = None) -> list[tuple[Case, Answer]]:
     if cases is not None:
         asked = _trials(cases)
         if len(asked) != len(trials):
-            raise ValueError(
+            raise InputError(
                 f"'trials' has {len(trials)} entries in {_name(record)}, but {len(asked)} in {_name(cases)}."
             )
         trials = [
@@ -98,7 +99,7 @@ def read_record(record: Any, cases: Any = None) -> list[tuple[Case, Answer]]:
             case = _case(fields)
             parsed.append((case, _answer(fields, case)))
         except ValueError as error:
-            raise ValueError(f"In {_name(record)}, trials[{number}]: {error}") from None
+            raise InputError(f"In {_name(record)}, trials[{number}]: {error}") from None
     return parsed
 
 
@@ -132,26 +133,26 @@ def _unboxed(value: Any) -> Any:
 
 def _load(path: Path) -> Any:
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB. Split its trials.")
+        raise InputError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB. Split its trials.")
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid JSON: {error}.") from None
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
 
 
 def _trials(source: Any) -> list[dict[str, Any]]:
     """The fields of each trial, with those that stand at the top of the file for all of them."""
     top, where = source if isinstance(source, dict) else _load(Path(source)), f"In {_name(source)}"
     if not isinstance(top, dict):
-        raise ValueError(f"{where}, the outermost value must be an object with 'version' and 'trials'.")
+        raise InputError(f"{where}, the outermost value must be an object with 'version' and 'trials'.")
     if _unboxed(top.get("version")) != VERSION:
         found = f"is {top['version']!r:.40}" if "version" in top else "is missing"
-        raise ValueError(f"{where}, 'version' {found}, but this release reads only the number {VERSION}.")
+        raise InputError(f"{where}, 'version' {found}, but this release reads only the number {VERSION}.")
     _refuse_unknown(top, ("version", "trials", *FIELDS), where)
     trials = top.get("trials")
     trials = [trials] if isinstance(trials, dict) else trials  # MATLAB writes a list of one without brackets
     if not (isinstance(trials, list) and trials and all(isinstance(trial, dict) for trial in trials)):
-        raise ValueError(f"{where}, 'trials' must be a list of one or more objects.")
+        raise InputError(f"{where}, 'trials' must be a list of one or more objects.")
     for number, trial in enumerate(trials):
         _refuse_unknown(trial, FIELDS, f"{where}, trials[{number}]")
     return [{**_only(top, set(FIELDS)), **_only(trial, set(FIELDS))} for trial in trials]
@@ -163,14 +164,14 @@ def _refuse_unknown(fields: dict[str, Any], known: tuple[str, ...], where: str) 
         if name not in known:
             close = difflib.get_close_matches(str(name).lower(), known, n=1)
             remedy = f"Did you mean {close[0]!r}?" if close else "Free text belongs in 'note'."
-            raise ValueError(f"{where}: there is no field {name!r:.40}. {remedy}")
+            raise InputError(f"{where}: there is no field {name!r:.40}. {remedy}")
 
 
 class _Fields(dict[str, Any]):
     """One trial's fields, read by type."""
 
     def __missing__(self, name: str) -> Any:
-        raise ValueError(f"{name!r} is missing.")
+        raise InputError(f"{name!r} is missing.")
 
     def numbers(self, name: str, gaps: bool = False) -> Floats:
         value = self[name]
@@ -181,14 +182,14 @@ class _Fields(dict[str, Any]):
         except (ValueError, TypeError, OverflowError):
             pass
         rows = ", in rows of equal length" if name in ("weights", "traces", "update") else ""
-        raise ValueError(f"{name!r} must hold finite numbers without quotes{rows}, not {value!r:.60}.")
+        raise InputError(f"{name!r} must hold finite numbers without quotes{rows}, not {value!r:.60}.")
 
     def flat(self, name: str, length: int | None = None, each: str = "") -> Floats:
         array = np.atleast_1d(self.numbers(name))
         if array.ndim != 1:
-            raise ValueError(f"{name!r} must be a flat list, not one of shape {array.shape}.")
+            raise InputError(f"{name!r} must be a flat list, not one of shape {array.shape}.")
         if length not in (None, len(array)):
-            raise ValueError(f"{name!r} must have length {length}{each}, not {len(array)}.")
+            raise InputError(f"{name!r} must have length {length}{each}, not {len(array)}.")
         return array
 
     def whole(self, name: str, low: int, high: int, length: int | None = None, each: str = "") -> Integers:
@@ -197,7 +198,7 @@ class _Fields(dict[str, Any]):
         wrong = array[(array != np.floor(array)) | (array < low) | (array > high)]
         if len(wrong):
             reason = each if length is None else ""
-            raise ValueError(f"{name!r} takes whole numbers from {low} to {high}{reason}, not {wrong[0]:g}.")
+            raise InputError(f"{name!r} takes whole numbers from {low} to {high}{reason}, not {wrong[0]:g}.")
         return array.astype(np.int64)
 
     def number(self, name: str) -> float:
@@ -209,14 +210,14 @@ class _Fields(dict[str, Any]):
     def flag(self, name: str) -> bool:
         value = _unboxed(self[name])
         if value not in (False, True):
-            raise ValueError(f"{name!r} must be true or false, not {value!r:.40}.")
+            raise InputError(f"{name!r} must be true or false, not {value!r:.40}.")
         return bool(value)
 
     def by_output(self, name: str, outputs: int, widths: range, each: str) -> Floats:
         """Null and NaN pass here: they are a simulator's result, and differ from the right one."""
         array = np.atleast_2d(self.numbers(name, gaps=True))
         if array.ndim != 2 or len(array) != outputs or array.shape[1] not in widths:
-            raise ValueError(
+            raise InputError(
                 f"{name!r} must have a row for each of the {outputs} outputs, with a value for each of the "
                 f"{widths[-1]} {each}; its shape is {array.shape}."
             )
@@ -229,11 +230,11 @@ def _case(fields: _Fields) -> Case:
     dynamics = Dynamics(grid, kernel, fields.flag("winner_take_all"), fields.flag("shunting"))
     weights = np.atleast_2d(fields.numbers("weights"))
     if weights.ndim != 2 or not weights.size:
-        raise ValueError(f"'weights' must have a row for each output; its shape is {weights.shape}.")
+        raise InputError(f"'weights' must have a row for each output; its shape is {weights.shape}.")
     outputs, inputs = weights.shape
     drives = fields.flat("drives", inputs, ", as a row of 'weights' has") if "drives" in fields else None
     if grid.steps * max(outputs, 0 if drives is None else inputs) > MAX_VALUES:
-        raise ValueError(f"'steps' times the number of neurons is past the limit of {MAX_VALUES:,}.")
+        raise InputError(f"'steps' times the number of neurons is past the limit of {MAX_VALUES:,}.")
     if drives is None:
         indices = fields.whole("input_indices", 0, inputs - 1, each=", the columns of 'weights'")
         steps = fields.whole("input_steps", 0, grid.steps - 1, len(indices), ", as 'input_indices' has")
@@ -247,7 +248,7 @@ def _case(fields: _Fields) -> Case:
 def _lesson(fields: _Fields, outputs: int) -> Lesson:
     neurons = fields.integer("neurons_per_class", 1, outputs)
     if outputs % neurons:
-        raise ValueError(f"'neurons_per_class' ({neurons}) must divide the {outputs} rows of 'weights'.")
+        raise InputError(f"'neurons_per_class' ({neurons}) must divide the {outputs} rows of 'weights'.")
     rule = Rule(fields.number("alpha"), _unboxed(fields["gamma"]), fields.number("margin"), neurons)
     rate = check_positive("learning_rate", fields.number("learning_rate"))
     return Lesson(rule, fields.integer("target", -1, outputs // neurons - 1), rate)
@@ -256,7 +257,7 @@ def _lesson(fields: _Fields, outputs: int) -> Lesson:
 def _answer(fields: _Fields, case: Case) -> Answer:
     (outputs, inputs), steps = case.weights.shape, case.dynamics.grid.steps
     if "spike_steps" not in fields:
-        raise ValueError("'spike_steps' is missing. Your simulator adds it to each exported case.")
+        raise InputError("'spike_steps' is missing. Your simulator adds it to each exported case.")
     return Answer(
         # One step past the end is let through, so that counting from 1 gets its diagnosis.
         fields.whole("spike_steps", NO_STEP, steps, outputs, ", one for each row of 'weights'"),

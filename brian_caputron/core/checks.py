@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from brian_caputron.errors import InputError
+
 
 def is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
@@ -14,38 +16,38 @@ def is_number(value: Any) -> bool:
 
 def check_positive(name: str, value: Any) -> float:
     if not (is_number(value) and value > 0):
-        raise ValueError(f"{name} must be a number above 0, not {value!r}.")
+        raise InputError(f"{name} must be a number above 0, not {value!r}.")
     return float(value)
 
 
 def check_fraction(name: str, value: Any) -> float:
     if not (is_number(value) and 0 <= value < 1):
-        raise ValueError(f"{name} must be at least 0 and below 1, not {value!r}.")
+        raise InputError(f"{name} must be at least 0 and below 1, not {value!r}.")
     return float(value)
 
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
 def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}.")
+        raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not (isinstance(value, str) and value in choices):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
     return value
 
 
 def check_type(name: str, value: Any, kind: type) -> Any:
     """``value``, if it is None or of this kind."""
     if value is not None and not isinstance(value, kind):
-        raise ValueError(f"{name} must be None or a brian_caputron.{kind.__name__}, not {value!r}.")
+        raise InputError(f"{name} must be None or a brian_caputron.{kind.__name__}, not {value!r}.")
     return value
 
 

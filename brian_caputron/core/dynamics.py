@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.grid import NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
+from brian_caputron.errors import InputError
 
 THRESHOLD = 1.0
 """Every neuron rests at 0 and fires, once in a trial, at the first step at which V ≥ THRESHOLD."""
@@ -55,7 +56,7 @@ class Trials:
         """Silent trials for a simulator to fill in, with traces if ``trace_steps`` is not 0."""
         shape = (samples, outputs)
         if samples * outputs * trace_steps > MAX_TRACE_VALUES:
-            raise ValueError(
+            raise InputError(
                 f"Traces of {samples:,} samples × {outputs:,} outputs × {trace_steps:,} steps are past the "
                 f"limit of {MAX_TRACE_VALUES:,} values. Ask for fewer samples, or use a coarser grid."
             )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
 from brian_caputron.core.checks import check_count, check_positive
+from brian_caputron.errors import InputError
 
 LATEST_STEP = 16
 WEAKEST = 0.05
@@ -23,7 +24,7 @@ def drive_for(strengths: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def check_width(X: NDArray[Any], features: int) -> None:
     if np.shape(X)[1:] != (features,):
-        raise ValueError(f"The encoder was fitted on {features} features, but X has shape {np.shape(X)}.")
+        raise InputError(f"The encoder was fitted on {features} features, but X has shape {np.shape(X)}.")
 
 
 class Encoder(BaseEstimator, ABC):
@@ -83,11 +84,11 @@ class GaussianFields(Encoder):
         try:
             low, high = (np.broadcast_to(np.asarray(end, np.float64), X.shape[1]) for end in self.limits)
         except (TypeError, ValueError):
-            raise ValueError(
+            raise InputError(
                 f"limits must be (low, high), each a number or {X.shape[1]} numbers, not {self.limits!r}."
             ) from None
         if not (np.isfinite(high - low) & (low <= high)).all():
-            raise ValueError(f"limits must be finite, with low ≤ high, not {self.limits!r}.")
+            raise InputError(f"limits must be finite, with low ≤ high, not {self.limits!r}.")
         return low, high
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.units import duration_ms
+from brian_caputron.errors import InputError
 
 NO_STEP = -1
 """The step of a spike, or of a peak, that never came."""
@@ -31,7 +32,7 @@ class TimeGrid:
         object.__setattr__(self, "steps", check_count("steps", self.steps, least=2))
         object.__setattr__(self, "dt", duration_ms(self.dt, "dt"))
         if self.steps > MAX_STEPS:
-            raise ValueError(
+            raise InputError(
                 f"A grid of {self.steps:,} steps is too fine: the limit is {MAX_STEPS:,}. Use a larger dt."
             )
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from brian_caputron.core.checks import check_positive
 from brian_caputron.core.units import duration_ms, milliseconds
+from brian_caputron.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Kernel:
         object.__setattr__(self, "tau_s", duration_ms(self.tau_s, "tau_s"))
         object.__setattr__(self, "v0", check_positive("v0", self.v0))
         if self.tau_s >= self.tau_m:
-            raise ValueError(
+            raise InputError(
                 f"tau_s ({self.tau_s:g} ms) must be shorter than tau_m ({self.tau_m:g} ms); "
                 "otherwise the kernel is zero or negative."
             )

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
+from brian_caputron.errors import InputError
+
 MAX_CLASSES = 10_000
 
 
 def as_labels(y: Any, samples: int | None = None) -> NDArray[Any]:
     """``y`` as a flat array that keeps each label's own type."""
     if y is None:
-        raise ValueError("This classifier requires y to be passed, but the target y is None.")
+        raise InputError("This classifier requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple) and _numpy_would_alter(y):
         labels = np.fromiter(y, dtype=object, count=len(y))
     else:
@@ -20,11 +22,11 @@ def as_labels(y: Any, samples: int | None = None) -> NDArray[Any]:
         if labels.ndim != 1:
             labels = column_or_1d(labels, warn=True)
     if samples is not None and len(labels) != samples:
-        raise ValueError(f"X has {samples} samples but y has {len(labels)} labels; give one label for each.")
+        raise InputError(f"X has {samples} samples but y has {len(labels)} labels; give one label for each.")
     missing = _missing(labels)
     if missing.any():
         sample = int(missing.argmax())
-        raise ValueError(
+        raise InputError(
             f"The label of sample {sample} is {labels[sample]}; y must hold no NaN, None or infinity."
         )
     return labels
@@ -43,14 +45,14 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
         classes = np.unique(labels)
     if len(classes) < 2:
         found = f"one class, {classes.tolist()[0]!r}" if len(classes) else "no labels"
-        raise ValueError(f"y holds {found}; a classifier needs samples of at least two classes.")
+        raise InputError(f"y holds {found}; a classifier needs samples of at least two classes.")
     if classes.dtype.kind == "f" and len(classes) > max(10, len(labels) / 2) and (classes % 1).any():
-        raise ValueError(
+        raise InputError(
             f"Unknown label type: y looks continuous, with {len(classes)} different values in "
             f"{len(labels)} samples. Cut it into classes first."
         )
     if len(classes) > MAX_CLASSES:
-        raise ValueError(f"y holds {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
+        raise InputError(f"y holds {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
     return classes
 
 
@@ -60,7 +62,7 @@ def class_numbers(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int
     try:
         return np.fromiter(map(position.__getitem__, labels.tolist()), dtype=np.int64, count=len(labels))
     except KeyError as unknown:
-        raise ValueError(f"The label {unknown} is not among the classes {classes.tolist()}.") from None
+        raise InputError(f"The label {unknown} is not among the classes {classes.tolist()}.") from None
 
 
 def _numpy_would_alter(labels: list[Any] | tuple[Any, ...]) -> bool:

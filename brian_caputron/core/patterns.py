@@ -1,6 +1,5 @@
 """Spike trains as a classifier's input."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +10,7 @@ from brian_caputron.core.checks import check_count
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import Raster, gather
 from brian_caputron.core.units import duration_ms, milliseconds
+from brian_caputron.errors import InputError, warn
 
 MAX_INPUTS = 10_000_000
 
@@ -56,7 +56,7 @@ class SpikePatterns:
     ) -> "SpikePatterns":
         """From one ``(indices, times)`` pair for each sample, in any order; times in ms or with units."""
         if n_inputs is not None and check_count("n_inputs", n_inputs) > MAX_INPUTS:
-            raise ValueError(f"n_inputs is {n_inputs:,}; the limit is {MAX_INPUTS:,}.")
+            raise InputError(f"n_inputs is {n_inputs:,}; the limit is {MAX_INPUTS:,}.")
         samples = [_checked_sample(pair, number, n_inputs) for number, pair in enumerate(events)]
         offsets = np.cumsum([0, *(len(times) for _, times in samples)], dtype=np.int64)
         indices = np.concatenate([np.empty(0, np.int32), *(indices for indices, _ in samples)])
@@ -74,7 +74,7 @@ class SpikePatterns:
         """From times of shape (samples, inputs) or (samples, inputs, spikes), with NaN for no spike."""
         table = milliseconds(times, "times")
         if table.ndim not in (2, 3):
-            raise ValueError(
+            raise InputError(
                 f"times must have shape (samples, inputs) or (samples, inputs, spikes), not {table.shape}."
             )
         events = ((np.nonzero(~np.isnan(row))[0], row[~np.isnan(row)]) for row in table)
@@ -92,7 +92,7 @@ class SpikePatterns:
             trains = [_train(train, number) for train in getattr(sample, "spiketrains", sample)]
             sizes.append(len(trains))
             if len(trains) != sizes[0]:
-                raise ValueError(f"Sample {number} has {len(trains)} trains, but sample 0 has {sizes[0]}.")
+                raise InputError(f"Sample {number} has {len(trains)} trains, but sample 0 has {sizes[0]}.")
             indices = np.repeat(np.arange(len(trains)), [len(times) for times, _ in trains])
             events.append((indices, np.concatenate([np.empty(0), *(times for times, _ in trains)])))
             longest = max([longest, *(length for _, length in trains)])
@@ -111,17 +111,16 @@ class SpikePatterns:
         recorded = float(milliseconds(monitor.clock.t, "t")) - origin
         indices, times = np.asarray(monitor.i[:]), milliseconds(monitor.t, "t") - origin
         if times.max(initial=-np.inf) > recorded:
-            raise ValueError(
+            raise InputError(
                 "The monitor's clock has been set back since it recorded, probably by another Network, so "
                 "the length of the run is lost. Call from_monitor straight after the run."
             )
         trials = int((recorded + slack) / length)
         if trials < 1:
-            raise ValueError(f"The monitor has run for {recorded:g} ms, less than a trial of {length:g} ms.")
+            raise InputError(f"The monitor has run for {recorded:g} ms, less than a trial of {length:g} ms.")
         if recorded - trials * length > slack:
-            warnings.warn(
+            warn(
                 f"The last {recorded - trials * length:g} ms are less than a trial and were left out.",
-                stacklevel=2,
             )
         cuts = np.searchsorted(times, np.arange(trials + 1) * length - slack)
         events = (
@@ -170,10 +169,9 @@ def rasterize(patterns: SpikePatterns, grid: TimeGrid) -> Raster:
     late = np.flatnonzero(~inside)
     if len(late):
         first = np.searchsorted(patterns.offsets, late[0], side="right") - 1
-        warnings.warn(
+        warn(
             f"{len(late)} of {len(steps)} spikes lie past the window of {grid.steps * grid.dt:g} ms and are "
             f"ignored, the first in sample {first}. To include them, fit with a longer grid.",
-            stacklevel=4,
         )
     offsets = patterns.offsets - np.searchsorted(late, patterns.offsets)
     return Raster(offsets, patterns.indices[inside], steps[inside].astype(np.int32), patterns.n_inputs)
@@ -183,26 +181,26 @@ def _checked_sample(pair: Any, number: int, n_inputs: int | None) -> tuple[NDArr
     try:
         raw_indices, raw_times = pair
     except (TypeError, ValueError):
-        raise ValueError(f"Sample {number} must be a pair (indices, times).") from None
+        raise InputError(f"Sample {number} must be a pair (indices, times).") from None
     indices = np.atleast_1d(raw_indices)
     times = np.atleast_1d(milliseconds(raw_times, f"Each spike time of sample {number}"))
     if indices.ndim != 1 or times.ndim != 1:
-        raise ValueError(f"Sample {number} must hold flat arrays, not {indices.shape} and {times.shape}.")
+        raise InputError(f"Sample {number} must hold flat arrays, not {indices.shape} and {times.shape}.")
     if len(indices) != len(times):
-        raise ValueError(
+        raise InputError(
             f"Sample {number} has {len(indices)} indices but {len(times)} times; lengths differ."
         )
     bad_times = times[~(np.isfinite(times) & (times >= 0))]
     if len(bad_times):
-        raise ValueError(
+        raise InputError(
             f"Sample {number} has a spike at {bad_times[0]:g} ms; times must be finite and not negative."
         )
     if indices.dtype.kind not in "iuf" or (indices != np.floor(indices)).any():
-        raise ValueError(f"The indices of sample {number} must be whole numbers; a pair is (indices, times).")
+        raise InputError(f"The indices of sample {number} must be whole numbers; a pair is (indices, times).")
     outside = indices[(indices < 0) | (indices >= (n_inputs or MAX_INPUTS))]
     if len(outside):
         limit = f"n_inputs={n_inputs}" if n_inputs else f"the limit of {MAX_INPUTS:,} inputs"
-        raise ValueError(f"Sample {number} has the index {outside[0]}; indices run from 0 to below {limit}.")
+        raise InputError(f"Sample {number} has the index {outside[0]}; indices run from 0 to below {limit}.")
     order = np.lexsort((indices, times))
     return indices[order].astype(np.int32), times[order]
 

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.compiled import entry_point
 from brian_caputron.core.encoders import Encoder, check_width, drive_for
+from brian_caputron.errors import InputError
 
 KNOTS = 65
 ROWS_RANKED = 100_000
@@ -53,7 +54,7 @@ class QuantileFields(Encoder):
         X = np.asarray(X)
         n_columns = X.shape[1]
         if not set(self.categorical) <= set(range(n_columns)):
-            raise ValueError(f"categorical must list positions below {n_columns}, not {self.categorical!r}.")
+            raise InputError(f"categorical must list positions below {n_columns}, not {self.categorical!r}.")
         if len(X) > ROWS_RANKED:
             X = X[np.random.default_rng(0).choice(len(X), ROWS_RANKED, replace=False)]
         self.is_categorical_ = np.isin(np.arange(n_columns), self.categorical)

@@ -12,6 +12,7 @@ from brian_caputron.core.compiled import entry_point, subroutine
 from brian_caputron.core.dynamics import THRESHOLD, Trials
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.rule import Rule, loss
+from brian_caputron.errors import InputError
 
 KINDS = ("peak", "spike", "single")
 FIGURES = ("loss", "accuracy", "ties", "silence")
@@ -35,7 +36,7 @@ class Readout:
     def __post_init__(self) -> None:
         check_choice("readout", self.kind, KINDS)
         if self.kind == "single" and self.n_classes != 2:
-            raise ValueError(
+            raise InputError(
                 f'readout="single" tells two classes apart, but there are {self.n_classes}. Use "peak".'
             )
 

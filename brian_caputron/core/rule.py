@@ -1,7 +1,6 @@
 """The learning rule in matrix form: the loss (Equation 3) and the Caputron update (Equation 13)."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from brian_caputron.core.checks import check_choice, check_count, check_fraction, is_number
 from brian_caputron.core.dynamics import THRESHOLD
-
-
-class DivergenceError(ValueError):
-    """Training drove the weights past what a float can hold."""
+from brian_caputron.errors import DivergenceError, InputError, TrainingWarning, warn
 
 
 @register_jitable
@@ -35,7 +31,7 @@ class Rule:
 
     def __post_init__(self) -> None:
         if not (is_number(self.alpha) and 0 < self.alpha <= 1):
-            raise ValueError(
+            raise InputError(
                 f"alpha, the order of the derivative, must lie in (0, 1], not {self.alpha!r}. "
                 "Use 1 for plain gradient descent."
             )
@@ -97,8 +93,8 @@ def check_finite(weights: NDArray[np.float64]) -> None:
 
 def warn_if_stuck(weights: NDArray[np.float64], rule: Rule) -> None:
     if rule.alpha < 1 and weights.size and (weights == weights[:, :1]).all(axis=1).any():
-        warnings.warn(
+        warn(
             "The starting weights of an output are all equal, so with alpha < 1 it cannot learn: its "
             "update is proportional to a power of w − min(w). Start from random weights, or set alpha=1.",
-            stacklevel=2,
+            TrainingWarning,
         )

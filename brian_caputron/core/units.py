@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_positive
+from brian_caputron.errors import InputError
 
 
 def milliseconds(value: Any, name: str) -> NDArray[np.float64]:
@@ -16,7 +17,7 @@ def milliseconds(value: Any, name: str) -> NDArray[np.float64]:
         try:
             return np.asarray(value.rescale("ms").magnitude, dtype=np.float64)
         except ValueError:
-            raise ValueError(f"{name} must be a time, but its unit is {value.dimensionality}.") from None
+            raise InputError(f"{name} must be a time, but its unit is {value.dimensionality}.") from None
     if hasattr(value, "variable") and hasattr(value, "unit"):  # a view, such as SpikeMonitor.t
         return milliseconds(value[:], name)
     if isinstance(value, list | tuple) and any(isinstance(item, np.ndarray) for item in value):
@@ -25,7 +26,7 @@ def milliseconds(value: Any, name: str) -> NDArray[np.float64]:
     if plain.dtype.kind == "m":
         return plain / np.timedelta64(1, "ms")
     if plain.dtype.kind not in "iuf":
-        raise ValueError(f"{name} must be in milliseconds or a Brian2 time, not {value!r:.60}.")
+        raise InputError(f"{name} must be in milliseconds or a Brian2 time, not {value!r:.60}.")
     return plain.astype(np.float64)
 
 
@@ -38,5 +39,5 @@ def _from_brian2(value: Any, name: str) -> NDArray[np.float64]:
     from brian2 import ms
 
     if not value.has_same_dimensions(ms):
-        raise ValueError(f"{name} must be a time, but its unit is {value.dim}.")
+        raise InputError(f"{name} must be a time, but its unit is {value.dim}.")
     return np.asarray(value / ms, dtype=np.float64)

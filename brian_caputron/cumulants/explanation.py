@@ -16,6 +16,7 @@ from brian_caputron.cumulants.perceptron import CumulantPerceptron
 from brian_caputron.cumulants.poster import unit_cumulants
 from brian_caputron.cumulants.series import Array, Series
 from brian_caputron.cumulants.training import Targets
+from brian_caputron.errors import InputError
 
 ORDER_NAMES = {1: "mean", 2: "covariance", 3: "skewness", 4: "kurtosis"}
 
@@ -146,7 +147,7 @@ def order_shares(model: CumulantPerceptron, X: Any) -> dict[int, float]:
     """
     series = model._fitted_series(X)
     if model.alpha_.ndim != 1:
-        raise ValueError(
+        raise InputError(
             "Shares need a model from CumulantPerceptron.from_poster(): added channels and windows blur "
             "the orders. explain(X, y) fits one."
         )
@@ -168,5 +169,5 @@ def _class_by_class(
     if len(rows) > most:
         rows = rows[np.arange(most) * len(rows) // most]
     if (np.bincount(targets[rows]) >= 2).sum() < 2:
-        raise ValueError("An explanation holds samples out, so it needs two classes of at least two samples.")
+        raise InputError("An explanation holds samples out, so it needs two classes of at least two samples.")
     return [series[row] for row in rows], targets[rows]

@@ -19,6 +19,7 @@ from brian_caputron.core.checks import check_count, is_number, make_generator
 from brian_caputron.core.compiled import entry_point
 from brian_caputron.cumulants.limits import MAX_ORDER, check_memory
 from brian_caputron.cumulants.series import Array
+from brian_caputron.errors import InputError
 
 MAX_SKEWNESS = 0.84  # no k gives much more
 MAX_CONTRAST = {1: 100.0, 2: 10.0, 3: MAX_SKEWNESS}
@@ -44,17 +45,17 @@ class LangevinProcess:
         for name in ("mean", "mixing"):
             object.__setattr__(self, name, np.asarray(getattr(self, name), dtype=np.float64))
         if self.mixing.ndim != 2 or self.mean.shape != self.mixing.shape[:1]:
-            raise ValueError(
+            raise InputError(
                 "mean must have the shape (channels,) and mixing (channels, sources), "
                 f"not {self.mean.shape} and {self.mixing.shape}."
             )
         if not (is_number(self.skewness) and abs(self.skewness) <= MAX_SKEWNESS):
-            raise ValueError(f"skewness must be within ±{MAX_SKEWNESS}, not {self.skewness!r}.")
+            raise InputError(f"skewness must be within ±{MAX_SKEWNESS}, not {self.skewness!r}.")
 
     def cumulant(self, order: int) -> Array:
         """The tensor that a long run approaches, with ``order`` axes of length channels."""
         if check_count("order", order) > MAX_ORDER:
-            raise ValueError(f"order must be from 1 to {MAX_ORDER}, not {order}.")
+            raise InputError(f"order must be from 1 to {MAX_ORDER}, not {order}.")
         if order == 1:
             return self.mean.copy()
         check_memory(8 * len(self.mean) ** order, f"A tensor of order {order}", "Use fewer channels.")
@@ -95,7 +96,7 @@ def make_series(
     samples, channels = check_count("samples", samples), check_count("channels", channels)
     steps, classes = check_count("steps", steps), check_count("classes", classes, least=2)
     if samples < classes:
-        raise ValueError(f"samples is {samples}, too few for {classes} classes.")
+        raise InputError(f"samples is {samples}, too few for {classes} classes.")
     size = 24 * channels * (samples * steps + classes * channels)
     check_memory(size, "These series", "Ask for fewer samples, channels or steps.")
     rng = make_generator(random_state)
@@ -112,7 +113,7 @@ def class_processes(
     _check_contrast(contrast)
     bits = (classes - 1).bit_length()
     if contrast.get(3) and channels < bits:
-        raise ValueError(f"{classes} classes need at least {bits} channels to differ in order 3.")
+        raise InputError(f"{classes} classes need at least {bits} channels to differ in order 3.")
     means = contrast.get(1, 0) * _spread_out(rng.normal(size=(classes, channels)))
     square = rng.normal(size=(classes, channels, channels))
     log_covariances = contrast.get(2, 0) * _spread_out(square + square.mT)
@@ -127,12 +128,12 @@ def class_processes(
 
 def _check_contrast(contrast: Any) -> None:
     if not (isinstance(contrast, Mapping) and set(contrast) <= set(MAX_CONTRAST)):
-        raise ValueError(
+        raise InputError(
             f"contrast must map orders 1, 2 or 3 to sizes, such as {{2: 0.3}}, not {contrast!r}."
         )
     for order, size in contrast.items():
         if not (is_number(size) and 0 <= size <= MAX_CONTRAST[order]):
-            raise ValueError(
+            raise InputError(
                 f"The contrast of order {order} must be from 0 to {MAX_CONTRAST[order]:g}, not {size!r}."
             )
 

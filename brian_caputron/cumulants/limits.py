@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
+from brian_caputron.errors import InputError
+
 Orders = tuple[int, ...]
 
 MAX_ORDER = 4
@@ -19,7 +21,7 @@ def check_orders(orders: Any) -> Orders:
         for order in listed
     )
     if not (listed and known and len(set(listed)) == len(listed)):
-        raise ValueError(
+        raise InputError(
             f"orders must list different numbers from 1 to {MAX_ORDER}, such as (1, 2, 3) or (2,), "
             f"not {orders!r}."
         )
@@ -29,7 +31,7 @@ def check_orders(orders: Any) -> Orders:
 def check_memory(size: int, what: str, remedy: str) -> None:
     """Refuse ``size`` bytes before they are allocated."""
     if size > MAX_BYTES:
-        raise ValueError(
+        raise InputError(
             f"{what} would take {size / 2**30:,.1f} GiB of memory; the limit is {MAX_BYTES >> 30} GiB. "
             + remedy
         )

@@ -13,6 +13,7 @@ from brian_caputron.cumulants.added_channels import choose_lags
 from brian_caputron.cumulants.base import SeriesClassifier
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.series import Array, Series, channel_scales, fill_absent
+from brian_caputron.errors import InputError
 
 MAX_LAGS = 1000
 
@@ -165,10 +166,10 @@ class CumulantPerceptron(SeriesClassifier):
         if self.units is not None:
             check_count("units", self.units)
         if self.lags is not None and check_count("lags", self.lags, least=0) > MAX_LAGS:
-            raise ValueError(f"lags is {self.lags:,}; the limit is {MAX_LAGS:,}.")
+            raise InputError(f"lags is {self.lags:,}; the limit is {MAX_LAGS:,}.")
         for name, value in _FIXED[check_choice("recipe", self.recipe, _FIXED)].items():
             if getattr(self, name) != value:
-                raise ValueError(
+                raise InputError(
                     f"The {self.recipe} recipe needs {name}={value}, not {getattr(self, name)!r}. Start from "
                     "CumulantPerceptron.from_poster() for the poster's model, or else CumulantPerceptron()."
                 )

@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.cumulants.limits import MAX_VALUE, check_memory
+from brian_caputron.errors import InputError, InputTypeError
 
 Array = NDArray[np.float64]
 Series = list[Array]
@@ -21,26 +22,26 @@ _FORMS = "an array (samples, channels, steps), a list of (channels, steps) array
 def as_series(X: Any, order: int, channels: int | None = None) -> Series:
     """Check ``X`` for cumulants up to ``order``; ``channels`` is the count that a fitted model expects."""
     if isinstance(X, str | bytes | dict) or issparse(X) or not hasattr(X, "__len__"):
-        raise ValueError(f"X must be {_FORMS}, not {type(X).__name__}.")
+        raise InputError(f"X must be {_FORMS}, not {type(X).__name__}.")
     samples = X if isinstance(X, list | tuple) else np.asanyarray(X)
     if getattr(samples, "ndim", 1) == 0 or len(samples) == 0:
-        raise ValueError(f"X holds no samples; it must be {_FORMS}.")
+        raise InputError(f"X holds no samples; it must be {_FORMS}.")
     series: Series = []
     for number, sample in enumerate(samples):
         x = _as_array(sample, number)
         if channels is not None and len(x) != channels:
-            raise ValueError(
+            raise InputError(
                 f"Sample {number} has {len(x)} channels, but the model was fitted on {channels}."
             )
         if series and len(x) != len(series[0]):
-            raise ValueError(
+            raise InputError(
                 f"Sample {number} has {len(x)} channels, but sample 0 has {len(series[0])}. "
                 "Each sample must have the shape (channels, steps)."
             )
         missing = np.isnan(x)
         observed = np.flatnonzero(~missing.all(axis=0))
         if len(observed) < order:
-            raise ValueError(
+            raise InputError(
                 f"Sample {number} is too short: it has values at {len(observed)} steps, and a cumulant of "
                 f"order {order} needs at least {order}. Leave it out, or use lower orders."
             )
@@ -89,15 +90,15 @@ def filter_spikes(patterns: SpikePatterns, tau: float, dt: float) -> Series:
 def _as_array(sample: Any, number: int) -> Array:
     try:
         if np.iscomplexobj(sample):
-            raise TypeError("it holds complex numbers")
+            raise InputTypeError("it holds complex numbers")
         x = np.ma.filled(sample.astype(float), np.nan) if np.ma.isMA(sample) else np.asarray(sample, float)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"Sample {number} is not a (channels, steps) array of numbers: {error}") from None
+        raise InputError(f"Sample {number} is not a (channels, steps) array of numbers: {error}") from None
     if x.ndim not in (1, 2) or (x.ndim == 2 and len(x) == 0):
-        raise ValueError(f"Sample {number} has the shape {x.shape}; X must be {_FORMS}.")
+        raise InputError(f"Sample {number} has the shape {x.shape}; X must be {_FORMS}.")
     too_large = np.abs(x) > MAX_VALUE
     if too_large.any():
-        raise ValueError(
+        raise InputError(
             f"Sample {number} holds {x[too_large][0]:g}; values must be finite and within ±{MAX_VALUE:g}. "
             "Mark a gap with NaN."
         )

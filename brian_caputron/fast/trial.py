@@ -16,6 +16,7 @@ from numba.extending import overload
 from brian_caputron.core.compiled import entry_point, inlined, subroutine
 from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.errors import InputTypeError
 from brian_caputron.fast.lanes import aligned_zeros, any_at_least, filled, load, store, where_greater
 
 SLOW, FAST, PEAK, PEAK_STEP, SPIKE_STEP, INFLOW = range(6)  # the rows of a state; INFLOW is the first of many
@@ -159,7 +160,7 @@ def _run_wide(width: Any, padded: Any, spikes: Any, constants: Constants, state:
 
 def run_trial(width: Any, padded: Any, spikes: Any, constants: Constants, state: Any) -> None:
     """Leave in ``state`` how the outputs end a trial of ``spikes`` = (indices, steps, start, stop)."""
-    raise TypeError("run_trial can be called from compiled code only.")
+    raise InputTypeError("run_trial can be called from compiled code only.")
 
 
 @overload(run_trial, jit_options={"_nrt": False})  # type: ignore[typeddict-unknown-key]

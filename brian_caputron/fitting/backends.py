@@ -6,12 +6,13 @@ from joblib import effective_n_jobs
 
 from brian_caputron.core.backend import Backend
 from brian_caputron.core.checks import check_choice
+from brian_caputron.errors import InputError
 from brian_caputron.fast.backend import FastBackend
 
 
 def count_threads(n_jobs: int | None) -> int:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a number of threads, −1 for all cores, or None, not {n_jobs!r}.")
+        raise InputError(f"n_jobs must be a number of threads, −1 for all cores, or None, not {n_jobs!r}.")
     return 1 if n_jobs is None else effective_n_jobs(n_jobs)
 
 

@@ -12,6 +12,7 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.quantile_fields import QuantileFields
+from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import check_values
 
 FEWEST_PIXELS = 256
@@ -23,7 +24,7 @@ def fit_encoder(given: Encoder | None, rows: NDArray[Any], categorical: list[int
     encoder = _choose_encoder(rows, categorical) if given is None else clone(given)
     if categorical and not hasattr(encoder, "categorical"):
         column = categorical[0] if names is None else names[categorical[0]]
-        raise ValueError(
+        raise InputError(
             f"Column {column!r} is categorical, which {type(encoder).__name__} cannot encode. "
             "Leave it out, or fit with encoder=QuantileFields()."
         )

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array
 
+from brian_caputron.errors import InputError, InputTypeError
+
 MAX_CATEGORIES = 200  # a column's rarer values share one code
 MAX_COLUMNS = 1_000_000
 
@@ -37,13 +39,15 @@ def find_categories(X: Any) -> Categories:
 def as_matrix(X: Any, categories: Categories) -> NDArray[Any]:
     """``X`` as an array of shape (samples, features). An array of numbers is neither converted nor copied."""
     if issparse(X):
-        raise TypeError("Sparse matrices are not supported; pass X.toarray(), or SpikePatterns for spikes.")
+        raise InputTypeError(
+            "Sparse matrices are not supported; pass X.toarray(), or SpikePatterns for spikes."
+        )
     if _is_frame(X) or categories:
         X = _frame_as_numbers(X, categories)
     elif not (type(X) is np.ndarray and X.dtype.kind in "iuf" and X.ndim == 2 and X.size):
         X = _checked_array(X)
     if X.shape[1] > MAX_COLUMNS:
-        raise ValueError(f"X has {X.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
+        raise InputError(f"X has {X.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
     return X
 
 
@@ -56,8 +60,8 @@ def check_values(rows: NDArray[Any], names: Any, allow_missing: bool) -> None:
         row, column = divmod(int(bad.argmax()), rows.shape[1])
         where = f"in row {row}, column {column if names is None else repr(names[column])}"
         if np.isinf(rows[row, column]):
-            raise ValueError(f"X holds an infinite value {where}. Replace it with a finite one.")
-        raise ValueError(
+            raise InputError(f"X holds an infinite value {where}. Replace it with a finite one.")
+        raise InputError(
             f"X holds NaN {where}, and this model's encoder has no input for missing values. "
             "Fill them in, or fit with encoder=QuantileFields()."
         )
@@ -69,7 +73,7 @@ def _is_frame(X: Any) -> bool:
 
 def _checked_array(X: Any) -> NDArray[Any]:
     if getattr(X, "ndim", 0) > 2:
-        raise ValueError(
+        raise InputError(
             f"X must have shape (samples, features), not {X.shape}. Flatten images with "
             "X.reshape(len(X), -1); for time series, use CumulantPerceptron."
         )
@@ -80,7 +84,7 @@ def _checked_array(X: Any) -> NDArray[Any]:
     except ValueError as error:
         if "could not convert string" not in str(error):
             raise
-        raise ValueError(f"X holds text ({error}). Pass categorical columns in a pandas DataFrame.") from None
+        raise InputError(f"X holds text ({error}). Pass categorical columns in a pandas DataFrame.") from None
 
 
 def _frame_as_numbers(X: Any, categories: Categories) -> NDArray[Any]:
@@ -104,5 +108,5 @@ def _frame_as_numbers(X: Any, categories: Categories) -> NDArray[Any]:
             try:
                 matrix[:, position] = pd.to_numeric(column).to_numpy(dtype=np.float64, na_value=np.nan)
             except (TypeError, ValueError) as error:
-                raise ValueError(f"Column {name!r} held numbers in training, but not here: {error}") from None
+                raise InputError(f"Column {name!r} held numbers in training, but not here: {error}") from None
     return as_matrix(matrix, {})

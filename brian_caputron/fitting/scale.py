@@ -1,6 +1,5 @@
 """How strongly the training samples drive an output, which sets the scale of the start and of the rate."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 from brian_caputron.core.inputs import EncodedRows, Inputs
 from brian_caputron.core.rule import Rule
+from brian_caputron.errors import TrainingWarning, warn
 from brian_caputron.fast.backend import FastBackend
 
 SAMPLES_MEASURED = 200
@@ -72,5 +72,5 @@ def warn_if_no_input_fires(inputs: Inputs, dynamics: Dynamics) -> bool:
         if isinstance(inputs, EncodedRows)
         else "Check the spike times against the grid."
     )
-    warnings.warn(f"No input ever fires, so the network has nothing to learn from. {remedy}", stacklevel=4)
+    warn(f"No input ever fires, so the network has nothing to learn from. {remedy}", TrainingWarning)
     return True

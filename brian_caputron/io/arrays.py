@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.archive.npz import read_arrays
 from brian_caputron.core.labels import as_labels
+from brian_caputron.errors import InputError
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_shape
 from brian_caputron.io.notation import some
 
@@ -26,7 +27,7 @@ def read_npz(path: Path, kind: str | None) -> tuple[Samples, Samples | None]:
     main = _part(arrays, "train", kind) or _by_shape(arrays, kind) or _part(arrays, "", kind)
     if main is None:
         found = some(f"{name} {array.shape}" for name, array in arrays.items()) or "no arrays"
-        raise ValueError(f"it holds {found}. Write it with numpy.savez(file, X=samples, y=labels).")
+        raise InputError(f"it holds {found}. Write it with numpy.savez(file, X=samples, y=labels).")
     return main, _part(arrays, "test", kind) if len(arrays) > 2 else None
 
 
@@ -50,13 +51,13 @@ def _by_shape(arrays: dict[str, NDArray[Any]], kind: str | None) -> Samples | No
 
 def _checked(X: NDArray[Any], y: NDArray[Any] | None, kind: str | None) -> Samples:
     if X.ndim < 2 or (X.ndim > 3 and kind != "table") or X.dtype.kind not in "biuf" or not X.size:
-        raise ValueError(
+        raise InputError(
             "the samples must be numbers of shape (samples, features) or (samples, channels, steps), "
             f"not {X.dtype} of shape {X.shape}. To flatten images, pass --kind table."
         )
     if y is not None:
         if y.shape not in ((len(X),), (len(X), 1)) or y.dtype.kind not in "biufSU":
-            raise ValueError(f"{len(X):,} samples need one label each, not {y.dtype} of shape {y.shape}.")
+            raise InputError(f"{len(X):,} samples need one label each, not {y.dtype} of shape {y.shape}.")
         y = np.char.decode(y, "utf-8").ravel() if y.dtype.kind == "S" else y.ravel()
         y = as_labels(y)
     if kind == "series" or (X.ndim == 3 and kind != "table"):

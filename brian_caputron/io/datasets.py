@@ -12,6 +12,7 @@ import pooch
 from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_choice
+from brian_caputron.errors import FileError, InputError
 from brian_caputron.io.layout import Layout
 
 FOLDER_VARIABLE = "BRIAN_CAPUTRON_DATA"
@@ -130,7 +131,7 @@ def locate(source: Source) -> Path:
         place = (
             own or f"{cache / source.name}, or in {source.folder}/ of a folder that {FOLDER_VARIABLE} names"
         )
-        raise OSError(f"Could not download {source.url} ({cause}). Put that file at {place}.") from error
+        raise FileError(f"Could not download {source.url} ({cause}). Put that file at {place}.") from error
 
 
 def read_uci(path: Path, label: int = -1) -> tuple[NDArray[np.float64], NDArray[np.str_]]:
@@ -138,7 +139,7 @@ def read_uci(path: Path, label: int = -1) -> tuple[NDArray[np.float64], NDArray[
         cells = np.loadtxt(path, dtype=str, delimiter=",", ndmin=2)
         return np.delete(cells, label, axis=1).astype(np.float64), cells[:, label]
     except ValueError as error:
-        raise ValueError(f"{path} is not the file that UCI publishes: {error}") from None
+        raise InputError(f"{path} is not the file that UCI publishes: {error}") from None
 
 
 def read_idx(path: Path) -> NDArray[np.uint8]:
@@ -149,5 +150,5 @@ def read_idx(path: Path) -> NDArray[np.uint8]:
         shape = np.frombuffer(content, ">u4", count=dimensions, offset=4).tolist()
         values = np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions).reshape(shape)
     except (gzip.BadGzipFile, EOFError, zlib.error, IndexError, ValueError) as error:
-        raise ValueError(f"{path} is damaged, or is not a gzipped IDX file: {error}") from None
+        raise InputError(f"{path} is damaged, or is not a gzipped IDX file: {error}") from None
     return values.reshape(len(values), -1) if dimensions > 1 else values

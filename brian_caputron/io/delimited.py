@@ -2,7 +2,6 @@
 
 import csv
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -12,6 +11,7 @@ from typing import Any
 
 import clevercsv
 
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.rows import Row, Rows
 from brian_caputron.io.text import count_lines, lines_of, open_text
@@ -47,10 +47,10 @@ def _dialect(lines: Iterator[str], hints: Hints) -> tuple[str, str]:
         if len(sample) >= DIALECT_SAMPLE:
             break
     if not sample:
-        raise ValueError("it is empty.")
+        raise InputError("it is empty.")
     dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
     if dialect is None:
-        raise ValueError("it is not clear what separates its columns. Name that with --separator.")
+        raise InputError("it is not clear what separates its columns. Name that with --separator.")
     separator, quote = dialect.delimiter or ",", dialect.quotechar or '"'
     if separator == "\t" and _SPACED_NUMBERS.search(sample):
         separator, quote = " ", '"'
@@ -92,15 +92,14 @@ def _split(lines: Iterator[str], separator: str, quote: str, skipped: int) -> It
             if last > first and sum(cell.count(reader.dialect.delimiter) for cell in cells) >= len(cells) - 1:
                 joined += 1
                 if joined <= JOINS_REPORTED:
-                    warnings.warn(
+                    warn(
                         f"Quotation marks join lines {first} to {last} into one row. If these are separate "
                         f"rows, remove the stray {quote} from line {first}.",
-                        stacklevel=1,
                     )
             if any(map(str.strip, cells)):
                 yield first, cells
             first = last + 1
     except csv.Error as error:
-        raise ValueError(f"line {first}: {error}. Is a quotation mark left open?") from None
+        raise InputError(f"line {first}: {error}. Is a quotation mark left open?") from None
     if joined > JOINS_REPORTED:
-        warnings.warn(f"Quotation marks join lines in {joined:,} places in all.", stacklevel=1)
+        warn(f"Quotation marks join lines in {joined:,} places in all.")

@@ -1,7 +1,6 @@
 """A table with one row for each spike: trial, input, time and label."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import ROLES
 from brian_caputron.io.notation import kind_of, shorten, some, some_lines
@@ -53,7 +53,7 @@ def find_roles(
     named = named_roles(table)
     roles = named if named and set(named) <= set(others) else others
     if hints.kind == "events" and len(roles) != len(ROLES):
-        raise ValueError(
+        raise InputError(
             "spike events need the columns trial, input, time and label, under these names or in this order. "
             "Leave out further ones with --ignore."
         )
@@ -68,7 +68,7 @@ def find_roles(
     inputs, times = (set(filter(None, spread(column(n).cells))) for n in roles[1:])
     like_events = 4 <= len(names) == len(pairs) <= len(trials) / 2 and all(map(str.isdecimal, inputs))
     if roles is named or (like_events and all(kind_of(time)[0] == "number" for time in times)):
-        raise ValueError(
+        raise InputError(
             f"it looks like spike events, with {some(map(table.title, roles))} as trial, input and time. "
             "Settle it with --kind events or --kind table."
         )
@@ -104,7 +104,7 @@ def read_spikes(columns: list[Column], reader: ValueReader, unit: str | None) ->
     if (nameless := inputs.isna() & ~np.isnan(times.numbers)).any():
         raise source.error(nameless.argmax(), "names no input, though the row has a time.")
     if (timeless := inputs.notna() & np.isnan(times.numbers)).any():
-        warnings.warn(f"With no time, there is no spike in {some_lines(time.lines[timeless])}.", stacklevel=1)
+        warn(f"With no time, there is no spike in {some_lines(time.lines[timeless])}.")
     scale = MILLISECONDS[times.unit or unit or "ms"]
     return Spikes(trials.codes.astype(np.intp), trials.categories.tolist(), inputs, times.numbers * scale)
 
@@ -117,10 +117,9 @@ def warn_of_merged_trials(spikes: Spikes, others: Iterable[Column]) -> None:
         if changes_seldom and codes.groupby(spikes.inputs.codes).nunique().max() > 1:  # unlike a unit's area
             mixed = codes.groupby(spikes.trials).nunique() > 1
             if mixed.any():
-                warnings.warn(
+                warn(
                     f"The rows of trial {shorten(spikes.trial_names[mixed.idxmax()])} differ in "
                     f"{column.title}, but count as one trial. If they are several, give each its own number.",
-                    stacklevel=1,
                 )
 
 
@@ -131,13 +130,13 @@ def training_patterns(
     y = labels[np.unique(spikes.trials, return_index=True)[1]]
     if (differs := y[spikes.trials] != labels).any():
         trial = spikes.trials[differs.argmax()]
-        raise ValueError(
+        raise InputError(
             f"trial {shorten(spikes.trial_names[trial])} has the labels {shorten(str(y[trial]))} and "
             f"{shorten(str(labels[differs.argmax()]))}. Give each trial a number of its own, or pass "
             "--kind table."
         )
     if np.isnan(spikes.times).all():
-        raise ValueError("it holds no spike times.")
+        raise InputError("it holds no spike times.")
     _check_times(spikes, unit)
     names = sorted(map(_input_name, spikes.inputs.categories), key=lambda name: (len(name), name))
     are_indices = all(map(str.isdecimal, names)) and int(names[-1]) < 10 * len(names) + 1000
@@ -155,10 +154,9 @@ def patterns(spikes: Spikes, inputs: list[str] | None, n_inputs: int, origin: fl
     ]
     kept = (indices >= 0) & (spikes.times >= origin)
     if (foreign := ~kept & ~np.isnan(spikes.times)).any():
-        warnings.warn(
+        warn(
             f"Spikes are ignored if the model does not know their input or they come before {origin:g} ms: "
             f"{foreign.sum():,} here, the first of input {shorten(spikes.inputs[foreign.argmax()])}.",
-            stacklevel=1,
         )
     rows = np.flatnonzero(kept)[np.argsort(spikes.trials[kept], kind="stable")]
     cuts = np.searchsorted(spikes.trials[rows], np.arange(1, len(spikes.trial_names)))
@@ -175,12 +173,11 @@ def _check_times(spikes: Spikes, unit: str | None) -> None:
     spans = pd.Series(spikes.times).groupby(spikes.trials).agg(["min", "max"]).dropna().sort_values("min")
     starts, ends = spans["min"].to_numpy(), spans["max"].to_numpy()
     if (ends > starts).sum() >= 4 and (starts[1:] >= ends[:-1]).all():
-        raise ValueError(
+        raise InputError(
             "its trials follow one another in time. Count each time from the start of its own trial."
         )
     if unit is None and (span := ends.max() - min(starts[0], 0)) <= 5:
-        warnings.warn(
+        warn(
             f"The times are taken as ms, so a trial lasts {span:g} ms. If they are seconds, pass "
             "--time-unit s.",
-            stacklevel=1,
         )

@@ -1,7 +1,6 @@
 """What a column of a training file is good for: numbers, dates, categories, or nothing."""
 
 import re
-import warnings
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from brian_caputron.errors import warn
 from brian_caputron.io.notation import REMARK_NAME, fold, kind_of, parse_number, shorten, some
 from brian_caputron.io.values import Column, ValueReader, odd_cell, spread
 
@@ -132,4 +132,4 @@ def warn_of_lookalikes(texts: list[str], title: str) -> None:
     for text in texts:
         alike[parse_number(text, ".") or fold(text).rstrip(".")].append(text)
     if groups := [" and ".join(map(shorten, group)) for group in alike.values() if len(group) > 1]:
-        warnings.warn(f"In {title}, {some(groups, 3)} look alike, but count as different.", stacklevel=1)
+        warn(f"In {title}, {some(groups, 3)} look alike, but count as different.")

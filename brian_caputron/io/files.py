@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from brian_caputron.errors import InputError
 from brian_caputron.io.arrays import read_npz
 from brian_caputron.io.datasets import Dataset
 from brian_caputron.io.delimited import open_delimited
@@ -28,7 +29,7 @@ def read_file(path: Path, hints: Hints) -> Dataset:
             with open_rows(path, hints) as rows:
                 return LabelledTable(Table(rows, hints, expected), hints).dataset(path.name)
         if hints.label or hints.ignore or hints.use or hints.categorical or hints.kind == "events":
-            raise ValueError("it holds arrays, so --label and the other flags about columns do not apply.")
+            raise InputError("it holds arrays, so --label and the other flags about columns do not apply.")
     (X, y), test = _labelled_arrays(path, hints)
     notes = [f"Read as {_shape(X)}"]
     if test is None and (twin := find_test_file(path)):
@@ -37,7 +38,7 @@ def read_file(path: Path, hints: Hints) -> Dataset:
     elif test is not None:
         notes.append("Published test set: the file's own")
     if test is not None and (new := set(test[1].tolist()) - set(y.tolist())):
-        raise ValueError(f"{path.name}: the test set has labels that training lacks: {some(map(repr, new))}.")
+        raise InputError(f"{path.name}: the test set has labels that training lacks: {some(map(repr, new))}.")
     return Dataset(path.name, X, y, test, tuple(notes))
 
 
@@ -54,7 +55,7 @@ def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[An
     if kind != "table":
         return (X, y), None
     if isinstance(X, list):
-        raise ValueError(
+        raise InputError(
             f"{path.name}: its series differ in length, so they cannot be the Caputron's rows. Plain train "
             "takes them."
         )
@@ -73,7 +74,7 @@ def find_test_file(path: Path) -> Path | None:
 def _labelled_arrays(path: Path, hints: Hints) -> tuple[Any, Any]:
     train, test = read_samples(path, hints.kind, hints.encoding)
     if train[1] is None or (test is not None and test[1] is None):
-        raise ValueError(
+        raise InputError(
             f"{path.name}: it holds no labels (an array y, or @classLabel), and training needs them."
         )
     return train, test

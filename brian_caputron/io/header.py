@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
+from brian_caputron.errors import InputError
 from brian_caputron.io.notation import fold, kind_of, tidy
 from brian_caputron.io.rows import Row
 
@@ -125,7 +126,7 @@ class Head:
         if insist:
             return unsure[0] if unsure else min(len(top), len(self.rows) - 1)
         if unsure and len(self.rows) > 1 < self.least and DATA not in list(verdicts.values())[:1]:
-            raise ValueError(
+            raise InputError(
                 f"line {self.rows[unsure[0]][0]} could be the header or a row of data. Settle it with "
                 "--header or --no-header, or pass over lines above the table with --skip."
             )

@@ -1,13 +1,13 @@
 """Which column is the label, what its cells say, and whether they can be classes."""
 
 import re
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.labels import MAX_CLASSES
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io import events
 from brian_caputron.io.features import FEW_VALUES, warn_of_lookalikes
 from brian_caputron.io.hints import Hints
@@ -48,7 +48,7 @@ class LabelColumn:
             remedy = f" If {shorten(marks[0])} is a class, pass --missing ''." if marks else ""
             lines = column.lines[~kept]
             notes = [f"Left out {len(lines):,} of {len(codes):,} rows without a label: {some_lines(lines)}"]
-            warnings.warn(f"{notes[0]}.{remedy}", stacklevel=1)
+            warn(f"{notes[0]}.{remedy}")
         self._warn_of_other_label()
         first_spelling: dict[str, str] = {}
         spelled = [first_spelling.setdefault(tidy(text), text) for text in texts]
@@ -61,7 +61,7 @@ class LabelColumn:
             message = f"Classes with one row are learned but not tested: {some(map(shorten, single))}."
             if labels[0] in single and self._table.header_line is None:
                 message += f" If line {self._table.first_rows[0][0]} is the header, pass --header."
-            warnings.warn(message, stacklevel=1)
+            warn(message)
 
     def _first_cells(self, position: int) -> list[str]:
         return ["".join(cells[position : position + 1]).strip() for _, cells in self._table.first_rows]
@@ -74,15 +74,13 @@ class LabelColumn:
         for n in reversed(range(table.width)):
             if n not in taken and (table.names[n] or np.mean([*map(bool, self._first_cells(n))]) > 0.5):
                 return n
-        raise ValueError("no column is left for the label. Name it with --label.")
+        raise InputError("no column is left for the label. Name it with --label.")
 
     def _warn_of_other_label(self) -> None:
         named = [n for n, name in enumerate(self._table.names) if fold(name) in LABEL_NAMES]
         if self._guessed and named and self.position not in named:
             other = self._table.title(named[0])
-            warnings.warn(
-                f"The last column is taken as the label. If it is {other}, pass --label.", stacklevel=1
-            )
+            warn(f"The last column is taken as the label. If it is {other}, pass --label.")
 
     def _check_classes(self, classes: list[str], rows: int) -> None:
         numbers = [parse_number(text, ".") or parse_number(text, ",") for text in classes[:MAX_CLASSES]]
@@ -108,14 +106,13 @@ class LabelColumn:
                 f"holds a text of {longest:,} characters; the limit is {MAX_LABEL_CHARACTERS:,}"
             )
         if measured:
-            warnings.warn(
+            warn(
                 f"The label, {self.title}, holds {len(classes)} different numbers. If it is a measurement, "
                 f"name the real label with --label.{self._candidates()}",
-                stacklevel=1,
             )
 
     def _refusal(self, problem: str) -> ValueError:
-        return ValueError(f"{self.title} {problem}. Name the label column with --label.{self._candidates()}")
+        return InputError(f"{self.title} {problem}. Name the label column with --label.{self._candidates()}")
 
     def _candidates(self) -> str:
         most = min(FEW_VALUES, len(self._table.first_rows) / 2)

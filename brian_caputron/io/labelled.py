@@ -1,6 +1,5 @@
 """A table with a label column becomes training data, with an account of every row and column."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io import events
 from brian_caputron.io.account import Account
 from brian_caputron.io.datasets import Dataset
@@ -32,7 +32,7 @@ _NOTATIONS = {",": ", decimal commas", "dmy": ", day before month", "mdy": ", mo
 class LabelledTable:
     def __init__(self, table: Table, hints: Hints) -> None:
         if table.least == 1:
-            raise ValueError(f"read as {table.describe()}, it has one column only. Name the --separator.")
+            raise InputError(f"read as {table.describe()}, it has one column only. Name the --separator.")
         self.table, self.hints, self.reader = table, hints, ValueReader(table, hints)
         self.ignored = {table.position(column, "--ignore") for column in hints.ignore}
         self.as_text = {table.position(column, "--categorical") for column in hints.categorical}
@@ -40,7 +40,7 @@ class LabelledTable:
         self.label_column = LabelColumn(table, hints, self.ignored)
         self.label = self.label_column.position
         if both := self.ignored & {self.label, *self.forced}:
-            raise ValueError(f"{table.title(min(both))} is given to --ignore, but also to be used.")
+            raise InputError(f"{table.title(min(both))} is given to --ignore, but also to be used.")
         check_shape(table.source.lines, table.width)
         self.blocks, rows = [], 0
         for block in table.blocks():
@@ -94,15 +94,14 @@ class LabelledTable:
                     telling.append(self.table.title(n))
         self.blocks.clear()
         if not fields:
-            raise ValueError(
+            raise InputError(
                 f"no column is left to learn from. {'. '.join(self._report())}. "
                 "Keep a column with --use, or name another --separator."
             )
         if telling:
-            warnings.warn(
+            warn(
                 f"The label is given away by {some(telling)}, so the accuracy may be too good to be true. "
                 "If new rows will not have that information, leave it out with --ignore.",
-                stacklevel=1,
             )
         return as_frame(fields, values), self.labels, self._layout(fields)
 
@@ -160,5 +159,5 @@ def as_frame(fields: list[Field], values: list[Any]) -> pd.DataFrame:
 def as_series(frame: pd.DataFrame) -> NDArray[np.float64]:
     """Each row as a series of one channel."""
     if any(kind != np.float64 for kind in frame.dtypes):
-        raise ValueError("a series holds numbers only. Leave out the columns of text with --ignore.")
+        raise InputError("a series holds numbers only. Leave out the columns of text with --ignore.")
     return frame.to_numpy()[:, None, :]

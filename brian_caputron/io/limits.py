@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from brian_caputron.errors import InputError
+
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 200_000_000
@@ -20,19 +22,19 @@ def reading(path: Path) -> Iterator[None]:
     """Check that ``path`` can be data at all, and put its name in front of what is found wrong with it."""
     if not path.is_file():
         found = "a folder" if path.is_dir() else "a pipe or a device" if path.exists() else None
-        raise ValueError(f"{path} is {found}, not a file." if found else f"There is no file {path}.")
+        raise InputError(f"{path} is {found}, not a file." if found else f"There is no file {path}.")
     try:
         if path.suffix.lower() in _FOREIGN_FORMATS.split():
-            raise ValueError(f"{path.suffix} files are not read. Save the data as .csv, .xlsx, .npz or .ts.")
+            raise InputError(f"{path.suffix} files are not read. Save the data as .csv, .xlsx, .npz or .ts.")
         check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes")
         yield
     except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
+        raise InputError(f"{path.name}: {error}") from None
 
 
 def check_limit(count: int, limit: int, things: str) -> None:
     if count > limit:
-        raise ValueError(f"it has at least {count:,} {things}; the limit is {limit:,}.")
+        raise InputError(f"it has at least {count:,} {things}; the limit is {limit:,}.")
 
 
 def check_shape(rows: int, columns: int) -> None:

@@ -1,8 +1,8 @@
 """Which columns of a new table are those that a model was trained on."""
 
-import warnings
 from typing import Any
 
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io.layout import Layout
 from brian_caputron.io.notation import MISSING_TEXT, parse_number, shorten, some, tidy
 from brian_caputron.io.table import Table
@@ -25,15 +25,14 @@ def find_fields(table: Table, layout: Layout, classes: list[Any]) -> list[int]:
             _doubt_label(table.title(label), strangers(label), classes)
         return [own.position for own in layout.fields]
     if not table.least <= width - 1 <= table.width:
-        raise ValueError(
+        raise InputError(
             f"read as {table.describe()}, it has {table.least} columns, but the training data had {width}, "
             f"with the label in column {label + 1}. Without names to go by, give the same columns, with or "
             "without the label; or name the --separator."
         )
     if label == width - 1 and len(rows) > 10 and not strangers(label - 1) and layout.fields[0].position > 0:
-        warnings.warn(
+        warn(
             "The last column looks like the label, but is read as a feature. Is a column missing?",
-            stacklevel=1,
         )
     return [own.position - (own.position > label) for own in layout.fields]
 
@@ -44,9 +43,9 @@ def _doubt_label(title: str, cells: list[str], classes: list[Any]) -> None:
     numbers -= {parse_number(str(label), ".") for label in classes} - {None}  # 1.0 is the class 1
     problem = f"{title} stands where the training data had the label, but holds {shorten(cells[0])}"
     if any(number and number[0] % 1 for number in numbers):
-        raise ValueError(f"{problem}. Without names to go by, give the same columns in the same order.")
+        raise InputError(f"{problem}. Without names to go by, give the same columns in the same order.")
     if numbers:
-        warnings.warn(f"{problem[0].upper()}{problem[1:]}, which is no class. It is ignored.", stacklevel=1)
+        warn(f"{problem[0].upper()}{problem[1:]}, which is no class. It is ignored.")
 
 
 def _by_name(table: Table, names: list[str]) -> list[int]:
@@ -57,12 +56,12 @@ def _by_name(table: Table, names: list[str]) -> list[int]:
         name for name, n in zip(names, found, strict=True) if n is None or (name not in exact and n in taken)
     ]
     if absent:
-        raise ValueError(
+        raise InputError(
             f"the model needs the column{'s' * (len(absent) > 1)} {some(map(shorten, absent))}, which the "
             f"header in line {table.header_line} lacks. To go by position, pass "
             f"--skip {table.header_line} --no-header."
         )
     for name in names:
         if f"{name}.1" in exact and f"{name}.1" not in names:
-            warnings.warn(f"The name {shorten(name)} comes twice; its first column is used.", stacklevel=1)
+            warn(f"The name {shorten(name)} comes twice; its first column is used.")
     return [n for n in found if n is not None]

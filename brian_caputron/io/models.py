@@ -9,6 +9,7 @@ from brian_caputron.archive.model_file import read_model
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.cumulants import CumulantPerceptron
+from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import MAX_COLUMNS
 from brian_caputron.io.layout import Layout
 
@@ -19,9 +20,9 @@ def load(path: str | Path) -> Any:
     try:
         model = read_model(path, (CaputronClassifier, CumulantPerceptron))
         if not _is_whole(model):
-            raise ValueError("the model in it is damaged: its parts do not fit together.")
+            raise InputError("the model in it is damaged: its parts do not fit together.")
     except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
+        raise InputError(f"{path.name}: {error}") from None
     return model
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.errors import InputError
 
 SNNTORCH_STEP = 1e-4  # seconds
 
@@ -20,7 +21,7 @@ def nir_graph(model: CaputronClassifier) -> Any:
     try:
         import nir
     except ImportError:
-        raise ValueError("NIR graphs need the nir package: pip install 'brian-caputron[nir]'.") from None
+        raise InputError("NIR graphs need the nir package: pip install 'brian-caputron[nir]'.") from None
 
     outputs, inputs = model.weights_.shape
     tau_m, tau_s, each = model.kernel_.tau_m / 1000, model.kernel_.tau_s / 1000, np.ones(outputs)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from brian_caputron.errors import InputError
 from brian_caputron.io.limits import MAX_CELLS, MAX_LABEL_CHARACTERS, check_limit, reading
 from brian_caputron.io.text import lines_of, open_text
 
@@ -55,18 +56,18 @@ class _Header:
             case "@classlabel":
                 self.labelled, self.classes = _flag(name, words[:1]), words[1:]
             case "@targetlabel" if _flag(name, words):
-                raise ValueError(
+                raise InputError(
                     "@targetLabel true marks data for regression; a classifier needs @classLabel."
                 )
             case _ if not name.startswith("@"):
-                raise ValueError(f"expected a line that begins with # or @ before @data, not {line[:40]!r}.")
+                raise InputError(f"expected a line that begins with # or @ before @data, not {line[:40]!r}.")
 
     def check(self, x: NDArray[np.float64]) -> None:
         self.channels, self.steps = self.channels or len(x), self.steps or x.shape[1]
         if len(x) != self.channels:
-            raise ValueError(f"found {len(x)} channels, but the file has {self.channels}.")
+            raise InputError(f"found {len(x)} channels, but the file has {self.channels}.")
         if self.equal_length and not self.stamped and x.shape[1] != self.steps:
-            raise ValueError(f"found {x.shape[1]} steps, but with @equalLength true all need {self.steps}.")
+            raise InputError(f"found {x.shape[1]} steps, but with @equalLength true all need {self.steps}.")
 
     def class_of(self, label: str) -> str:
         """The declared class that ``label`` names, in the same letter case if there is one."""
@@ -76,7 +77,7 @@ class _Header:
             if declared.casefold() == label.casefold():
                 return declared
         listed = " ".join(self.classes)
-        raise ValueError(f"the label {label[:40]!r} is not among those of @classLabel: {listed[:200]}")
+        raise InputError(f"the label {label[:40]!r} is not among those of @classLabel: {listed[:200]}")
 
 
 def _parse(lines: Iterator[str]) -> Labelled:
@@ -100,9 +101,9 @@ def _parse(lines: Iterator[str]) -> Labelled:
             else:
                 header.take(line)
         except ValueError as error:
-            raise ValueError(f"line {number}: {error}") from None
+            raise InputError(f"line {number}: {error}") from None
     if not series:
-        raise ValueError("no sample follows @data." if in_data else "there is no @data line.")
+        raise InputError("no sample follows @data." if in_data else "there is no @data line.")
     same_shape = len({x.shape for x in series}) == 1
     return np.stack(series) if same_shape else series, np.array(labels) if labels else None
 
@@ -110,21 +111,21 @@ def _parse(lines: Iterator[str]) -> Labelled:
 def _flag(name: str, words: list[str]) -> bool:
     value = " ".join(words).lower()
     if value not in ("true", "false"):
-        raise ValueError(f"{name} must be followed by true or false, not {value[:40]!r}.")
+        raise InputError(f"{name} must be followed by true or false, not {value[:40]!r}.")
     return value == "true"
 
 
 def _size(name: str, words: list[str]) -> int:
     value = " ".join(words)
     if not value.isdecimal():
-        raise ValueError(f"{name} must be followed by a whole number, not {value[:40]!r}.")
+        raise InputError(f"{name} must be followed by a whole number, not {value[:40]!r}.")
     return int(value)
 
 
 def _split_label(line: str) -> tuple[str, str]:
     values, colon, label = line.rpartition(":")
     if not colon or not label.strip() or "," in label:
-        raise ValueError("the line does not end in a colon and a class label.")
+        raise InputError("the line does not end in a colon and a class label.")
     check_limit(len(label), MAX_LABEL_CHARACTERS, "characters in a label")
     return values, label.strip()
 
@@ -133,7 +134,7 @@ def _plain_sample(text: str) -> NDArray[np.float64]:
     channels = [_numbers(channel.split(",")) for channel in text.split(":")]
     for number, channel in enumerate(channels, start=1):
         if len(channel) != len(channels[0]):
-            raise ValueError(
+            raise InputError(
                 f"channel {number} has {len(channel)} values, but channel 1 has {len(channels[0])}. "
                 "Write ? for a missing value."
             )
@@ -156,11 +157,11 @@ def _stamped_channel(text: str) -> tuple[list[float], NDArray[np.float64]]:
     for pair in re.split(r"(?<=\))\s*,", text):
         parts = _STAMPED_VALUE.fullmatch(pair)
         if not parts:
-            raise ValueError(f"with @timeStamps true a value is written (time,value), not {pair[:40]!r}.")
+            raise InputError(f"with @timeStamps true a value is written (time,value), not {pair[:40]!r}.")
         times.append(_time(parts[1].strip()))
         values.append(parts[2])
     if len(set(times)) < len(times):
-        raise ValueError("a channel has two values at the same time.")
+        raise InputError("a channel has two values at the same time.")
     return times, _numbers(values)
 
 
@@ -170,7 +171,7 @@ def _time(text: str) -> float:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        raise ValueError(
+        raise InputError(
             f"the time {text[:40]!r} is neither a number nor like 2004-08-10 18:00:00."
         ) from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
@@ -182,7 +183,7 @@ def _numbers(words: list[str]) -> NDArray[np.float64]:
         try:
             values[step] = np.nan if word.strip() == "?" else float(word)
         except ValueError:
-            raise ValueError(f"{word[:40]!r} is not a number. Write ? for a missing value.") from None
+            raise InputError(f"{word[:40]!r} is not a number. Write ? for a missing value.") from None
     if np.isinf(values).any():
-        raise ValueError("a value is infinite. Write ? for a missing value.")
+        raise InputError("a value is infinite. Write ? for a missing value.")
     return values

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_limit
 from brian_caputron.io.rows import Row, Rows
@@ -39,7 +40,7 @@ def _workbook_errors() -> Iterator[None]:
     except (PermissionError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise ValueError(f"this is not an intact .xlsx workbook, or it has a password ({error}).") from None
+        raise InputError(f"this is not an intact .xlsx workbook, or it has a password ({error}).") from None
 
 
 def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
@@ -49,14 +50,14 @@ def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
         numbered = {str(number): sheet for number, sheet in enumerate(sheets, start=1)}
         known = numbered | {sheet.title.casefold(): sheet for sheet in sheets}
         if wanted.casefold() not in known:
-            raise ValueError(f"--sheet {wanted!r} is none of its sheets, {titles}.")
+            raise InputError(f"--sheet {wanted!r} is none of its sheets, {titles}.")
         return known[wanted.casefold()]
     sizes = [sum(len(cells) for _, cells in islice(_sheet_rows(sheet, 0), SHEET_SAMPLE)) for sheet in sheets]
     tables = [sheet for sheet, size in zip(sheets, sizes, strict=True) if 4 * size > max(sizes)]
     if not tables:
-        raise ValueError("it is empty.")
+        raise InputError("it is empty.")
     if len(tables) > 1:
-        raise ValueError(
+        raise InputError(
             f"the sheets {[sheet.title for sheet in tables]} all hold tables. Pick one with --sheet."
         )
     return tables[0]

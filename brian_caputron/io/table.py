@@ -1,7 +1,6 @@
 """A file's rows as a table of text: its names, its cells in blocks, and the lines that are no part of it."""
 
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from itertools import chain, dropwhile
 import numpy as np
 from numpy.typing import NDArray
 
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io.header import Expected, Head, filled, trimmed
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape
@@ -43,7 +43,7 @@ class Table:
         self._skipped: dict[str, list[int]] = defaultdict(list)
         first, self._rest = _first_rows(rows.filled), rows.filled
         if not first:
-            raise ValueError("it is empty.")
+            raise InputError("it is empty.")
         check_shape(0, max(len(cells) for _, cells in first))
         if mend := mender(first, rows.separator):
             first = [(line, mend(cells)) for line, cells in first]
@@ -56,7 +56,7 @@ class Table:
         self.names = _distinct([tidy(name) for name in header or [""] * self.width])
         self.first_rows = first[start:]
         if not self.first_rows:
-            raise ValueError("it has no rows of data below the header.")
+            raise InputError("it has no rows of data below the header.")
         if start and not header:
             self._refuse_misfit_header(first[start - 1])
         if not header and hints.header is None:
@@ -109,7 +109,7 @@ class Table:
             return int(column) - 1
         names = some(map(shorten, filter(None, self.names)), 30)
         choices = f"one of {names}, or a number" if names else "a number, since there is no header,"
-        raise ValueError(f"{flag} {column!r} is no column. Give {choices} from 1 to {self.least}.")
+        raise InputError(f"{flag} {column!r} is no column. Give {choices} from 1 to {self.least}.")
 
     def _block(self, rows: list[Row]) -> Block:
         cells = [cells if len(cells) == self.width else self._fitted(line, cells) for line, cells in rows]
@@ -120,7 +120,7 @@ class Table:
         if separator == "\t" and len(cells) > self.width and len(filled(cells)) == self.least:
             cells = filled(cells)
         if trimmed(cells) > self.width or len(cells) < self.least:
-            raise ValueError(
+            raise InputError(
                 f"line {line} has {len(cells)} cells, but most rows have {self.width}. Give each row the "
                 "same cells, quote text that holds the separator, name another one with --separator, or pass "
                 "over lines above the table with --skip."
@@ -136,7 +136,7 @@ class Table:
             and len(cells) != self.width
             and line + 1 == self.first_rows[0][0]
         ):
-            raise ValueError(
+            raise InputError(
                 f"line {line} looks like a header of {len(cells)} names, but most rows have {self.width} "
                 "cells. Give each row the same cells, or name the --separator. If that line is a title, "
                 f"pass over it with --skip {line}."
@@ -182,9 +182,8 @@ def _warn_if_counting(row: Row) -> None:
     line, cells = row
     numbers = [cell for cell in filled(cells) if kind_of(cell)[0] != "text"]
     if len(numbers) > 2 and numbers == list(map(str, range(len(numbers)))):
-        warnings.warn(
+        warn(
             f"Line {line} counts 0, 1, 2… and is read as data. If it is the header, pass --header.",
-            stacklevel=1,
         )
 
 

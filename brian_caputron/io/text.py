@@ -1,7 +1,6 @@
 """From a file's bytes, gzipped or not, to lines of text."""
 
 import gzip
-import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any, TextIO
 
 import chardet
 
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, check_limit
 
 # One code page only. A table has too few words to tell them apart: café would at times become cafй.
@@ -24,9 +24,9 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
         with _open(path, "rt", encoding=encoding) as file:
             yield file
     except UnicodeError:
-        raise ValueError(f"not all of it is {encoding} text. Name its encoding with --encoding.") from None
+        raise InputError(f"not all of it is {encoding} text. Name its encoding with --encoding.") from None
     except (gzip.BadGzipFile, zlib.error, EOFError):
-        raise ValueError("this is not an intact gzip file.") from None
+        raise InputError("this is not an intact gzip file.") from None
 
 
 def lines_of(file: TextIO) -> Iterator[str]:
@@ -43,7 +43,7 @@ def count_lines(path: Path) -> int:
             check_limit(file.tell(), MAX_FILE_BYTES, "bytes when unpacked")
             ends = block.count(b"\n") or block.count(b"\r")
             if not ends and len(block) == MAX_LINE_BYTES:
-                raise ValueError(f"it has a line of more than {MAX_LINE_BYTES:,} bytes, which is the limit.")
+                raise InputError(f"it has a line of more than {MAX_LINE_BYTES:,} bytes, which is the limit.")
             lines += ends
     return lines
 
@@ -57,11 +57,10 @@ def _detect_encoding(path: Path) -> str:
         sample = file.read(ENCODING_SAMPLE)
     encoding = chardet.detect(sample, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        raise ValueError("this is not a text file. If it is one, name its encoding with --encoding.")
+        raise InputError("this is not a text file. If it is one, name its encoding with --encoding.")
     if encoding != "ascii" and not encoding.lower().startswith("utf"):
-        warnings.warn(
+        warn(
             f"{path.name} is taken as {encoding} text. If letters come out wrong, name another code page, "
             "such as --encoding cp1250, cp1251 or cp932.",
-            stacklevel=1,
         )
     return "utf-8" if encoding == "ascii" else encoding

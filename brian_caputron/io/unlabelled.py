@@ -1,6 +1,5 @@
 """New samples for a fitted model, from a file that is read as the training file was."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io import events
 from brian_caputron.io.files import ARRAY_FORMATS, open_rows, read_samples
 from brian_caputron.io.header import Expected
@@ -39,7 +39,7 @@ def read_batches(path: Path, model: Any, hints: Hints) -> Iterator[Batch]:
         return
     with reading(path), open_rows(path, hints) as rows:
         if layout is None:
-            raise ValueError("this model takes time series, from a .ts or .npz file.")
+            raise InputError("this model takes time series, from a .ts or .npz file.")
         known = [*model.classes_.tolist(), *(v for own in categories_of(model).values() for v in own)]
         expected = Expected(frozenset(map(fold, filter(None, layout.names))), frozenset(map(_spelled, known)))
         table = Table(rows, hints, expected)
@@ -50,7 +50,7 @@ def read_batches(path: Path, model: Any, hints: Hints) -> Iterator[Batch]:
             frames = _frames(table, reader, model, layout)
             yield from (Batch(as_series(frame) if kind == "series" else frame) for frame in frames)
         for note in table.skipped():
-            warnings.warn(f"{note}.", stacklevel=1)
+            warn(f"{note}.")
 
 
 def _spelled(value: Any) -> str:
@@ -81,10 +81,10 @@ def _frames(table: Table, reader: ValueReader, model: Any, layout: Layout) -> It
         blank += block.lines[frame.isna().all(axis=1)].tolist()[: EXAMPLES_KEPT - len(blank)]
         yield frame
     if blank:
-        warnings.warn(f"With no value to go by, the label is a guess in {some_lines(blank)}.", stacklevel=1)
+        warn(f"With no value to go by, the label is a guess in {some_lines(blank)}.")
     for title, strangers_seen in unknown.items():
         listed = some(map(shorten, strangers_seen), 5)
-        warnings.warn(f"In {title}, the model has not learned the values {listed}.", stacklevel=1)
+        warn(f"In {title}, the model has not learned the values {listed}.")
 
 
 def _numbers(column: Column, reader: ValueReader, field: Field) -> NDArray[np.float64]:
@@ -125,17 +125,17 @@ def _array_batches(path: Path, model: Any, layout: Layout | None, hints: Hints) 
     with reading(path):
         if kind == "events" or categories_of(model):
             takes = "spike events" if kind == "events" else "columns of text"
-            raise ValueError(f"this model takes {takes}, from a text file or a workbook.")
+            raise InputError(f"this model takes {takes}, from a text file or a workbook.")
     (X, _), test = read_samples(path, kind, hints.encoding)
     if test is not None:
-        raise ValueError(
+        raise InputError(
             f"{path.name}: it holds a training and a test set. Save the samples to predict as X."
         )
     if kind == "series" or layout is None:
         yield Batch(X)
         return
     if X.shape[1] != len(layout.fields):
-        raise ValueError(
+        raise InputError(
             f"{path.name}: it has {X.shape[1]} columns, but the model uses {len(layout.fields)}."
         )
     size, names = max(1, BLOCK_CELLS // X.shape[1]), getattr(model, "feature_names_in_", None)

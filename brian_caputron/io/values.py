@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from brian_caputron.errors import InputError
 from brian_caputron.io import notation
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.notation import marks_shown, parse_number, shorten, tidy
@@ -41,7 +42,7 @@ class Column:
         return codes, texts.tolist()
 
     def error(self, row: Any, problem: str) -> ValueError:
-        return ValueError(f"line {self.lines[row]}, {self.title}: {shorten(str(self.cells[row]))} {problem}")
+        return InputError(f"line {self.lines[row]}, {self.title}: {shorten(str(self.cells[row]))} {problem}")
 
 
 class Values(NamedTuple):

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.errors import InputError
 from brian_caputron.plots.style import COLOURS, GREY, axes
 
 EXPECTED, RECORDED = COLOURS[:2]
@@ -18,7 +19,7 @@ MOST_MARKERS = 100
 def plot_mismatch(verdict: Any, ax: Axes | None = None) -> Axes:
     """Both potentials and both spikes of the neuron in which a judged record first differs."""
     if verdict.agree:
-        raise ValueError("The record agrees, so there is no mismatch to draw.")
+        raise InputError("The record agrees, so there is no mismatch to draw.")
     given, expected, neuron = verdict._first.given, verdict._first.expected, verdict.neuron
     ax = axes(ax)
     ax.axhline(THRESHOLD, color=GREY, linewidth=0.8)

@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import Encoder
+from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import as_matrix, find_categories
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
 
@@ -50,9 +51,9 @@ def _encoder_and_rows(model: Any, X: Any) -> tuple[Encoder, NDArray[Any], dict[i
         is_fitted = any(name.endswith("_") for name in vars(model))
         return model if is_fitted else clone(model).fit(rows), rows, categories
     if not hasattr(model, "encoder_"):
-        raise ValueError(f"plot_fields needs an Encoder or a fitted CaputronClassifier, not {model!r:.60}.")
+        raise InputError(f"plot_fields needs an Encoder or a fitted CaputronClassifier, not {model!r:.60}.")
     if model.encoder_ is None:
-        raise ValueError("This model was fitted on SpikePatterns, so it has no fields. Use plot_raster.")
+        raise InputError("This model was fitted on SpikePatterns, so it has no fields. Use plot_raster.")
     return model.encoder_, model._inputs(X).rows, model._categories
 
 
@@ -62,14 +63,14 @@ def _position(feature: Any, names: list[Any], columns: int) -> int:
     if feature in names:
         return names.index(feature)
     or_name = f" or one of {names!r:.200}" if names else ""
-    raise ValueError(f"feature must be a position from 0 to {columns - 1}{or_name}, not {feature!r}.")
+    raise InputError(f"feature must be a position from 0 to {columns - 1}{or_name}, not {feature!r}.")
 
 
 def _sweep(column: NDArray[Any], feature: Any) -> NDArray[np.float64]:
     """Evenly spaced values, and more where the data is dense, since fields may be narrow there."""
     seen = column[np.isfinite(column)].astype(np.float64)
     if len(seen) == 0:
-        raise ValueError(f"Feature {feature!r} has only missing values in X.")
+        raise InputError(f"Feature {feature!r} has only missing values in X.")
     pad = float(seen.min() == seen.max())
     even = np.linspace(seen.min() - pad, seen.max() + pad, POINTS)
     return np.union1d(even, np.quantile(seen, np.linspace(0, 1, POINTS)))

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from brian_caputron.core.kernel import Kernel
+from brian_caputron.errors import InputError
 from brian_caputron.plots.style import axes, line_style
 
 
@@ -16,7 +17,7 @@ def plot_kernel(kernel: Any, ax: Axes | None = None) -> Axes:
     """
     kernel = getattr(kernel, "kernel_", kernel)
     if not isinstance(kernel, Kernel):
-        raise ValueError(f"plot_kernel needs a Kernel or a fitted CaputronClassifier, not {kernel!r:.60}.")
+        raise InputError(f"plot_kernel needs a Kernel or a fitted CaputronClassifier, not {kernel!r:.60}.")
     ax, end = axes(ax), kernel.peak_time + 4 * kernel.tau_m
     times = np.union1d(np.linspace(-end / 20, end, 400), [0, kernel.peak_time])
     ax.plot(

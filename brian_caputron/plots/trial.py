@@ -10,6 +10,7 @@ from sklearn.utils import _safe_indexing
 
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.errors import InputError
 from brian_caputron.plots.style import GREY, axes, legend_beside, line_style
 
 MOST_CLASSES_IN_LEGEND = 12
@@ -68,5 +69,5 @@ def classes_with_neurons(model: Any) -> NDArray[Any]:
 
 def one_sample(X: Any, sample: int) -> Any:
     if not (isinstance(sample, int | np.integer) and -len(X) <= sample < len(X)):
-        raise ValueError(f"sample must be a position in X, from 0 to {len(X) - 1}, not {sample!r}.")
+        raise InputError(f"sample must be a position in X, from 0 to {len(X) - 1}, not {sample!r}.")
     return _safe_indexing(X, [sample % len(X)])

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from brian_caputron.errors import InputError
 from brian_caputron.plots.style import SIGNED, axes, colour_bar, plain
 from brian_caputron.plots.trial import classes_with_neurons
 
@@ -91,7 +92,7 @@ def _square_image(model: Any) -> tuple[int, int] | None:
 def _checked_shape(shape: Any, inputs: int) -> tuple[int, int]:
     sides = np.asarray(shape)
     if not (sides.shape == (2,) and sides.dtype.kind in "iu" and sides.min() > 0 and sides.prod() == inputs):
-        raise ValueError(
+        raise InputError(
             f"shape must be (height, width) with a pixel for each of {inputs} inputs, not {shape!r}."
         )
     return int(sides[0]), int(sides[1])

@@ -9,6 +9,7 @@ import numpy as np
 
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.checks import is_number
+from brian_caputron.errors import InputError
 
 PAPER_BOUNDS = {"alpha": (0.001, 1.0)}
 
@@ -36,14 +37,14 @@ def checked_bounds(bounds: Any, estimator: Any) -> dict[str, Interval]:
     models = {"": estimator, **{f"{name}__": value for name, value in parameters.items()}}
     orders = [f"{path}alpha" for path, model in models.items() if isinstance(model, CaputronClassifier)]
     if not (isinstance(bounds, Mapping) and bounds):
-        raise ValueError(f"bounds must be a dict such as {PAPER_BOUNDS}, not {bounds!r}.")
+        raise InputError(f"bounds must be a dict such as {PAPER_BOUNDS}, not {bounds!r}.")
     for name in bounds:
         if name not in parameters:
             similar = difflib.get_close_matches(str(name), parameters, n=1, cutoff=0.4)
             hint = f" Did you mean {similar[0]!r}?" if similar else ""
-            raise ValueError(f"The estimator has no parameter {name!r} to search.{hint}")
+            raise InputError(f"The estimator has no parameter {name!r} to search.{hint}")
         if name.endswith("random_state") or isinstance(parameters[name], bool):
-            raise ValueError(f"{name} is not a continuous parameter, and the swarm searches no others.")
+            raise InputError(f"{name} is not a continuous parameter, and the swarm searches no others.")
     return {name: _checked_interval(name, ends, name in orders) for name, ends in bounds.items()}
 
 
@@ -52,15 +53,15 @@ def _checked_interval(name: str, ends: Any, is_order: bool) -> Interval:
         case [low, high, *scale] if is_number(low) and is_number(high) and scale in ([], ["log"]):
             given = f"The bounds of {name}, {low:g} and {high:g},"
         case _:
-            raise ValueError(
+            raise InputError(
                 f'The bounds of {name} must be (low, high) or (low, high, "log"), with finite numbers, '
                 f"not {ends!r}."
             )
     if low >= high:
         fault = "are reversed" if low > high else "are equal"
-        raise ValueError(f"{given} {fault}: the first must be below the second.")
+        raise InputError(f"{given} {fault}: the first must be below the second.")
     if is_order and (low <= 0 or high > 1):
-        raise ValueError(f"{given} must lie in (0, 1]. The paper searches from 0.001 to 1.")
+        raise InputError(f"{given} must lie in (0, 1]. The paper searches from 0.001 to 1.")
     if scale and low <= 0:
-        raise ValueError(f"{given} must be above 0 for a log scale.")
+        raise InputError(f"{given} must be above 0 for a log scale.")
     return Interval(float(low), float(high), bool(scale))

@@ -10,12 +10,13 @@ from uuid import uuid4
 
 from threadpoolctl import threadpool_limits
 
+from brian_caputron.errors import InputError
 from brian_caputron.search.training import Finished, Job, Task, batch_size
 
 try:
     import distributed
 except ImportError:
-    raise ValueError('A scheduler needs dask.distributed: pip install "brian-caputron[cluster]"') from None
+    raise InputError('A scheduler needs dask.distributed: pip install "brian-caputron[cluster]"') from None
 
 SECONDS_TO_CONNECT = 5
 SECONDS_WITHOUT_WORKERS = 60
@@ -52,7 +53,7 @@ class ClusterWorkers:
             distributed.comm.get_address_host_port(address)  # a Client takes "" as a call to start a cluster
             self.client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (ValueError, TypeError) as error:
-            raise ValueError(
+            raise InputError(
                 f"{address!r} is not the address of a scheduler, such as tcp://127.0.0.1:8786 ({error})."
             ) from None
         except OSError:

@@ -18,6 +18,7 @@ from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.checks import make_generator
 from brian_caputron.core.labels import as_labels
 from brian_caputron.core.progress import Progress
+from brian_caputron.errors import InputError
 from brian_caputron.search.bounds import PAPER_BOUNDS, checked_bounds
 from brian_caputron.search.fingerprint import describe_search
 from brian_caputron.search.flight import fly
@@ -255,8 +256,8 @@ def _as_rows(X: Any, y: Any) -> Rows:
 def _checked_test(test: Any, rows: Rows) -> Rows:
     """A fault in the test rows would otherwise show only after the whole search."""
     if not (isinstance(test, tuple | list) and len(test) == 2):
-        raise ValueError("test must be a pair (X, y).")
+        raise InputError("test must be a pair (X, y).")
     theirs, ours = (tuple(getattr(X, "shape", ())[1:]) for X in (test[0], rows[0]))
     if len(theirs) == len(ours) == 1 and theirs != ours:
-        raise ValueError(f"The test rows have {theirs[0]} columns, but X has {ours[0]}.")
+        raise InputError(f"The test rows have {theirs[0]} columns, but X has {ours[0]}.")
     return _as_rows(*test)

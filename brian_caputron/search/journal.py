@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from brian_caputron.errors import InputError
+
 FORMAT = "brian-caputron journal"
 VERSION = 1
 
@@ -41,11 +43,11 @@ class Journal:
         if self.path.is_file():
             self._read(self.path)
         elif self.path.exists():
-            raise ValueError(
+            raise InputError(
                 f"Cannot write the journal {self.path}: it is a folder or a device. Name a file."
             )
         elif not self.path.parent.is_dir():
-            raise ValueError(f"Cannot write the journal {self.path}: there is no folder {self.path.parent}.")
+            raise InputError(f"Cannot write the journal {self.path}: there is no folder {self.path.parent}.")
 
     def record(self, key: str, result: Any) -> None:
         self.results[key] = result
@@ -54,7 +56,7 @@ class Journal:
         text = self._before_next + _line({"key": key, "result": result})
         with self.path.open("ab") as file:
             if file.tell() != self._size:  # two searches' records would look alike, and mix
-                raise ValueError(
+                raise InputError(
                     f"The journal {self.path} was changed by another program while this search ran. "
                     "Give each search a journal of its own, and run this one again."
                 )
@@ -107,7 +109,7 @@ class Journal:
             raise self._refusal(f"is the journal of other data or settings: {'; '.join(differences[:4])}")
 
     def _refusal(self, reason: str) -> ValueError:
-        return ValueError(f"{self.path} {reason}. It was left untouched; name another file to start afresh.")
+        return InputError(f"{self.path} {reason}. It was left untouched; name another file to start afresh.")
 
 
 def _parsed(line: bytes) -> Any:

@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
+from brian_caputron.errors import CaputronWarning, warn
 from brian_caputron.search.processes import worker_process
 from brian_caputron.search.training import Finished, Job, Task, batch_size
 
@@ -42,7 +43,7 @@ class LocalWorkers:
             own = self._take(1) if self._replies.empty() else []
             reply = _run_quietly(self.job, own) if own else self._replies.get()
             if isinstance(reply, BrokenProcessPool):
-                warnings.warn("A worker process died. The others take over its trainings.", stacklevel=2)
+                warn("A worker process died. The others take over its trainings.", CaputronWarning)
             elif isinstance(reply, Exception):
                 raise reply
             else:

@@ -1,6 +1,5 @@
 """The record of a search, laid out as scikit-learn's ``cv_results_``."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.exceptions import FitFailedWarning
 
+from brian_caputron.errors import InputError, warn
 from brian_caputron.search.training import Outcome
 
 Candidate = tuple[dict[str, float], list[Outcome]]
@@ -66,5 +66,5 @@ def report_failures(results: dict[str, Any], starts: int) -> None:
     )
     account = f"{failed.sum():,} of {len(failed) * starts:,} trainings diverged, the first at {first}."
     if failed.all():
-        raise ValueError(f"{account} No candidate is left. Lower learning_rate, or narrow the bounds.")
-    warnings.warn(f"{account} Their candidates count as failed.", FitFailedWarning, stacklevel=3)
+        raise InputError(f"{account} No candidate is left. Lower learning_rate, or narrow the bounds.")
+    warn(f"{account} Their candidates count as failed.", FitFailedWarning)

@@ -8,13 +8,14 @@ from sklearn.model_selection import PredefinedSplit
 
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.checks import check_count, check_flag, check_positive, is_number
+from brian_caputron.errors import InputError
 
 MAX_TRAININGS = 10_000_000
 
 
 def checked_estimator(estimator: Any) -> Any:
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
-        raise ValueError(f"estimator must be a model, such as CaputronClassifier(), not {estimator!r}.")
+        raise InputError(f"estimator must be a model, such as CaputronClassifier(), not {estimator!r}.")
     return estimator
 
 
@@ -31,7 +32,7 @@ def _check_swarm(search: Any) -> None:
         * check_count("starts", search.starts)
     )
     if trainings > MAX_TRAININGS:
-        raise ValueError(
+        raise InputError(
             f"members × generations × starts is {trainings:,} trainings; the limit is {MAX_TRAININGS:,}."
         )
     for name in ("c_p", "c_g"):
@@ -41,25 +42,25 @@ def _check_swarm(search: Any) -> None:
 
 def _check_workers(search: Any, estimator: Any) -> None:
     if not (search.n_jobs is None or (isinstance(search.n_jobs, Integral) and search.n_jobs != 0)):
-        raise ValueError(f"n_jobs must be a number of processes, or −1 for all cores, not {search.n_jobs!r}.")
+        raise InputError(f"n_jobs must be a number of processes, or −1 for all cores, not {search.n_jobs!r}.")
     parts = (estimator, *estimator.get_params().values())
     if search.scheduler is not None and any(
         isinstance(part, CaputronClassifier) and part.backend != "fast" for part in parts
     ):
-        raise ValueError("A cluster trains on the fast back end only: Brian2 cannot run in dask's threads.")
+        raise InputError("A cluster trains on the fast back end only: Brian2 cannot run in dask's threads.")
 
 
 def _check_protocol(search: Any, estimator: Any, has_test: bool, has_groups: bool) -> None:
     check_flag("refit", search.refit)
     if not (search.test_size is None or (is_number(search.test_size) and 0 < search.test_size < 1)):
-        raise ValueError(f"test_size must be a share between 0 and 1, or None, not {search.test_size!r}.")
+        raise InputError(f"test_size must be a share between 0 and 1, or None, not {search.test_size!r}.")
     if isinstance(search.scoring, list | tuple | set | dict):
-        raise ValueError(f"The swarm follows one score, but scoring is {search.scoring!r}.")
+        raise InputError(f"The swarm follows one score, but scoring is {search.scoring!r}.")
     if has_groups and search.cv is None:
-        raise ValueError("groups needs a splitter that reads them, such as cv=GroupKFold().")
+        raise InputError("groups needs a splitter that reads them, such as cv=GroupKFold().")
     names_rows = has_groups or isinstance(search.cv, Iterable | PredefinedSplit)
     if names_rows and not has_test and search.test_size is not None:
-        raise ValueError(
+        raise InputError(
             "Random test rows would break up the groups or splits. Pass test=(X, y) or test_size=None."
         )
     if check_flag("optimistic", search.optimistic) and not (
@@ -68,4 +69,4 @@ def _check_protocol(search: Any, estimator: Any, has_test: bool, has_groups: boo
         and search.cv is None
         and search.scoring is None
     ):
-        raise ValueError("optimistic=True needs a CaputronClassifier and test rows, and no cv or scoring.")
+        raise InputError("optimistic=True needs a CaputronClassifier and test rows, and no cv or scoring.")

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
 from brian_caputron.core.labels import class_numbers, find_classes
+from brian_caputron.errors import InputError
 
 Split = tuple[NDArray[np.int64], NDArray[np.int64]]
 
@@ -20,7 +21,7 @@ def validation_splits(y: NDArray[Any], cv: Any, groups: Any, starts: int, seed: 
     numbers = class_numbers(y, find_classes(y))
     splits = list(check_cv(cv, numbers, classifier=True).split(numbers, numbers, groups))
     if not splits:
-        raise ValueError(f"cv={cv!r} gives no splits.")
+        raise InputError(f"cv={cv!r} gives no splits.")
     return splits
 
 
@@ -33,7 +34,7 @@ def stratified_splits(y: NDArray[Any], share: float, count: int, seed: int, kept
     numbers = class_numbers(y, classes)
     sizes = np.bincount(numbers)
     if sizes.min() <= kept:
-        raise ValueError(
+        raise InputError(
             f"The class {classes.tolist()[sizes.argmin()]!r} is too small to split. A search needs 3 or more "
             "rows of each class: to train, to validate and to test. Add rows, or leave that class out."
         )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing
 
 from brian_caputron.core.checks import is_number
-from brian_caputron.core.rule import DivergenceError
+from brian_caputron.errors import DivergenceError
 from brian_caputron.search.splits import Split
 
 Rows = tuple[Any, NDArray[Any]]

@@ -15,6 +15,7 @@ from brian_caputron.core.backend import Batch, Plastic
 from brian_caputron.core.dynamics import Dynamics, Trials
 from brian_caputron.core.inputs import Inputs, Raster
 from brian_caputron.core.rule import Rule
+from brian_caputron.errors import InputError
 
 VALUES_PER_TABLE = 2**20
 MOST_TRIALS = 4096
@@ -72,7 +73,7 @@ def _refuse_other_rules(rule: Rule) -> None:
     plain = vars(Rule(rule.alpha, rule.gamma, rule.margin))
     for name, value in vars(rule).items():
         if value != plain[name]:
-            raise ValueError(
+            raise InputError(
                 f'backend="standalone" covers the paper\'s rule and the margin, but not {name}={value}. '
                 f'Set {name}={plain[name]}, or use backend="brian2" or backend="fast".'
             )

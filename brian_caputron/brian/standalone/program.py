@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.brian.standalone.network import Blueprint
+from brian_caputron.errors import FileError
 
 BLUEPRINT_FILE, RESULTS_FILE = "blueprint.pickle", "results.pickle"
 EXECUTABLE = "main.exe" if os.name == "nt" else "main"
@@ -78,7 +79,7 @@ def _compiled(blueprint: Blueprint, toolchain: Any) -> tuple[dict[Path, bytes], 
 def _call(command: list[str], folder: Path, failure: str, env: dict[str, str] | None = None) -> None:
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise OSError(
+        raise FileError(
             f'backend="standalone" {failure}. Use backend="brian2" or backend="fast", which need no '
             f"compiler. The cause (exit status {done.returncode}):\n{done.stderr.strip()[-1500:]}"
         )

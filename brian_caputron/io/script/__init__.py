@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from brian_caputron.classifier import CaputronClassifier
+from brian_caputron.errors import InputError
 from brian_caputron.io.events import MILLISECONDS
 from brian_caputron.io.layout import layout_of
 from brian_caputron.io.notation import MISSING_TEXT
@@ -35,7 +36,7 @@ A sample is {}."""
 def brian_script(model: CaputronClassifier) -> str:
     """Users' labels and names enter the script through ``repr`` only, and never a Brian2 code string."""
     if model.weights_.size > MAX_WEIGHTS:
-        raise ValueError(
+        raise InputError(
             f"The model has {model.weights_.size:,} weights; a script holds {MAX_WEIGHTS:,} at most."
         )
     usage, input_layer, constants = (_for_spikes if model.encoder_ is None else _for_rows)(model)

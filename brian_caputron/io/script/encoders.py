@@ -6,6 +6,7 @@ import numpy as np
 
 from brian_caputron.core.encoders import LATEST_STEP, WEAKEST, GaussianFields, IntegrateAndFire, LinearLatency
 from brian_caputron.core.quantile_fields import QuantileFields
+from brian_caputron.errors import InputError
 
 _LINEAR_LATENCY = (
     f"(strengths > {WEAKEST}) / (0.9 + {LATEST_STEP} * (1 - strengths))  # the stronger, the earlier"
@@ -65,4 +66,4 @@ def encoder_code(encoder: Any, columns: int) -> tuple[str, dict[str, Any], list[
         }
         middle = encoder.knots_[np.arange(columns), np.abs(encoder.places_ - 0.5).argmin(axis=1)]
         return _QUANTILE_FIELDS, learned, middle.tolist()
-    raise ValueError(f"{kind.__name__} is an encoder of your own, which a script cannot hold.")
+    raise InputError(f"{kind.__name__} is an encoder of your own, which a script cannot hold.")

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.widgets import Button, Slider
 
-from brian_caputron.core.rule import DivergenceError
+from brian_caputron.errors import DivergenceError
 from brian_caputron.plots.explorer.practice import Practice
 from brian_caputron.plots.style import COLOURS, axes, line_style, plain
 from brian_caputron.plots.trial import highest_of_each_class, one_sample, plot_raster, plot_trial

@@ -1,0 +1,67 @@
+"""The errors and warnings of this package. Each is also of the built-in type that one would expect.
+
+>>> import warnings
+>>> with warnings.catch_warnings(action="ignore", category=TrainingWarning):
+...     pass  # fit a model here, and hear only about its data
+"""
+
+import sys
+import warnings
+from types import FrameType
+
+__all__ = [
+    "CaputronError",
+    "CaputronWarning",
+    "DataWarning",
+    "DivergenceError",
+    "FileError",
+    "InputError",
+    "InputTypeError",
+    "TrainingWarning",
+    "UnsupportedError",
+]
+
+
+class CaputronError(Exception):
+    """Something that the caller can mend. The message names the cause."""
+
+
+class InputError(CaputronError, ValueError):
+    """Data, a setting or the content of a file cannot be used."""
+
+
+class InputTypeError(CaputronError, TypeError):
+    """An argument is of the wrong kind."""
+
+
+class FileError(CaputronError, OSError):
+    """A file cannot be read, written or downloaded, or a program cannot be run."""
+
+
+class UnsupportedError(CaputronError, NotImplementedError):
+    """This device or back end cannot do what was asked."""
+
+
+class DivergenceError(InputError):
+    """Training drove the weights past what a float can hold."""
+
+
+class CaputronWarning(UserWarning):
+    """The base of this package's warnings."""
+
+
+class DataWarning(CaputronWarning):
+    """Some of the data was left out, or may not mean what it was taken to mean."""
+
+
+class TrainingWarning(CaputronWarning):
+    """The settings are legal, but the model learns little or nothing with them."""
+
+
+def warn(message: str, category: type[Warning] = DataWarning) -> None:
+    """Warn at the first line outside this package, which is the one that the user can change."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
