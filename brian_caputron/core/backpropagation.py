@@ -1,0 +1,84 @@
+"""The paper's Ψ·K, carried down through the layers: the gradient of a batch's loss, in plain NumPy.
+
+It simulates nothing. It works from the spikes and potentials that a simulator has recorded.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from brian_caputron.core.activity import Activity
+from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.inputs import Raster
+from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.patterns import rasterize
+
+Array = NDArray[np.float64]
+
+REACH = 0.8
+"""The surrogate slope is a triangle of area 1 that reaches this far from the threshold."""
+
+
+def output_errors(scores: Array, targets: NDArray[np.int64], confident: float) -> Array:
+    """Ψ: the cross-entropy's slope in each score, or 0 once the right class has more than ``confident``."""
+    errors = softmax(scores, axis=1)
+    is_learned = errors[np.arange(len(targets)), targets] > confident
+    errors[np.arange(len(targets)), targets] -= 1
+    errors[is_learned] = 0
+    return errors
+
+
+def surrogate_slope(potentials: Array) -> Array:
+    """What stands in for the slope of a spike in the potential, which is 0 or infinite."""
+    return np.maximum(1 - abs(potentials - THRESHOLD) / REACH, 0) / REACH
+
+
+def gradients(
+    network: Network, inputs: Raster, activity: Activity, errors: Array
+) -> list[tuple[Array, Array]]:
+    """For each layer, the slope of the loss in its weights and in its bias, summed over the trials.
+
+    ``errors`` is Ψ, and ``activity`` holds the hidden spikes and potentials. A reset passes no gradient.
+    Arrays here are of shape (neurons, trials, steps).
+    """
+    grid, found = network.grid, []
+    spikes = [inputs, *(rasterize(patterns, grid) for patterns in activity.hidden)]
+    in_potential = errors.T[:, :, None] * (activity.score_steps.T[:, :, None] == np.arange(grid.steps))
+    for position, layer in reversed(list(enumerate(network.layers))):
+        in_arrival = _back_through_kernel(in_potential, layer, grid)
+        in_weights, in_spikes = _back_through_synapses(in_arrival, layer, _counts(spikes[position], grid))
+        found.append((in_weights, in_potential.reshape(len(layer.bias), -1).sum(axis=1)))
+        if position > 0:
+            in_potential = in_spikes * surrogate_slope(activity.hidden_traces[position - 1].swapaxes(0, 1))
+    return found[::-1]
+
+
+def _back_through_kernel(in_potential: Array, layer: Layer, grid: TimeGrid) -> Array:
+    """A weight that arrives at step k moves each later potential by K of the time between (Equation 4)."""
+    kernel, in_arrival = layer.kernel(grid.times), np.zeros_like(in_potential)
+    for step in np.flatnonzero(in_potential.any(axis=(0, 1))):
+        in_arrival[:, :, : step + 1] += in_potential[:, :, step, None] * kernel[step::-1]
+    return in_arrival
+
+
+def _back_through_synapses(in_arrival: Array, layer: Layer, spikes: Array) -> tuple[Array, Array]:
+    """The slopes in the weights, and in the spikes of the layer below."""
+    wiring, steps = layer.wiring(), spikes.shape[2]
+    in_weights, in_spikes = np.zeros(layer.weights.size), np.zeros_like(spikes)
+    for delay in layer.delays[layer.delays < steps]:
+        source, target, _, weight = (column[wiring.delay == delay] for column in wiring)
+        sent = spikes[:, :, : steps - delay].reshape(len(spikes), -1)
+        arrived = in_arrival[:, :, delay:].reshape(len(in_arrival), -1)
+        in_weights += np.bincount(weight, (sent @ arrived.T)[source, target], len(in_weights))
+        matrix = csr_array((layer.weights.ravel()[weight], (source, target)), (len(sent), len(arrived)))
+        in_spikes[:, :, : steps - delay] += (matrix @ arrived).reshape(len(sent), -1, steps - delay)
+    return in_weights.reshape(layer.weights.shape), in_spikes
+
+
+def _counts(raster: Raster, grid: TimeGrid) -> Array:
+    counts = np.zeros((raster.n_inputs, len(raster), grid.steps))
+    for trial in range(len(raster)):
+        np.add.at(counts[:, trial], raster.spikes(trial), 1)
+    return counts
