@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from brian_caputron.cli import options
+from brian_caputron.cli import options, records
 from brian_caputron.cli.console import progress_bar
 from brian_caputron.cli.report import (
     data_facts,
@@ -21,22 +21,8 @@ EPOCHS_OF_DEFAULT_RECIPE = 3
 ROWS = 500
 COUNTS = ("agree", "trials", "disagreements")
 OF_LOCKSTEP = (*COUNTS, "borderline", "max_peak_error", "max_weight_error")
-OF_RECORD = (
-    *COUNTS,
-    "borderline",
-    "with_traces",
-    "with_updates",
-    "sample",
-    "neuron",
-    "step",
-    "cause",
-    "explanation",
-)
-
-Report = tuple[dict[str, Any], dict[str, Any]]  # lines for a person, and facts for a program
 
 _DATA = "A file, or iris, liver, sonar or mnist. A .json file is another simulator's record, to be judged."
-_OTHERS: dict[str, Any] = {"show_default": False, "rich_help_panel": "Other simulators"}
 
 
 @options.with_data
@@ -47,14 +33,8 @@ def crosscheck(
     alpha: options.Alpha = None,
     epochs: options.Epochs = None,
     rows: Annotated[int, Option(min=2, help="Use about this many rows at most; Brian2 is slow.")] = ROWS,
-    export: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Write test cases as JSON: the standard ones, and DATA's.", **_OTHERS),
-    ] = None,
-    cases: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="The cases, for a record that holds only answers.", **_OTHERS),
-    ] = None,
+    export: records.Export = None,
+    cases: records.Cases = None,
     figure: options.FigurePath = None,
     no_figure: options.NoFigure = False,
     json: options.Json = False,
@@ -83,9 +63,14 @@ def crosscheck(
     name = "cases" if data.name is None else Path(data.name).name
     figure = setup.figure_path(figure, no_figure or export is not None, f"{name}-crosscheck.png")
     if export is not None:
-        lines, facts = _export(export, data, rows, paper, seed, alpha)
+        records.check_export(export)
+        own: tuple[Any, ...] = ()
+        if data.name is not None:
+            dataset = setup.read_data(data)
+            own = setup.caputron_for(dataset, paper, seed, alpha=alpha), *_some_rows(dataset, rows, seed)
+        lines, facts = records.export(export, *own)
     elif is_record:
-        lines, facts = _judge(Path(data.name).expanduser(), cases, figure)
+        lines, facts = records.judge(Path(data.name).expanduser(), cases, figure)
     else:
         dataset = setup.read_data(data)
         compare = _compare_series if dataset.holds_series else _compare_in_lockstep
@@ -149,36 +134,3 @@ def _compare_series(
         outputs_figure(report).savefig(figure, dpi=130)
     lines = {"Model": describe_perceptron(model), "Result": report}
     return model, lines, {name: getattr(report, name) for name in (*COUNTS, "max_output_error")}
-
-
-def _export(path: Path, data: options.DataSource, rows: int, paper: bool, seed: int, alpha: Any) -> Report:
-    from brian_caputron.cli import setup
-    from brian_caputron.compare import export_cases
-
-    if path.suffix.lower() != ".json":
-        raise InputError(f"--export must end in .json, not {path.name!r}.")
-    setup.check_writable(path, "--export")
-    if data.name is None:
-        trials = export_cases(path)
-    else:
-        dataset = setup.read_data(data)
-        model = setup.caputron_for(dataset, paper, seed, alpha=alpha)
-        trials = export_cases(path, model, *_some_rows(dataset, rows, seed))
-    lines = {
-        "Cases": f"{path}: {trials:,} trials",
-        "Next": "Add spike_steps, traces and update to each, then run: brian-caputron crosscheck RECORD.json",
-    }
-    return lines, {"cases": path, "trials": trials}
-
-
-def _judge(record: Path, cases: Path | None, figure: Path | None) -> Report:
-    from brian_caputron.compare import judge
-
-    verdict = judge(record, cases)
-    figure = None if verdict.agree else figure
-    if figure is not None:
-        from brian_caputron.plots.compare import mismatch_figure
-
-        mismatch_figure(verdict).savefig(figure, dpi=130)
-    facts = {name: getattr(verdict, name) for name in OF_RECORD}
-    return {"Result": verdict, "Figure": figure}, {**facts, "figure": figure}

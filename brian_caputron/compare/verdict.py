@@ -52,7 +52,7 @@ class Verdict:
     step: int | None = None
     cause: str | None = None
     explanation: str | None = None
-    _first: FailedTrial | None = field(default=None, repr=False)
+    first_failure: FailedTrial | None = field(default=None, repr=False)
 
     @property
     def agree(self) -> bool:
@@ -66,12 +66,12 @@ class Verdict:
         ]
         if self.borderline:
             lines.append(f"{self.borderline:,} trials hung on rounding and are counted apart.")
-        if self._first is not None:
-            case = self._first.case
+        if self.first_failure is not None:
+            case = self.first_failure.case
             note = f" ({case.note!r:.100})" if case.note else ""
-            lines.append(f"First difference: sample {self.sample}{note}, {self._first.mismatch}.")
-            if self._first.mismatch.quantity == "spike step":
-                lines.append(_third_opinion(case, self._first.mismatch.neuron))
+            lines.append(f"First difference: sample {self.sample}{note}, {self.first_failure.mismatch}.")
+            if self.first_failure.mismatch.quantity == "spike step":
+                lines.append(_third_opinion(case, self.first_failure.mismatch.neuron))
             lines.append(f"Likely cause: {self.cause}. {self.explanation}")
         return "\n".join(lines)
 
@@ -94,8 +94,8 @@ def judge(record: Any, cases: Any = None) -> Verdict:
             others.append((case, given))
             continue
         failed.append((case, given))
-        if verdict._first is None:
-            verdict._first = FailedTrial(sample, mismatch, case, given, expected)
+        if verdict.first_failure is None:
+            verdict.first_failure = FailedTrial(sample, mismatch, case, given, expected)
             verdict.sample, verdict.neuron, verdict.step = sample, mismatch.neuron, mismatch.step
     if failed:
         verdict.disagreements = len(failed)

@@ -20,7 +20,7 @@ def plot_mismatch(verdict: Any, ax: Axes | None = None) -> Axes:
     """Both potentials and both spikes of the neuron in which a judged record first differs."""
     if verdict.agree:
         raise InputError("The record agrees, so there is no mismatch to draw.")
-    given, expected, neuron = verdict._first.given, verdict._first.expected, verdict.neuron
+    given, expected, neuron = verdict.first_failure.given, verdict.first_failure.expected, verdict.neuron
     ax = axes(ax)
     ax.axhline(THRESHOLD, color=GREY, linewidth=0.8)
     ax.plot(expected.traces[neuron], color=EXPECTED, label="Expected")
@@ -39,11 +39,14 @@ def plot_mismatch(verdict: Any, ax: Axes | None = None) -> Axes:
     if expected.last_step < last:
         ax.axvspan(expected.last_step, last, color=GREY, alpha=0.12, linewidth=0, label="Trial has ended")
     if verdict.step != NO_STEP:
-        is_update = verdict._first.mismatch.quantity.startswith("update")
+        is_update = verdict.first_failure.mismatch.quantity.startswith("update")
         ax.axvline(
             verdict.step, color="black", linestyle=":", label="Peak" if is_update else "First difference"
         )
-    ax.set(xlabel=f"Step (of {verdict._first.case.dynamics.grid.dt:.3g} ms)", ylabel="Potential (thresholds)")
+    ax.set(
+        xlabel=f"Step (of {verdict.first_failure.case.dynamics.grid.dt:.3g} ms)",
+        ylabel="Potential (thresholds)",
+    )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(frameon=False, fontsize="small")
     return ax
@@ -51,8 +54,8 @@ def plot_mismatch(verdict: Any, ax: Axes | None = None) -> Axes:
 
 def mismatch_figure(verdict: Any) -> Figure:
     """The potentials, and beside them what they cannot show: a different update, or a tiny difference."""
-    given, expected, neuron = verdict._first.given, verdict._first.expected, verdict.neuron
-    is_update = verdict._first.mismatch.quantity.startswith("update")
+    given, expected, neuron = verdict.first_failure.given, verdict.first_failure.expected, verdict.neuron
+    is_update = verdict.first_failure.mismatch.quantity.startswith("update")
     count = 2 if is_update or given.traces is not None else 1
     figure = Figure(figsize=(1.5 + 4.5 * count, 4), layout="constrained")
     figure.suptitle(f"Sample {verdict.sample}, neuron {neuron}. Likely cause: {verdict.cause}", wrap=True)
