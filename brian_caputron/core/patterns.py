@@ -1,25 +1,27 @@
 """Spike trains as a classifier's input."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from brian_caputron.core.checks import check_count
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import Raster, gather
-from brian_caputron.core.units import duration_ms, milliseconds
-from brian_caputron.errors import InputError, warn
-
-MAX_INPUTS = 10_000_000
+from brian_caputron.core.sources.binned import read_counts
+from brian_caputron.core.sources.events import checked_names, read_events
+from brian_caputron.core.sources.monitor import read_monitor
+from brian_caputron.core.sources.recording import read_recording
+from brian_caputron.core.sources.trials import read_array, read_trains
+from brian_caputron.core.units import time_ms
+from brian_caputron.errors import warn
 
 
 class SpikePatterns:
     """Samples that each hold any number of spikes of ``n_inputs`` neurons.
 
-    Build them with ``from_events``, ``from_array``, ``from_trains`` or ``from_monitor``. They slice like
-    an array, so scikit-learn's splitters work on them; an integer gives one ``(indices, times)`` pair.
+    Build them with one of the ``from_`` methods. They slice like an array, so scikit-learn's splitters work
+    on them; an integer gives one ``(indices, times)`` pair.
 
     Attributes
     ----------
@@ -29,6 +31,11 @@ class SpikePatterns:
         The number of input neurons.
     duration
         The length of a sample in ms. Unless given, it is the time of the latest spike.
+    names
+        The name of each input, or None.
+    start
+        When a sample begins, in ms from its event. ``times`` count from there, so ``start + times`` count
+        from the event.
 
     Examples
     --------
@@ -39,6 +46,9 @@ class SpikePatterns:
     array([1. , 7.5])
     """
 
+    names: tuple[str, ...] | None = None  # for patterns that were pickled without these two
+    start: float = 0.0
+
     def __init__(
         self,
         offsets: NDArray[np.int64],
@@ -46,59 +56,92 @@ class SpikePatterns:
         times: NDArray[np.float64],
         n_inputs: int,
         duration: float,
+        names: Iterable[Any] | None = None,
+        start: float = 0.0,
     ) -> None:
         self.offsets, self.indices, self.times = offsets, indices, times
         self.n_inputs, self.duration = n_inputs, duration
+        self.names, self.start = checked_names(names, n_inputs), start
+
+    @classmethod
+    def from_recording(
+        cls,
+        trains: Any,
+        onsets: Any,
+        window: Any,
+        unit: str | None = None,
+        *,
+        names: Iterable[Any] | None = None,
+    ) -> "SpikePatterns":
+        """Cut a trial out of a recording around each onset.
+
+        Parameters
+        ----------
+        trains
+            One train for each unit, over the whole recording: a list or dict of arrays or Neo
+            ``SpikeTrain`` objects, a Neo ``Segment``, or a pynapple ``TsGroup``.
+        onsets
+            The time of each trial's event, in any order. Also a Neo ``Event`` or ``Epoch``, or a pynapple
+            ``Ts`` or ``IntervalSet``.
+        window
+            (start, stop), from each onset. It includes its start and not its stop. Windows may overlap.
+        unit
+            Of all plain numbers: ``"s"``, ``"ms"`` (the default) or ``"us"``.
+        names
+            Of the units, in place of a dict's keys or the Neo trains' names.
+
+        Examples
+        --------
+        >>> patterns = SpikePatterns.from_recording({"a": [0.95, 2.25]}, [1, 2], (-0.1, 0.5), unit="s")
+        >>> patterns.names, patterns.start, patterns.start + patterns.times
+        (('a',), -100.0, array([-50., 250.]))
+        """
+        spikes = read_recording(trains, onsets, window, unit)
+        return cls(*(spikes if names is None else spikes._replace(names=names)))
+
+    @classmethod
+    def from_counts(
+        cls, counts: Any, dt: Any = 1, *, names: Iterable[Any] | None = None, start: Any = 0
+    ) -> "SpikePatterns":
+        """From a raster, or spike counts, of shape (samples, inputs, bins). A spike lies at its bin's start.
+
+        ``dt`` is the width of a bin and ``start`` the time of the first from the event, in ms or with units.
+        """
+        return cls(*read_counts(counts, dt)._replace(names=names, start=time_ms(start, "start")))
 
     @classmethod
     def from_events(
-        cls, events: Iterable[tuple[ArrayLike, Any]], n_inputs: int | None = None, duration: Any = None
+        cls,
+        events: Iterable[tuple[ArrayLike, Any]],
+        n_inputs: int | None = None,
+        duration: Any = None,
+        *,
+        names: Sequence[Any] | None = None,
+        start: Any = 0,
     ) -> "SpikePatterns":
-        """From one ``(indices, times)`` pair for each sample, in any order; times in ms or with units."""
-        if n_inputs is not None and check_count("n_inputs", n_inputs) > MAX_INPUTS:
-            raise InputError(f"n_inputs is {n_inputs:,}; the limit is {MAX_INPUTS:,}.")
-        samples = [_checked_sample(pair, number, n_inputs) for number, pair in enumerate(events)]
-        offsets = np.cumsum([0, *(len(times) for _, times in samples)], dtype=np.int64)
-        indices = np.concatenate([np.empty(0, np.int32), *(indices for indices, _ in samples)])
-        times = np.concatenate([np.empty(0), *(times for _, times in samples)])
-        return cls(
-            offsets,
-            indices,
-            times,
-            n_inputs=int(indices.max(initial=0)) + 1 if n_inputs is None else int(n_inputs),
-            duration=float(times.max(initial=0)) if duration is None else duration_ms(duration, "duration"),
+        """From one ``(indices, times)`` pair for each sample, in any order; times in ms or with units.
+
+        Times count from the sample's beginning, which lies at ``start`` from the event.
+        """
+        spikes = read_events(
+            events, len(names) if n_inputs is None and names is not None else n_inputs, duration
         )
+        return cls(*spikes._replace(names=names, start=time_ms(start, "start")))
 
     @classmethod
     def from_array(cls, times: Any, duration: Any = None) -> "SpikePatterns":
         """From times of shape (samples, inputs) or (samples, inputs, spikes), with NaN for no spike."""
-        table = milliseconds(times, "times")
-        if table.ndim not in (2, 3):
-            raise InputError(
-                f"times must have shape (samples, inputs) or (samples, inputs, spikes), not {table.shape}."
-            )
-        events = ((np.nonzero(~np.isnan(row))[0], row[~np.isnan(row)]) for row in table)
-        return cls.from_events(events, table.shape[1], duration)
+        return cls(*read_array(times, duration))
 
     @classmethod
     def from_trains(cls, samples: Iterable[Any], duration: Any = None) -> "SpikePatterns":
-        """From one list of spike trains for each sample, one train for each input.
+        """From one list or dict of spike trains for each sample, one train for each input.
 
-        A train is an array of times or a Neo ``SpikeTrain``, whose times count from its ``t_start``.
-        A Neo ``Segment`` stands for its ``spiketrains``.
+        A train is an array of times, a Neo ``SpikeTrain`` or a pynapple ``Ts``; times count from the
+        ``t_start`` or the time support. A Neo ``Segment`` or a ``TsGroup`` is one sample, and a ``Block``
+        stands for its segments. Units that have keys or names are matched by them.
         """
-        events, sizes, longest = [], [], 0.0
-        for number, sample in enumerate(samples):
-            trains = [_train(train, number) for train in getattr(sample, "spiketrains", sample)]
-            sizes.append(len(trains))
-            if len(trains) != sizes[0]:
-                raise InputError(f"Sample {number} has {len(trains)} trains, but sample 0 has {sizes[0]}.")
-            indices = np.repeat(np.arange(len(trains)), [len(times) for times, _ in trains])
-            events.append((indices, np.concatenate([np.empty(0), *(times for times, _ in trains)])))
-            longest = max([longest, *(length for _, length in trains)])
-        return cls.from_events(
-            events, max(sizes, default=1), (longest or None) if duration is None else duration
-        )
+        return cls(*read_trains(samples, duration))
 
     @classmethod
     def from_monitor(cls, monitor: Any, trial: Any, start: Any = 0) -> "SpikePatterns":
@@ -106,28 +149,7 @@ class SpikePatterns:
 
         Silent trials are kept. A last trial that the run did not finish is left out, with a warning.
         """
-        length, origin = duration_ms(trial, "trial"), float(milliseconds(start, "start"))
-        slack = 1e-3 * float(milliseconds(monitor.clock.dt, "dt"))  # times are rounded multiples of dt
-        recorded = float(milliseconds(monitor.clock.t, "t")) - origin
-        indices, times = np.asarray(monitor.i[:]), milliseconds(monitor.t, "t") - origin
-        if times.max(initial=-np.inf) > recorded:
-            raise InputError(
-                "The monitor's clock has been set back since it recorded, probably by another Network, so "
-                "the length of the run is lost. Call from_monitor straight after the run."
-            )
-        trials = int((recorded + slack) / length)
-        if trials < 1:
-            raise InputError(f"The monitor has run for {recorded:g} ms, less than a trial of {length:g} ms.")
-        if recorded - trials * length > slack:
-            warn(
-                f"The last {recorded - trials * length:g} ms are less than a trial and were left out.",
-            )
-        cuts = np.searchsorted(times, np.arange(trials + 1) * length - slack)
-        events = (
-            (indices[cuts[n] : cuts[n + 1]], np.maximum(times[cuts[n] : cuts[n + 1]] - n * length, 0))
-            for n in range(trials)
-        )
-        return cls.from_events(events, len(monitor.source), length)
+        return cls(*read_monitor(monitor, trial, start))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -153,7 +175,15 @@ class SpikePatterns:
         if np.ndim(starts) == 0:
             return self.indices[starts:stops], self.times[starts:stops]
         offsets, kept = gather(starts, stops)
-        return SpikePatterns(offsets, self.indices[kept], self.times[kept], self.n_inputs, self.duration)
+        return SpikePatterns(
+            offsets,
+            self.indices[kept],
+            self.times[kept],
+            self.n_inputs,
+            self.duration,
+            self.names,
+            self.start,
+        )
 
     def __repr__(self) -> str:
         return (
@@ -175,40 +205,3 @@ def rasterize(patterns: SpikePatterns, grid: TimeGrid) -> Raster:
         )
     offsets = patterns.offsets - np.searchsorted(late, patterns.offsets)
     return Raster(offsets, patterns.indices[inside], steps[inside].astype(np.int32), patterns.n_inputs)
-
-
-def _checked_sample(pair: Any, number: int, n_inputs: int | None) -> tuple[NDArray[np.int32], NDArray[Any]]:
-    try:
-        raw_indices, raw_times = pair
-    except (TypeError, ValueError):
-        raise InputError(f"Sample {number} must be a pair (indices, times).") from None
-    indices = np.atleast_1d(raw_indices)
-    times = np.atleast_1d(milliseconds(raw_times, f"Each spike time of sample {number}"))
-    if indices.ndim != 1 or times.ndim != 1:
-        raise InputError(f"Sample {number} must hold flat arrays, not {indices.shape} and {times.shape}.")
-    if len(indices) != len(times):
-        raise InputError(
-            f"Sample {number} has {len(indices)} indices but {len(times)} times; lengths differ."
-        )
-    bad_times = times[~(np.isfinite(times) & (times >= 0))]
-    if len(bad_times):
-        raise InputError(
-            f"Sample {number} has a spike at {bad_times[0]:g} ms; times must be finite and not negative."
-        )
-    if indices.dtype.kind not in "iuf" or (indices != np.floor(indices)).any():
-        raise InputError(f"The indices of sample {number} must be whole numbers; a pair is (indices, times).")
-    outside = indices[(indices < 0) | (indices >= (n_inputs or MAX_INPUTS))]
-    if len(outside):
-        limit = f"n_inputs={n_inputs}" if n_inputs else f"the limit of {MAX_INPUTS:,} inputs"
-        raise InputError(f"Sample {number} has the index {outside[0]}; indices run from 0 to below {limit}.")
-    order = np.lexsort((indices, times))
-    return indices[order].astype(np.int32), times[order]
-
-
-def _train(train: Any, number: int) -> tuple[NDArray[np.float64], float]:
-    """A train's times, and its stated length (0 if it has none)."""
-    times = np.atleast_1d(milliseconds(train, f"Each spike time of sample {number}"))
-    if not hasattr(train, "t_start"):
-        return times, 0.0
-    start = float(milliseconds(train.t_start, "t_start"))
-    return np.maximum(times - start, 0), float(milliseconds(train.t_stop, "t_stop")) - start

@@ -39,7 +39,7 @@ def describe_rows(rows: Rows | None) -> str:
 
         X = (repr(list(X.dtypes.items())), pd.util.hash_pandas_object(X, index=False).to_numpy())
     elif isinstance(X, SpikePatterns):
-        X = vars(X)
+        X = {name: getattr(X, name) for name in ("offsets", "indices", "times", "n_inputs", "duration")}
     elif isinstance(X, np.ndarray):
         X = repr(X.tolist()) if X.dtype == object else np.ascontiguousarray(X)
     return f"{len(y)} rows ({digest((X, repr(y.tolist())))})"
