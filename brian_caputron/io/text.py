@@ -4,6 +4,8 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -15,16 +17,24 @@ from brian_caputron.io.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, check_limit
 # One code page only. A table has too few words to tell them apart: café would at times become cafй.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 ENCODING_SAMPLE = 2**20
+_detect = partial(chardet.detect, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)
 
 
 @contextmanager
 def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
+    """A stream, so that the file never has to fit into memory. chardet names the encoding unless given."""
     try:
-        encoding = encoding or _detect_encoding(path)
-        with _open(path, "rt", encoding=encoding) as file:
-            yield file
+        with _open(path) as file:
+            found = encoding or _detect(file.read(ENCODING_SAMPLE))["encoding"]
+            if found is None:
+                raise InputError("this is not a text file. If it is one, name its encoding with --encoding.")
+            if found == "Windows-1252" and not encoding:
+                warn(f"{path.name} is taken as {found} text. If that is wrong, pass, say, --encoding cp1250.")
+            found = "utf-8" if found == "ascii" else found  # the first accent may come after the sample
+            with TextIOWrapper(file, found) as text:
+                yield text
     except UnicodeError:
-        raise InputError(f"not all of it is {encoding} text. Name its encoding with --encoding.") from None
+        raise InputError(f"not all of it is {found} text. Name its encoding with --encoding.") from None
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise InputError("this is not an intact gzip file.") from None
 
@@ -38,7 +48,7 @@ def lines_of(file: TextIO) -> Iterator[str]:
 def count_lines(path: Path) -> int:
     """Far quicker than parsing, so that an oversized file is refused at once."""
     lines = 0
-    with _open(path, "rb") as file:
+    with _open(path) as file:
         while block := file.read(MAX_LINE_BYTES):
             check_limit(file.tell(), MAX_FILE_BYTES, "bytes when unpacked")
             ends = block.count(b"\n") or block.count(b"\r")
@@ -48,19 +58,5 @@ def count_lines(path: Path) -> int:
     return lines
 
 
-def _open(path: Path, mode: str, **options: Any) -> Any:
-    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)
-
-
-def _detect_encoding(path: Path) -> str:
-    with _open(path, "rb") as file:
-        sample = file.read(ENCODING_SAMPLE)
-    encoding = chardet.detect(sample, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError("this is not a text file. If it is one, name its encoding with --encoding.")
-    if encoding != "ascii" and not encoding.lower().startswith("utf"):
-        warn(
-            f"{path.name} is taken as {encoding} text. If letters come out wrong, name another code page, "
-            "such as --encoding cp1250, cp1251 or cp932.",
-        )
-    return "utf-8" if encoding == "ascii" else encoding
+def _open(path: Path) -> Any:
+    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb")
