@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from brian_caputron import errors as errors
+
 if TYPE_CHECKING:
     from brian_caputron.classifier import CaputronClassifier
     from brian_caputron.compare.lockstep import crosscheck

@@ -7,6 +7,8 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 __all__ = [
@@ -18,6 +20,7 @@ __all__ = [
     "InputError",
     "InputTypeError",
     "TrainingWarning",
+    "UnreachableError",
     "UnsupportedError",
 ]
 
@@ -36,6 +39,26 @@ class InputTypeError(CaputronError, TypeError):
 
 class FileError(CaputronError, OSError):
     """A file cannot be read, written or downloaded, or a program cannot be run."""
+
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}." if self.filename else super().__str__()
+
+
+# Programs catch the built-in kinds of OSError, so those that a user can cause have a FileError each.
+class _MissingError(FileError, FileNotFoundError): ...
+
+
+class _ForbiddenError(FileError, PermissionError): ...
+
+
+class _FolderError(FileError, IsADirectoryError): ...
+
+
+class _NoFolderError(FileError, NotADirectoryError): ...
+
+
+class UnreachableError(FileError, ConnectionError):
+    """A cluster does not answer."""
 
 
 class UnsupportedError(CaputronError, NotImplementedError):
@@ -56,6 +79,29 @@ class DataWarning(CaputronWarning):
 
 class TrainingWarning(CaputronWarning):
     """The settings are legal, but the model learns little or nothing with them."""
+
+
+@contextmanager
+def input_errors() -> Iterator[None]:
+    """Around a library's check of the caller's data, and nothing else: its refusal becomes one of ours."""
+    try:
+        yield
+    except CaputronError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise (InputError if isinstance(error, ValueError) else InputTypeError)(str(error)) from None
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    """What the operating system refuses, such as a missing file or a full disk, becomes a ``FileError``."""
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, CaputronError | BrokenPipeError) or error.errno is None:
+            raise
+        kinds = (own for own in FileError.__subclasses__() if type(error) in own.__bases__[1:])
+        raise next(kinds, FileError)(error.errno, error.strerror, error.filename) from None
 
 
 def warn(message: str, category: type[Warning] = DataWarning) -> None:

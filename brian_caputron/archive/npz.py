@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.errors import FileError, InputError
+from brian_caputron.errors import FileError, InputError, file_errors
 
 
 def read_arrays(path: Path, most_bytes: int) -> dict[str, NDArray[Any]]:
     """All arrays of the file, without pickle, unless they unpack to more than ``most_bytes``."""
-    with path.open("rb") as file:
+    with file_errors(), path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 size = sum(member.file_size for member in archive.infolist())

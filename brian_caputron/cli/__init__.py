@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+import traceback
 import warnings
 
 import typer
@@ -14,6 +15,7 @@ from brian_caputron.cli.export import export
 from brian_caputron.cli.predict import predict
 from brian_caputron.cli.search import search
 from brian_caputron.cli.train import train
+from brian_caputron.errors import CaputronError, file_errors
 
 app = typer.Typer(
     help="Spiking classifiers that learn from spike timing.",
@@ -24,7 +26,8 @@ app = typer.Typer(
 for command in (train, predict, search, crosscheck, export, explore):
     app.command()(command)
 
-USAGE_ERROR = 2  # 1 is kept for a cross-check that found a difference
+# 1 is kept for a cross-check that found a difference. The last two are as in sysexits.h and the shells.
+USAGE_ERROR, BUG, CLOSED_PIPE = 2, 70, 141
 
 
 def main() -> None:
@@ -33,7 +36,14 @@ def main() -> None:
     atexit.register(gc.freeze)
     warnings.showwarning = show_warning
     try:
-        app(prog_name="brian-caputron")
-    except (ValueError, OSError, MemoryError) as error:
+        with file_errors():
+            app(prog_name="brian-caputron")
+    except (CaputronError, MemoryError) as error:
         show_error(str(error) or "There is not enough memory.")
         sys.exit(USAGE_ERROR)
+    except SystemExit as ending:  # typer and rich answer a closed pipe with 1
+        sys.exit(CLOSED_PIPE if isinstance(ending.__context__, BrokenPipeError) else ending.code)
+    except Exception:
+        traceback.print_exc()
+        show_error("This is a bug in brian-caputron. Please report it, with the lines above.")
+        sys.exit(BUG)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from brian_caputron.cli import options
+from brian_caputron.cli.report import write_out
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -33,8 +34,7 @@ def predict(
         rows = [(title, "trial") if batch.trials else (title,)] if number == 0 else []
         rows += zip(labels, batch.trials, strict=True) if batch.trials else zip(labels)
         # UTF-8 whatever the locale, so that every label can be written
-        sys.stdout.buffer.write("".join(",".join(map(as_cell, row)) + "\n" for row in rows).encode())
-    sys.stdout.buffer.flush()
+        write_out(sys.stdout.buffer, "".join(",".join(map(as_cell, row)) + "\n" for row in rows).encode())
 
 
 @lru_cache(maxsize=10_000)

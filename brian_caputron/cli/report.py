@@ -1,20 +1,33 @@
 """What the commands print."""
 
+import errno
 import json
 import sys
-from typing import Any
+from typing import IO, Any
 
 
 def print_report(lines: dict[str, Any], facts: dict[str, Any], as_json: bool) -> None:
     """``lines`` for a person, or ``facts`` for a program. A line of None is left out."""
-    if as_json:
-        print(json.dumps(facts, default=str))
-        return
-    width, encoding = max(map(len, lines)) + 2, sys.stdout.encoding or "utf-8"
-    for title, text in lines.items():
-        if text is not None:
-            line = title.ljust(width) + str(text).replace("\n", "\n" + " " * width)
-            print(line.encode(encoding, "backslashreplace").decode(encoding))
+    width = max(map(len, lines), default=0) + 2
+    told = (
+        title.ljust(width) + str(text).replace("\n", "\n" + " " * width) + "\n"
+        for title, text in lines.items()
+        if text is not None
+    )
+    text = json.dumps(facts, default=str) + "\n" if as_json else "".join(told)
+    encoding = sys.stdout.encoding or "utf-8"
+    write_out(sys.stdout, text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def write_out(stream: IO[Any], content: str | bytes) -> None:
+    """Flushed at once, so that a closed pipe shows here and not as the interpreter ends."""
+    try:
+        stream.write(content)
+        stream.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # what Windows calls a closed pipe
+            raise BrokenPipeError(errno.EPIPE, "The pipe is closed") from None
+        raise
 
 
 def describe_data(dataset: Any, classes: list[Any]) -> str:

@@ -103,7 +103,7 @@ def _try_perceptron(
     try:
         with progress_bar("Explaining", "fits") as progress:
             explanation = explain(*training, random_state=model.random_state, progress=progress)
-    except ValueError as error:  # too few samples, or too many channels: the model itself is still good
+    except InputError as error:  # too few samples, or too many channels: the model itself is still good
         warn(f"There is no explanation. {error}", CaputronWarning)
         explanation = None
     if figure is not None:

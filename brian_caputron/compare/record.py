@@ -14,7 +14,7 @@ from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 from brian_caputron.core.grid import MAX_STEPS, NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.rule import Rule
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, file_errors
 
 VERSION = 1
 MAX_BYTES = 500_000_000
@@ -67,6 +67,7 @@ def encoded(drives: Floats, steps: int, reaches: Any = np.greater_equal) -> tupl
     return np.nonzero(np.diff(reached, axis=0, prepend=False))[::-1]  # type: ignore[return-value]
 
 
+@file_errors()
 def write_cases(cases: list[Case], path: Any) -> None:
     """One field to a line, in floats that read back exactly. Only earlier cases are overwritten."""
     if Path(path).is_file() and Path(path).stat().st_size and not _holds_only_cases(path):
@@ -131,6 +132,7 @@ def _unboxed(value: Any) -> Any:
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
+@file_errors()
 def _load(path: Path) -> Any:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB. Split its trials.")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, input_errors
 
 MAX_CLASSES = 10_000
 
@@ -20,7 +20,8 @@ def as_labels(y: Any, samples: int | None = None) -> NDArray[Any]:
     else:
         labels = np.asarray(y)
         if labels.ndim != 1:
-            labels = column_or_1d(labels, warn=True)
+            with input_errors():
+                labels = column_or_1d(labels, warn=True)
     if samples is not None and len(labels) != samples:
         raise InputError(f"X has {samples} samples but y has {len(labels)} labels; give one label for each.")
     missing = _missing(labels)

@@ -58,8 +58,10 @@ def _checked(X: NDArray[Any], y: NDArray[Any] | None, kind: str | None) -> Sampl
     if y is not None:
         if y.shape not in ((len(X),), (len(X), 1)) or y.dtype.kind not in "biufSU":
             raise InputError(f"{len(X):,} samples need one label each, not {y.dtype} of shape {y.shape}.")
-        y = np.char.decode(y, "utf-8").ravel() if y.dtype.kind == "S" else y.ravel()
-        y = as_labels(y)
+        try:
+            y = as_labels((np.char.decode(y, "utf-8") if y.dtype.kind == "S" else y).ravel())
+        except UnicodeError:
+            raise InputError("its labels are bytes, but not UTF-8. Save them as text.") from None
     if kind == "series" or (X.ndim == 3 and kind != "table"):
         return X.reshape(len(X), -1, X.shape[-1]), y
     check_shape(len(X), X[0].size)

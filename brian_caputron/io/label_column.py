@@ -111,7 +111,7 @@ class LabelColumn:
                 f"name the real label with --label.{self._candidates()}",
             )
 
-    def _refusal(self, problem: str) -> ValueError:
+    def _refusal(self, problem: str) -> InputError:
         return InputError(f"{self.title} {problem}. Name the label column with --label.{self._candidates()}")
 
     def _candidates(self) -> str:

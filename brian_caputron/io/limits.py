@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, file_errors
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 100_000
@@ -27,8 +27,9 @@ def reading(path: Path) -> Iterator[None]:
         if path.suffix.lower() in _FOREIGN_FORMATS.split():
             raise InputError(f"{path.suffix} files are not read. Save the data as .csv, .xlsx, .npz or .ts.")
         check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes")
-        yield
-    except ValueError as error:
+        with file_errors():
+            yield
+    except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
 

@@ -100,7 +100,7 @@ def _parse(lines: Iterator[str]) -> Labelled:
                 in_data = True
             else:
                 header.take(line)
-        except ValueError as error:
+        except InputError as error:
             raise InputError(f"line {number}: {error}") from None
     if not series:
         raise InputError("no sample follows @data." if in_data else "there is no @data line.")
@@ -117,7 +117,7 @@ def _flag(name: str, words: list[str]) -> bool:
 
 def _size(name: str, words: list[str]) -> int:
     value = " ".join(words)
-    if not value.isdecimal():
+    if not (value.isdecimal() and len(value) < 20):
         raise InputError(f"{name} must be followed by a whole number, not {value[:40]!r}.")
     return int(value)
 

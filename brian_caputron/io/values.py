@@ -41,7 +41,7 @@ class Column:
         codes, texts = pd.factorize(self.cells.astype(object))
         return codes, texts.tolist()
 
-    def error(self, row: Any, problem: str) -> ValueError:
+    def error(self, row: Any, problem: str) -> InputError:
         return InputError(f"line {self.lines[row]}, {self.title}: {shorten(str(self.cells[row]))} {problem}")
 
 
@@ -189,7 +189,7 @@ class ValueReader:
         return order
 
 
-def odd_cell(column: Column, kind: str, values: Values, remedy: str = "") -> ValueError:
+def odd_cell(column: Column, kind: str, values: Values, remedy: str = "") -> InputError:
     row = values.odd.argmax()
     wanted = f"a {kind}" if kind != "number" else "a plain, finite number"
     wanted = f"a number in {values.unit}" if values.unit else wanted

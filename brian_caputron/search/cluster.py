@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from threadpoolctl import threadpool_limits
 
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, UnreachableError
 from brian_caputron.search.training import Finished, Job, Task, batch_size
 
 try:
@@ -57,7 +57,7 @@ class ClusterWorkers:
                 f"{address!r} is not the address of a scheduler, such as tcp://127.0.0.1:8786 ({error})."
             ) from None
         except OSError:
-            raise ConnectionError(
+            raise UnreachableError(
                 f"No dask scheduler answered at {address} within {SECONDS_TO_CONNECT} s. "
                 "Check the address, and that `dask scheduler` is running there."
             ) from None
@@ -118,7 +118,7 @@ class ClusterWorkers:
             ) from None
         return max(1, sum(threads.values()))
 
-    def _lost(self, what: str) -> ConnectionError:
-        return ConnectionError(
+    def _lost(self, what: str) -> UnreachableError:
+        return UnreachableError(
             f"The cluster at {self.address} {what}. With a journal, the search can resume."
         )

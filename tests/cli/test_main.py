@@ -1,7 +1,12 @@
+import os
+import pickle
 import subprocess
 import sys
 
 import pytest
+
+from brian_caputron import errors, load
+from brian_caputron.cli import main
 
 
 def command(*arguments, cwd, python=()):
@@ -25,3 +30,66 @@ def test_a_mistake_gets_a_message_and_no_traceback(arguments, cause, tmp_path):
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.fixture
+def status(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, and gives its exit status and error text."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("warnings.showwarning", None)  # main replaces it
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["brian-caputron", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, capsys.readouterr().err
+
+    return run
+
+
+@pytest.mark.parametrize("kind", [ValueError, OSError, KeyError])
+def test_a_bug_shows_as_a_bug_even_while_a_file_is_read(status, tmp_path, monkeypatch, kind):
+    def fail(*_):
+        raise kind("ours")
+
+    (tmp_path / "a.csv").write_text("x,y\n1,a\n2,b\n")
+    monkeypatch.setattr("brian_caputron.io.table.Table.blocks", fail)
+    code, said = status("train", "a.csv")
+    assert code == 70
+    assert "Traceback" in said
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("predict", "absent.npz", "a.csv"),
+        ("predict", ".", "a.csv"),
+        ("export", "absent.npz", "--brian2", "a.py"),
+        ("crosscheck", "absent.json"),
+        ("train", "iris", "--out", "m" * 300),
+    ],
+)
+def test_what_the_system_refuses_is_the_users_to_mend(status, arguments):
+    code, said = status(*arguments)
+    assert code == 2
+    assert "Traceback" not in said
+
+
+def test_a_missing_file_is_ours_and_still_of_its_built_in_kind(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent\.npz") as caught:
+        load(tmp_path / "absent.npz")
+    assert isinstance(pickle.loads(pickle.dumps(caught.value)), errors.FileError)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX pipes")
+@pytest.mark.parametrize(
+    "arguments", [["--help"], pytest.param(["train", "iris", "--no-figure"], marks=pytest.mark.slow)]
+)
+def test_a_closed_pipe_has_its_own_status(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        line = [sys.executable, "-m", "brian_caputron", *arguments]
+        result = subprocess.run(line, stdout=pipe, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 141
+    assert "Error" not in result.stderr
