@@ -39,7 +39,8 @@ def milliseconds(value: Any, name: str, unit: str = "ms") -> NDArray[np.float64]
     if plain.dtype.kind == "b" and plain.ndim:
         raise InputError(f"{name} must be a time, not True or False. For a raster, use from_counts.")
     if plain.dtype.kind not in "iuf" and plain.size:
-        raise InputError(f"{name} must be a number of {unit} or a time with a unit, not {value!r:.60}.")
+        spelled = "milliseconds" if unit == "ms" else f"the unit {unit!r}"
+        raise InputError(f"{name} must be in {spelled} or a Brian2 time, not {value!r:.60}.")
     return np.asarray(np.multiply(plain.astype(np.float64, copy=False), MILLISECONDS[unit]))
 
 

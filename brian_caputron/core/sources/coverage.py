@@ -83,8 +83,8 @@ def _check_stated_spans(
     if partial:
         warn(
             f"The windows of {len(partial)} of {len(begins)} trials reach outside the time in which a unit "
-            f"was recorded, first that of trial {min(partial)} for unit {partial[min(partial)]}. It counts as "
-            "silent there. Leave out those trials or units, or shorten the window."
+            f"was recorded, first that of trial {min(partial)} for unit {partial[min(partial)]}. It counts "
+            "as silent there. Leave out those trials or units, or shorten the window."
         )
 
 
