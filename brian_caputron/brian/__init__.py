@@ -2,7 +2,8 @@
 
 from brian_caputron.brian.inputs import EncoderGroup, PatternGroup
 from brian_caputron.brian.moments import CumulantGroup, CumulantSynapses
-from brian_caputron.brian.tempotron import TempotronGroup, TempotronSynapses, WinnerTakeAll
+from brian_caputron.brian.synapses import TempotronSynapses
+from brian_caputron.brian.tempotron import TempotronGroup, WinnerTakeAll
 from brian_caputron.brian.trainer import CaputronTrainer
 
 __all__ = [

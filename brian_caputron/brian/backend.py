@@ -1,12 +1,12 @@
 """Brian2 behind the ``Backend`` interface: all of a training, or of a prediction, in one ``run()``."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 import numpy as np
-from brian2 import Network, NetworkOperation, StateMonitor
+from brian2 import NetworkOperation, StateMonitor
 from numpy.typing import NDArray
 
+from brian_caputron.brian.director import Director
 from brian_caputron.brian.layers import Layers, build_layers
 from brian_caputron.brian.support import runtime_target, state
 from brian_caputron.brian.tempotron import trials_of
@@ -17,7 +17,6 @@ from brian_caputron.core.inputs import Inputs
 from brian_caputron.core.rule import Rule
 
 SYNAPSES_SIDE_BY_SIDE = 200_000
-UNTIL_STOPPED = 2**40  # steps
 
 
 class Brian2Backend:
@@ -50,7 +49,7 @@ class Brian2Backend:
                     layers.outputs.reset_trial()
                     layers.inputs.reset_trial()
 
-            director = _Director(script())
+            director = Director(script())
             director.run(NetworkOperation(director.advance, clock=clock, when="end"), *layers, *monitors)
         if trials.traces is not None:
             by_round = monitors[0].v[:].reshape(copies, len(weights), rounds, steps).transpose(2, 0, 1, 3)
@@ -73,31 +72,6 @@ class Brian2Backend:
             _BatchTrainer(layers, dynamics, rule).train(plastic, batches, on_batch)
 
 
-class _Director:
-    """Runs a network for as long as a generator, advanced by the network's hook, has more to do."""
-
-    def __init__(self, script: Iterator[None]) -> None:
-        self._script = script
-        self._network = Network()
-        self._outcome: BaseException | None = None
-
-    def advance(self) -> None:
-        """An exception is kept for later: inside ``run()``, it would leave Brian2 thinking it still runs."""
-        try:
-            next(self._script)
-        except BaseException as outcome:
-            self._outcome = outcome
-            self._network.stop()
-
-    def run(self, hook: NetworkOperation, *objects: Any) -> None:
-        self._network.add(hook, *objects)
-        if self._outcome is None:
-            self._network.run(UNTIL_STOPPED * hook.clock.dt, namespace={})
-        if not isinstance(self._outcome, StopIteration):
-            # Brian2 answers Ctrl-C by ending the run quietly, which must not pass for a finished one.
-            raise self._outcome or KeyboardInterrupt
-
-
 class _BatchTrainer(CaputronTrainer):
     """Takes its samples, targets and rates from batches, and begins the next trial once one is decided."""
 
@@ -111,7 +85,7 @@ class _BatchTrainer(CaputronTrainer):
     def train(
         self, plastic: Plastic, batches: Iterable[Batch], on_batch: Callable[[Batch, Trials], None]
     ) -> None:
-        self._director = _Director(self._script(plastic, batches, on_batch))
+        self._director = Director(self._script(plastic, batches, on_batch))
         self._director.advance()  # shows the first sample
         self._director.run(self, *self._layers)
 

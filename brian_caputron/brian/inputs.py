@@ -12,7 +12,7 @@ from brian_caputron.core.checks import check_count
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.inputs import EncodedRows, Raster
+from brian_caputron.core.inputs import EncodedRows, Inputs, Raster
 from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.errors import InputError, InputTypeError
 
@@ -133,6 +133,12 @@ class PatternGroup(InputGroup):
     def _begin(self) -> None:
         state(self, "step")[:] = 0
 
+    def replace(self, raster: Raster) -> None:
+        """Show these samples from now on, beginning with the first."""
+        self._patterns = self._raster = raster
+        self._n_samples, self._merged_for = len(raster), -1
+        self.show(0)
+
     def _replay(self) -> None:
         if self._merged_for != state(self, "sample")[0]:
             self._merge_copies()
@@ -150,3 +156,10 @@ class PatternGroup(InputGroup):
         steps = np.concatenate([own for _, own in spikes])
         self._merged = np.stack([indices, steps])[:, np.argsort(steps, kind="stable")]
         self._merged_for = int(state(self, "sample")[0])
+
+
+def input_group(inputs: Inputs, **options: Any) -> InputGroup:
+    """The group that shows a back end's ``inputs``."""
+    if isinstance(inputs, Raster):
+        return PatternGroup(inputs, **options)
+    return EncoderGroup(inputs.encoder, inputs.rows, **options)

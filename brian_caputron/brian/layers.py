@@ -6,11 +6,12 @@ import numpy as np
 from brian2 import Clock, ms
 from numpy.typing import NDArray
 
-from brian_caputron.brian.inputs import EncoderGroup, InputGroup, PatternGroup
+from brian_caputron.brian.inputs import InputGroup, input_group
 from brian_caputron.brian.support import state
-from brian_caputron.brian.tempotron import TempotronGroup, TempotronSynapses, WinnerTakeAll
+from brian_caputron.brian.synapses import TempotronSynapses
+from brian_caputron.brian.tempotron import TempotronGroup, WinnerTakeAll
 from brian_caputron.core.dynamics import Dynamics
-from brian_caputron.core.inputs import Inputs, Raster
+from brian_caputron.core.inputs import Inputs
 from brian_caputron.errors import CaputronWarning, InputTypeError, warn
 
 
@@ -40,12 +41,7 @@ def build_layers(
     Names end in ``suffix``. Brian2's ``*`` makes them unique; fixed ones let Cython reuse compiled code.
     """
     clock = Clock(dynamics.grid.dt * ms, name=f"trial_clock{suffix}")
-    options: dict[str, Any] = {"copies": copies, "clock": clock, "name": f"inputs{suffix}", "namespace": {}}
-    source: InputGroup = (
-        PatternGroup(inputs, **options)
-        if isinstance(inputs, Raster)
-        else EncoderGroup(inputs.encoder, inputs.rows, **options)
-    )
+    source = input_group(inputs, copies=copies, clock=clock, name=f"inputs{suffix}", namespace={})
     n_outputs, n_inputs = weights.shape
     outputs = TempotronGroup(
         copies * n_outputs,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from brian2 import Subgroup, get_device, prefs
 from brian2.devices.device import RuntimeDevice
 from numpy.typing import NDArray
@@ -37,11 +38,16 @@ def require_runtime(what: str) -> None:
 
 @contextmanager
 def runtime_target() -> Iterator[None]:
-    """Brian2's own choice of target would compile for a minute first; only a chosen target is followed."""
+    """The preferences under which a back end builds and runs its network.
+
+    Brian2's own choice of target would compile for a minute first; only a chosen target is followed.
+    A model is defined in float64, whatever the user's own networks run in.
+    """
     require_runtime('backend="brian2"')
-    chosen = prefs.codegen.target
-    prefs.codegen.target = "numpy" if chosen == "auto" else chosen
+    target, dtype = prefs.codegen.target, prefs.core.default_float_dtype
+    prefs.codegen.target = "numpy" if target == "auto" else target
+    prefs.core.default_float_dtype = np.float64
     try:
         yield
     finally:
-        prefs.codegen.target = chosen
+        prefs.codegen.target, prefs.core.default_float_dtype = target, dtype

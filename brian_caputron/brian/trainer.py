@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from brian_caputron.brian.inputs import InputGroup
 from brian_caputron.brian.support import on_clock_of, parent_of, require_runtime, state
-from brian_caputron.brian.tempotron import TempotronSynapses, kernel_at_peak
+from brian_caputron.brian.synapses import TempotronSynapses, kernel_at_peak
 from brian_caputron.core.checks import check_positive
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.rule import Rule, check_finite, warn_if_stuck

@@ -11,13 +11,8 @@ import numpy as np
 from brian2 import Clock, EventMonitor, Network, NeuronGroup, TimedArray, check_units, implementation, ms
 
 from brian_caputron.brian.inputs import CROSSING, ENCODER, INTEGRATE
-from brian_caputron.brian.tempotron import (
-    AT_REST,
-    SETTLE_KERNEL,
-    TempotronGroup,
-    TempotronSynapses,
-    WinnerTakeAll,
-)
+from brian_caputron.brian.synapses import SETTLE_KERNEL, TempotronSynapses
+from brian_caputron.brian.tempotron import AT_REST, TempotronGroup, WinnerTakeAll
 from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 
 RECORDED = ("spike_step", "peak", "peak_step")
