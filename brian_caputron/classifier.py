@@ -1,37 +1,31 @@
-"""The scikit-learn estimator. It checks the data and picks a back end; the dynamics are elsewhere."""
+"""The one-layer estimator. ``fitting.one_layer`` trains it, and a back end runs its ``network_``."""
 
-import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from brian_caputron.base import SpikingClassifier
 from brian_caputron.core.backend import Backend, Plastic
-from brian_caputron.core.checks import check_count, check_flag, check_positive, check_type, make_generator
-from brian_caputron.core.dynamics import Dynamics, Trials
+from brian_caputron.core.checks import check_positive
+from brian_caputron.core.dynamics import Trials, as_network, as_one_layer
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.inputs import EncodedRows, Inputs
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.labels import as_labels, class_numbers, find_classes
-from brian_caputron.core.patterns import SpikePatterns, rasterize
+from brian_caputron.core.labels import as_labels, find_classes
+from brian_caputron.core.network import Network
+from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.progress import Progress
-from brian_caputron.core.readout import Readout
-from brian_caputron.core.rule import Rule, warn_if_stuck
 from brian_caputron.core.units import duration_ms
-from brian_caputron.errors import InputError, TrainingWarning, warn
-from brian_caputron.fast.encode import as_patterns
-from brian_caputron.fitting import choices
-from brian_caputron.fitting.backends import backend_named, count_threads
-from brian_caputron.fitting.columns import as_matrix, check_values, find_categories
-from brian_caputron.fitting.learner import Examples, Learner, Plan, Training, history_table
+from brian_caputron.errors import InputError
+from brian_caputron.fitting import one_layer
+from brian_caputron.fitting.backends import backend_named
+from brian_caputron.fitting.learner import Learner, history_table
 from brian_caputron.fitting.recipes import paper_recipe, tempotron_recipe
-from brian_caputron.fitting.scale import measure_scale, warn_if_no_input_fires
-from brian_caputron.fitting.start import draw_start
-from brian_caputron.fitting.weights import check_size, checked_weights, class_factors
+from brian_caputron.fitting.samples import inputs_of
+from brian_caputron.fitting.weights import checked_weights
 
 if TYPE_CHECKING:
     from brian_caputron.brian.layers import Layers
@@ -39,7 +33,7 @@ if TYPE_CHECKING:
 PEAKS_AT_ONCE = 2_000_000
 
 
-class CaputronClassifier(ClassifierMixin, BaseEstimator):
+class CaputronClassifier(SpikingClassifier):
     """One layer of Tempotrons, trained with the Caputo derivative of their loss.
 
     ``X`` is an array or DataFrame of shape (samples, features), or ``SpikePatterns``. With no arguments
@@ -98,12 +92,16 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_
         The sorted labels.
+    network_
+        The ``Network`` that predicts: one layer, with one delay of 0 and no bias, whose neurons fire once.
     weights_
         Of shape (outputs, inputs), with the outputs ordered class by class. It can be assigned.
     history_
         One record for each epoch: ``loss``, ``accuracy``, and the shares of trials in which several classes
         fired first (``ties``) or none fired (``silence``), all counted as the epoch went by. With validation
         data, also ``validation_loss`` and so on, from the weights at the epoch's end.
+    categories_
+        For each categorical column, by position, its values in the order of their codes.
     encoder_, kernel_, grid_, neurons_per_class_, epochs_
         What was given or picked.
     learning_rate_
@@ -117,7 +115,7 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
     array([0, 1, 2])
     """
 
-    _learner: Learner
+    learner_: Learner
 
     def __init__(
         self,
@@ -205,7 +203,7 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
                 f"classes must be distinct and sorted, as the outputs are, not {labels.tolist()}."
             )
         empty = SpikePatterns.from_events([([], [])] * len(labels), weights.shape[1])
-        model._start(empty, labels, None, model._backend())
+        one_layer.start(model, model._backend(), empty, labels)
         return model
 
     def fit(
@@ -216,7 +214,8 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         ``validation=(X, y)`` is scored into ``history_`` after each epoch, and changes nothing else.
         ``progress(done, total)`` is called with the number of trials.
         """
-        return self._fit_on(self._backend(), X, y, validation, progress)
+        one_layer.fit_on(self, self._backend(), X, y, validation, progress)
+        return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Train for one more epoch on these samples.
@@ -224,20 +223,7 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         The first call settles the encoder, the scale and the classes: those of ``y``, unless ``classes``
         lists them all.
         """
-        draft = copy.copy(self)
-        known = None if classes is None else find_classes(as_labels(classes))
-        if self.__sklearn_is_fitted__():
-            if known is not None and known.tolist() != self.classes_.tolist():
-                raise InputError(
-                    f"classes={known.tolist()} differs from the fitted {self.classes_.tolist()}."
-                )
-            draft._learner = copy.deepcopy(self._learner)
-            examples = draft._examples(X, y, self._backend())
-        else:
-            examples = draft._start(X, y, known, self._backend())
-        plan = draft._plan(examples, epochs=1, decay=False)
-        Training(draft._learner, plan, self._backend(), examples).run()
-        self.__dict__ = draft.__dict__
+        one_layer.partial_fit_on(self, self._backend(), X, y, classes)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -250,20 +236,9 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The share of samples that are predicted correctly. Labels may be of any type."""
-        predicted = self.predict(X)
-        correct = predicted.astype(object) == as_labels(y, len(predicted)).astype(object)
-        return float(np.average(correct, weights=sample_weight))  # type: ignore[arg-type]
-
     def simulate(self, X: Any, traces: bool = False) -> Trials:
         """Each output's ``spike_steps``, ``peaks`` and ``peak_steps``, and on request its potential."""
-        inputs = self._inputs(X)
-        return self._backend().simulate(inputs, self._dynamics(), self.weights_, traces)
-
-    def encode(self, X: Any) -> SpikePatterns:
-        """The input spikes of each sample, at the times of their steps."""
-        return as_patterns(self._inputs(X), self.grid_, count_threads(self.n_jobs))
+        return self._backend().simulate(inputs_of(self, X), *as_one_layer(self.network_), traces)
 
     def to_brian(self, X: Any) -> "Layers":
         """The fitted network as Brian2 objects that show ``X``: inputs, outputs, synapses, winner-take-all.
@@ -272,164 +247,52 @@ class CaputronClassifier(ClassifierMixin, BaseEstimator):
         """
         from brian_caputron.brian.layers import build_layers
 
-        return build_layers(self._inputs(X), self._dynamics(), self.weights_)
+        return build_layers(inputs_of(self, X), *as_one_layer(self.network_))
 
-    def save(self, path: Any) -> None:
-        """Write the fitted model to an ``.npz`` file, which ``brian_caputron.load`` reads."""
-        from brian_caputron.archive import save_model
-
-        save_model(self, path)
+    @property
+    def network_(self) -> Network:
+        weights = self.weights_
+        return as_network(one_layer.dynamics_of(self), weights, self.readout)
 
     @property
     def weights_(self) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return self._learner.weights
+        return self.learner_.weights
 
     @weights_.setter
     def weights_(self, weights: Any) -> None:
-        plastic = Plastic.at_rest(checked_weights("weights_", weights, self.weights_.shape), self._rule())
-        self._learner = replace(self._learner, plastic=plastic, averaged=None)
+        weights = checked_weights("weights_", weights, self.weights_.shape)
+        plastic = Plastic.at_rest(weights, one_layer.rule_of(self))
+        self.learner_ = replace(self.learner_, plastic=plastic, averaged=None)
 
     @property
     def history_(self) -> NDArray[np.void]:
         check_is_fitted(self)
-        return history_table(self._learner.history)
+        return history_table(self.learner_.history)
 
     @property
     def learning_rate_(self) -> float:
         check_is_fitted(self)
-        rate = check_positive("learning_rate", self.learning_rate)
-        return rate if self._scale is None else self._scale.rate(rate, self._rule())
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_learner" in vars(self)
+        rate, scale = check_positive("learning_rate", self.learning_rate), self.learner_.scale
+        return rate if scale is None else scale.rate(rate, one_layer.rule_of(self))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = getattr(self.encoder, "accepts_missing", True)
         tags.classifier_tags.multi_class = self.readout != "single"
         return tags
 
-    def _fit_on(self, backend: Backend, X: Any, y: Any, validation: Any, progress: Progress | None) -> Self:
-        draft = copy.copy(self)
-        examples = draft._start(X, y, None, backend)
-        if validation is not None:
-            if not (isinstance(validation, tuple | list) and len(validation) == 2):
-                raise InputError("validation must be a pair (X, y).")
-            validation = draft._examples(validation[0], validation[1], backend)
-        plan = draft._plan(examples, draft.epochs_, check_flag("decay", self.decay))
-        has_input = not warn_if_no_input_fires(examples.inputs, plan.dynamics)
-        Training(draft._learner, plan, backend, examples, validation, progress).run()
-        if has_input and draft._learner.history[-1]["silence"] == 1:
-            warn(
-                "The outputs stayed silent in every trial of the last epoch. Unless X says nothing about y, "
-                "raise learning_rate or epochs, or start from larger, positive weights: an output that never "
-                "rises above rest cannot learn.",
-                TrainingWarning,
-            )
-        self.__dict__ = draft.__dict__
-        return self
-
-    def _start(self, X: Any, y: Any, classes: NDArray[Any] | None, backend: Backend) -> Examples:
-        """Settle all that the training data decides, and draw the starting weights."""
-        Rule(self.alpha, self.gamma, self.margin, 1, self.momentum)  # a bad setting fails before any work
-        self._categories = find_categories(X)
-        samples = self._samples(X, reset=True)
-        labels = as_labels(y, len(samples))
-        self.classes_ = find_classes(labels) if classes is None else classes
-        kernel, grid = check_type("kernel", self.kernel, Kernel), check_type("grid", self.grid, TimeGrid)
-        if isinstance(samples, SpikePatterns):
-            self.encoder_ = None
-            self.kernel_, self.grid_ = choices.timing_for_patterns(samples, kernel, grid)
-        else:
-            given, names = check_type("encoder", self.encoder, Encoder), vars(self).get("feature_names_in_")
-            self.encoder_ = choices.fit_encoder(given, samples, sorted(self._categories), names)
-            self.kernel_, self.grid_ = choices.timing_for_rows(self.encoder_, kernel, grid)
-        self._settle_sizes(len(samples))
-        inputs = self._as_inputs(samples)
-        shape = (self._readout().groups * self.neurons_per_class_, inputs.n_inputs)
-        check_size(shape)
-        inputs = backend.prepare(inputs, self._dynamics())
-        self._scale = measure_scale(inputs, self._dynamics()) if check_flag("scaled", self.scaled) else None
-        examples = Examples(inputs, class_numbers(labels, self.classes_))
-        generator = make_generator(self.random_state)
-        if self.initial_weights is None:
-            weights = draw_start(shape, self._scale, examples, self._readout(), self._dynamics(), generator)
-        else:
-            weights = checked_weights("initial_weights", self.initial_weights, shape)
-            warn_if_stuck(weights, self._rule())
-        self._learner = Learner(Plastic.at_rest(weights, self._rule()), generator)
-        return examples
-
-    def _settle_sizes(self, samples: int) -> None:
-        neurons, groups = self.neurons_per_class, self._readout().groups
-        if neurons is None and np.ndim(self.initial_weights) == 2:  # type: ignore[arg-type]
-            neurons = max(1, len(np.asarray(self.initial_weights)) // groups)
-        if neurons is None:
-            several = self.backend != "standalone"  # which trains one neuron for each class
-            neurons = choices.choose_neurons_per_class(samples, len(self.classes_)) if several else 1
-        self.neurons_per_class_ = check_count("neurons_per_class", neurons)
-        self.epochs_ = (
-            choices.choose_epochs(samples) if self.epochs is None else check_count("epochs", self.epochs)
-        )
-
-    def _samples(self, X: Any, reset: bool) -> NDArray[Any] | SpikePatterns:
-        if hasattr(X, "columns"):  # a missing or misplaced column explains more than what stands in its place
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            return as_matrix(X, self._categories)
-        if not isinstance(X, SpikePatterns):
-            X = as_matrix(X, self._categories)
-        elif len(X) == 0:
-            raise InputError("X holds no samples.")
-        elif not reset and X.n_inputs != self.n_features_in_:
-            raise InputError(
-                f"X has {X.n_inputs} inputs, but the model was fitted on {self.n_features_in_}. "
-                f"Build the patterns with n_inputs={self.n_features_in_}."
-            )
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        return X
-
-    def _inputs(self, X: Any) -> Inputs:
-        check_is_fitted(self)
-        if isinstance(X, SpikePatterns) != (self.encoder_ is None):
-            fitted_on = "SpikePatterns" if self.encoder_ is None else "rows of features"
-            raise InputError(f"This model was fitted on {fitted_on}, and takes the same kind of X.")
-        samples = self._samples(X, reset=False)
-        if self.encoder_ is not None and not isinstance(samples, SpikePatterns):
-            check_values(samples, getattr(self, "feature_names_in_", None), self.encoder_.accepts_missing)
-        return self._as_inputs(samples)
-
-    def _as_inputs(self, samples: Any) -> Inputs:
-        if self.encoder_ is None:
-            return rasterize(samples, self.grid_)
-        return EncodedRows(self.encoder_, samples)
-
-    def _examples(self, X: Any, y: Any, backend: Backend) -> Examples:
-        inputs = backend.prepare(self._inputs(X), self._dynamics())
-        return Examples(inputs, class_numbers(as_labels(y, len(inputs)), self.classes_))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_learner" in state:  # pickled by release 0.1.0, as a model with an encoder of one's own has to be
+            state["learner_"] = replace(state.pop("_learner"), scale=state.pop("_scale"))
+            state["categories_"] = state.pop("_categories")
+        super().__setstate__(state)
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
-        inputs = self._inputs(X)
-        backend, dynamics = self._backend(), self._dynamics()
-        readout, weights = self._readout(), self.weights_
+        inputs, (dynamics, weights) = inputs_of(self, X), as_one_layer(self.network_)
+        backend, readout = self._backend(), one_layer.readout_of(self)
         size = max(1, PEAKS_AT_ONCE // len(weights))
         parts = (inputs[start : start + size] for start in range(0, len(inputs), size))
         return np.concatenate([readout.scores(backend.simulate(part, dynamics, weights)) for part in parts])
 
-    def _plan(self, examples: Examples, epochs: int, decay: bool) -> Plan:
-        rates = self.learning_rate_ * class_factors(self.class_weight, self.classes_, examples.classes)
-        shuffle, average = check_flag("shuffle", self.shuffle), check_flag("average", self.average)
-        return Plan(self._dynamics(), self._rule(), self._readout(), epochs, rates, shuffle, decay, average)
-
     def _backend(self) -> Backend:
         return backend_named(self.backend, self.n_jobs)
-
-    def _dynamics(self) -> Dynamics:
-        winner_take_all = check_flag("winner_take_all", self.winner_take_all)
-        return Dynamics(self.grid_, self.kernel_, winner_take_all, check_flag("shunting", self.shunting))
-
-    def _rule(self) -> Rule:
-        return Rule(self.alpha, self.gamma, self.margin, self.neurons_per_class_, self.momentum)
-
-    def _readout(self) -> Readout:
-        return Readout(self.readout, len(self.classes_))

@@ -145,9 +145,10 @@ class Unpacker:
                 return {kind.__name__: kind for kind in RECORDS}[name](**self._named(parts))
             case {"estimator": name, "parameters": parameters, "state": state}:
                 estimator = self._estimators[name](**self._named(parameters))
-                vars(estimator).update(
-                    (key, own) for key, own in self._named(state).items() if _is_state(key)
-                )
+                state = {key: own for key, own in self._named(state).items() if _is_state(key)}
+                if "_file_layout" in state:
+                    state["file_layout_"] = state.pop("_file_layout")
+                estimator.__setstate__(state)
                 return estimator
             case dict():
                 ((tag, spelled),) = packed.items()

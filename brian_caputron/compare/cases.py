@@ -19,6 +19,7 @@ from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputError
 from brian_caputron.fast.backend import FastBackend
+from brian_caputron.fitting.one_layer import fit_on
 
 PAPER = Dynamics(TimeGrid(), Kernel())
 # In floating point its two decays are exactly 1 and 0, so V is a plain sum of weights and can equal 1.
@@ -37,7 +38,7 @@ def export_cases(path: Any, model: CaputronClassifier | None = None, X: Any = No
     cases = standard_cases()
     if model is not None:
         recorder = _Recorder()
-        clone(model).set_params(epochs=1, momentum=0.0)._fit_on(recorder, X, y, None, None)
+        fit_on(clone(model).set_params(epochs=1, momentum=0.0), recorder, X, y)
         cases += recorder.cases
     write_cases(cases, path)
     return len(cases)

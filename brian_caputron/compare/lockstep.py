@@ -22,6 +22,7 @@ from brian_caputron.core.progress import Progress
 from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputTypeError
 from brian_caputron.fitting.backends import backend_named
+from brian_caputron.fitting.one_layer import fit_on
 
 
 @dataclass
@@ -94,7 +95,7 @@ def run_in_lockstep(
     progress: Progress | None = None,
 ) -> CrosscheckReport:
     report = CrosscheckReport(clone(model))
-    report.model._fit_on(_Lockstep(leader, follower, report), X, y, None, progress)
+    fit_on(report.model, _Lockstep(leader, follower, report), X, y, progress=progress)
     return report
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from brian_caputron.brian.moments import CumulantGroup, CumulantSynapses
 from brian_caputron.brian.support import runtime_target
 from brian_caputron.compare.differences import TOLERANCE
+from brian_caputron.cumulants.base import fitted_series
 
 VALUES_SIDE_BY_SIDE = 20_000_000
 
@@ -48,7 +49,7 @@ class SeriesReport:
 
 def crosscheck_series(model: Any, X: Any) -> SeriesReport:
     """Compare the outputs of a fitted ``CumulantPerceptron.from_poster``. Gaps are filled once, for both."""
-    series = model._fitted_series(X)
+    series = fitted_series(model, X)
     size = max(1, VALUES_SIDE_BY_SIDE // max(x.size for x in series))
     with runtime_target():
         parts = [_outputs_in_brian(model, series[n : n + size]) for n in range(0, len(series), size)]

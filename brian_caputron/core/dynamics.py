@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.grid import NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
+from brian_caputron.core.network import Layer, Network
 from brian_caputron.errors import InputError
 
 THRESHOLD = 1.0
@@ -27,6 +28,21 @@ class Dynamics:
     kernel: Kernel
     winner_take_all: bool = True
     shunting: bool = False
+
+
+def as_network(dynamics: Dynamics, weights: NDArray[np.float64], readout: str) -> Network:
+    """One layer with these weights, of shape (outputs, inputs), which it shares."""
+    delays, bias = np.zeros(1, np.int64), np.zeros(len(weights))
+    layer = Layer(weights[:, :, None], delays, bias, dynamics.kernel, "once", dynamics.shunting)
+    return Network(dynamics.grid, (layer,), readout, dynamics.winner_take_all)
+
+
+def as_one_layer(network: Network) -> tuple[Dynamics, NDArray[np.float64]]:
+    """The dynamics and the weights that ``as_network`` was given, which is what a ``Backend`` takes."""
+    (layer,) = network.layers
+    return Dynamics(network.grid, layer.kernel, network.winner_take_all, layer.shunting), layer.weights[
+        :, :, 0
+    ]
 
 
 @dataclass(frozen=True)

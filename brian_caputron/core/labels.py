@@ -1,4 +1,4 @@
-"""Class labels of any type, to and from class numbers. Both estimators use these."""
+"""Class labels of any type, to and from class numbers. Every classifier uses these."""
 
 from typing import Any
 
@@ -64,6 +64,11 @@ def class_numbers(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int
         return np.fromiter(map(position.__getitem__, labels.tolist()), dtype=np.int64, count=len(labels))
     except KeyError as unknown:
         raise InputError(f"The label {unknown} is not among the classes {classes.tolist()}.") from None
+
+
+def accuracy(predicted: NDArray[Any], y: Any, sample_weight: Any = None) -> float:
+    correct = predicted.astype(object) == as_labels(y, len(predicted)).astype(object)
+    return float(np.average(correct, weights=sample_weight))
 
 
 def _numpy_would_alter(labels: list[Any] | tuple[Any, ...]) -> bool:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from brian_caputron.core.labels import as_labels
+from brian_caputron.core.labels import accuracy
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import duration_ms
 from brian_caputron.cumulants.limits import check_orders
@@ -27,7 +27,7 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def outputs(self, X: Any) -> Array:
         """Z, of shape (samples, classes). The highest entry of a row is the predicted class."""
-        return self._outputs(self._fitted_series(X))
+        return self._outputs(fitted_series(self, X))
 
     def decision_function(self, X: Any) -> Array:
         """Z; for two classes Z₁ − Z₀, of shape (samples,), as everywhere in scikit-learn."""
@@ -45,19 +45,13 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of samples that get the label ``y``, which may be of any type."""
-        predicted = self.predict(X).tolist()
-        pairs = zip(predicted, as_labels(y, len(predicted)).tolist(), strict=True)
-        return float(np.average([ours == theirs for ours, theirs in pairs], weights=sample_weight))
+        return accuracy(self.predict(X), y, sample_weight)
 
     @abstractmethod
     def _outputs(self, series: Series) -> Array: ...
 
     def _training_series(self, X: Any) -> Series:
         return as_series(self._traces(X), check_orders(self.orders)[-1])
-
-    def _fitted_series(self, X: Any) -> Series:
-        check_is_fitted(self)
-        return fill_absent(as_series(self._traces(X), self.orders_[-1], len(self.centre_)), self.centre_)
 
     def _traces(self, X: Any) -> Any:
         tau, dt = duration_ms(self.tau, "tau"), duration_ms(self.dt, "dt")
@@ -67,3 +61,9 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
+
+
+def fitted_series(model: SeriesClassifier, X: Any) -> Series:
+    """New samples as the fitted model sees them: checked, and with their gaps filled."""
+    check_is_fitted(model)
+    return fill_absent(as_series(model._traces(X), model.orders_[-1], len(model.centre_)), model.centre_)

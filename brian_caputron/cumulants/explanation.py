@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from brian_caputron.core.checks import check_count, make_generator
 from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.core.progress import Progress
+from brian_caputron.cumulants.base import fitted_series
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.perceptron import CumulantPerceptron
 from brian_caputron.cumulants.poster import unit_cumulants
@@ -128,7 +129,7 @@ def explain(
     if progress:
         progress(fits, fits)
 
-    spread = np.sqrt(unit_cumulants(full._fitted_series(series), full.weights_, (2,)).mean())
+    spread = np.sqrt(unit_cumulants(fitted_series(full, series), full.weights_, (2,)).mean())
     return Explanation(
         shares=order_shares(full, series),
         accuracies={order: right[order] / len(series) for order in orders},
@@ -145,7 +146,7 @@ def order_shares(model: CumulantPerceptron, X: Any) -> dict[int, float]:
     common to all samples or all classes; the share is ⟨cᵢ, Σc⟩ / ‖Σc‖². The shares sum to 1, and one
     is negative if its order works against the others. If no decision depends on the sample, all are 0.
     """
-    series = model._fitted_series(X)
+    series = fitted_series(model, X)
     if model.alpha_.ndim != 1:
         raise InputError(
             "Shares need a model from CumulantPerceptron.from_poster(): added channels and windows blur "

@@ -1,1 +1,1 @@
-"""What `CaputronClassifier` does around a back end: check the data, choose settings, schedule trials."""
+"""What an estimator does around a back end: check the data, choose settings, schedule trials."""

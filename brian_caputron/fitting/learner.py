@@ -9,19 +9,14 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.backend import Backend, Batch, Plastic
 from brian_caputron.core.dynamics import Dynamics, Trials
-from brian_caputron.core.inputs import Inputs
 from brian_caputron.core.progress import Progress
 from brian_caputron.core.readout import FIGURES, Readout
 from brian_caputron.core.rule import Rule, check_finite
+from brian_caputron.fitting.samples import Examples
+from brian_caputron.fitting.scale import Scale
 
 TRIALS_BETWEEN_AVERAGES = 2000
 RECENCY = 3  # the average weighs trial t by t^(RECENCY − 1), so that the random start fades from it
-
-
-@dataclass(frozen=True)
-class Examples:
-    inputs: Inputs
-    classes: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -49,6 +44,7 @@ class Learner:
 
     plastic: Plastic
     generator: np.random.Generator
+    scale: Scale | None = None
     averaged: NDArray[np.float64] | None = None
     trials_seen: int = 0
     history: list[dict[str, float]] = field(default_factory=list)

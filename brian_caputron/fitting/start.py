@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from brian_caputron.core.dynamics import Dynamics
 from brian_caputron.core.inputs import Inputs
 from brian_caputron.core.readout import Readout
-from brian_caputron.fitting.learner import Examples
+from brian_caputron.fitting.samples import Examples
 from brian_caputron.fitting.scale import Scale, kernels_at_peak, most_samples
 
 # Over all samples, a neuron's first peaks have about this mean and standard deviation, in thresholds.

@@ -44,11 +44,11 @@ class Layout:
 
     def attach(self, model: Any) -> None:
         """Plain data, which the model's file can hold without knowing this class."""
-        model._file_layout = asdict(self) | {"fields": [list(own) for own in self.fields]}
+        model.file_layout_ = asdict(self) | {"fields": [list(own) for own in self.fields]}
 
     @classmethod
     def of(cls, model: Any) -> "Layout | None":
-        plain = getattr(model, "_file_layout", None)
+        plain = getattr(model, "file_layout_", None)
         return None if plain is None else cls(**plain | {"fields": [Field(*own) for own in plain["fields"]]})
 
 
@@ -57,7 +57,7 @@ def kind_of_model(model: Any) -> str:
 
 
 def categories_of(model: Any) -> dict[int, list[Any]]:
-    return getattr(model, "_categories", {})
+    return getattr(model, "categories_", {})
 
 
 def layout_of(model: Any) -> Layout:

@@ -11,6 +11,7 @@ from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.cumulants import CumulantPerceptron
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import MAX_COLUMNS
+from brian_caputron.fitting.one_layer import readout_of
 from brian_caputron.io.layout import Layout
 
 
@@ -37,7 +38,7 @@ def _is_whole(model: Any) -> bool:
 
 
 def _caputron_fits(model: CaputronClassifier) -> bool:
-    columns, encoder, plastic = model.n_features_in_, model.encoder_, model._learner.plastic
+    columns, encoder, plastic = model.n_features_in_, model.encoder_, model.learner_.plastic
     if encoder is not None and not 0 < columns <= MAX_COLUMNS:
         return False
     if isinstance(encoder, QuantileFields) and not (
@@ -48,9 +49,9 @@ def _caputron_fits(model: CaputronClassifier) -> bool:
     ):
         return False
     inputs = columns if encoder is None else encoder.drives(np.zeros((1, columns))).shape[1]
-    shape = (model._readout().groups * model.neurons_per_class_, inputs)
+    shape = (readout_of(model).groups * model.neurons_per_class_, inputs)
     return (
-        model._dynamics().grid.steps > 0 < model.kernel_.peak_time
+        model.network_.grid.steps > 0 < model.kernel_.peak_time
         and model.weights_.shape == plastic.weights.shape == shape
         and plastic.last_update.shape in (shape, (shape[0], 0))
         and plastic.weights.dtype == plastic.last_update.dtype == np.float64

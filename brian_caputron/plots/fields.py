@@ -11,6 +11,7 @@ from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import as_matrix, find_categories
+from brian_caputron.fitting.samples import samples_of
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
 
 POINTS = 200
@@ -54,7 +55,7 @@ def _encoder_and_rows(model: Any, X: Any) -> tuple[Encoder, NDArray[Any], dict[i
         raise InputError(f"plot_fields needs an Encoder or a fitted CaputronClassifier, not {model!r:.60}.")
     if model.encoder_ is None:
         raise InputError("This model was fitted on SpikePatterns, so it has no fields. Use plot_raster.")
-    return model.encoder_, model._inputs(X).rows, model._categories
+    return model.encoder_, np.asarray(samples_of(model, X)), model.categories_
 
 
 def _position(feature: Any, names: list[Any], columns: int) -> int:

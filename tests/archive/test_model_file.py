@@ -185,7 +185,7 @@ def test_what_a_file_cannot_hold_is_refused(tmp_path):
         (lambda content, _: content["model"].update(estimator="Popen"), "damaged"),
         (lambda content, _: content["model"]["state"].pop("grid_"), "do not fit"),
         (lambda _, arrays: arrays.pop("model.classes_"), "damaged"),
-        (lambda _, arrays: arrays.update({"model._learner.plastic.weights": np.ones((8, 2))}), "do not fit"),
+        (lambda _, arrays: arrays.update({"model.learner_.plastic.weights": np.ones((8, 2))}), "do not fit"),
         (lambda _, arrays: arrays["model.encoder_.columns_"].fill(10**9), "do not fit"),
         (lambda _, arrays: arrays.update(extra=np.array([None])), "Python objects"),
     ],

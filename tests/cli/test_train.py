@@ -47,7 +47,7 @@ def test_a_file_gives_a_report_a_figure_and_a_model(flowers, tmp_path):
     assert (tmp_path / "flowers-train.png").stat().st_size > 10_000
     model = load("model.npz")
     assert model.feature_names_in_.tolist() == ["a", "c", "d"]
-    assert model._learner.trials_seen == 150 * model.epochs_  # refitted on all rows
+    assert model.learner_.trials_seen == 150 * model.epochs_  # refitted on all rows
 
 
 @pytest.mark.parametrize("flags", [[], ["--paper"]])

@@ -59,7 +59,7 @@ def brian_script(model: CaputronClassifier) -> str:
 
 def _for_rows(model: CaputronClassifier) -> tuple[str, str, dict[str, Any]]:
     drives, learned, example = encoder_code(model.encoder_, model.n_features_in_)
-    categories = {column: [str(value) for value in values] for column, values in model._categories.items()}
+    categories = {column: [str(value) for value in values] for column, values in model.categories_.items()}
     names = getattr(model, "feature_names_in_", range(1, model.n_features_in_ + 1))
     layout = layout_of(model)
     constants = {

@@ -1,0 +1,50 @@
+"""What the spiking estimators share. The steps of their ``fit`` are in ``fitting.samples``."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from brian_caputron.core.encoders import Encoder
+from brian_caputron.core.labels import accuracy
+from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.fast.encode import as_patterns
+from brian_caputron.fitting.backends import count_threads
+from brian_caputron.fitting.columns import Categories
+from brian_caputron.fitting.samples import inputs_of
+
+
+class SpikingEstimator(BaseEstimator):
+    """A fitted one has ``network_``, and as ``learner_`` all else that ``partial_fit`` needs to go on."""
+
+    n_features_in_: int
+    categories_: Categories
+    encoder_: Encoder | None
+
+    def encode(self, X: Any) -> SpikePatterns:
+        """The input spikes of each sample, at the times of their steps."""
+        return as_patterns(
+            inputs_of(self, X), self.network_.grid, count_threads(getattr(self, "n_jobs", None))
+        )
+
+    def save(self, path: Any) -> None:
+        """Write the fitted model to an ``.npz`` file, which ``brian_caputron.load`` reads."""
+        from brian_caputron.archive import save_model
+
+        save_model(self, path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "learner_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = getattr(getattr(self, "encoder", None), "accepts_missing", True)
+        return tags
+
+
+class SpikingClassifier(ClassifierMixin, SpikingEstimator):
+    classes_: NDArray[Any]
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of samples that are predicted correctly. Labels may be of any type."""
+        return accuracy(self.predict(X), y, sample_weight)
