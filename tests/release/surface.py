@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+from brian2 import Network
 from typer.main import get_command
 
 PACKAGES = ["", ".brian", ".compare", ".cumulants", ".io", ".plots"]
@@ -56,12 +57,14 @@ def results():
     model = bc.CaputronClassifier(epochs=1, random_state=0).fit(X, y)
     series, labels = np.sin(np.arange(160.0) ** 2).reshape(8, 2, 10), np.arange(8) % 2
     search = bc.SwarmSearchCV(model, members=2, generations=0, cv=2, random_state=0)
+    layers = model.to_brian(X)
+    Network(layers)  # Brian2 warns of objects that were never in one
     values = {
         "load_dataset": iris,
         "CaputronClassifier.fit": model,
         "CaputronClassifier.simulate": model.simulate(X),
         "CaputronClassifier.encode": model.encode(X),
-        "CaputronClassifier.to_brian": model.to_brian(X),
+        "CaputronClassifier.to_brian": layers,
         "CumulantPerceptron.fit": bc.CumulantPerceptron(max_iter=1).fit(series, labels),
         "FullyConnectedClassifier.fit": cumulants.FullyConnectedClassifier(max_iter=1).fit(series, labels),
         "SwarmSearchCV.fit": search.fit(iris.X[::5], iris.y[::5]),

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from brian2 import prefs
 
 import brian_caputron
 from brian_caputron import SpikePatterns
@@ -17,7 +18,9 @@ def promised(part):
 
 @pytest.fixture(scope="module")
 def results():
-    return surface.results()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(prefs, "codegen.target", "numpy")
+        return surface.results()
 
 
 def test_names_and_signatures_hold():

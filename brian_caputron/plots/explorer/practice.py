@@ -10,6 +10,8 @@ from sklearn.utils import _safe_indexing
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.labels import as_labels
+from brian_caputron.fitting.backends import backend_named
+from brian_caputron.fitting.one_layer import start
 
 MOST_TRIALS_SKIPPED = 300
 MOST_ROWS_SCORED = 2000  # after every click
@@ -29,7 +31,7 @@ class Practice:
         self._held_out = _safe_indexing(held_out[0], scored), as_labels(held_out[1])[scored]
         # An average of the weights would hide the single update, which is what there is to see.
         self._start = clone(model).set_params(average=False, shuffle=False)
-        self._start._start(self.X, self.y, None, self._start._backend())
+        start(self._start, backend_named(model.backend, model.n_jobs), self.X, self.y)
         self.model = self._start
         self.restart()
 
