@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import inspect
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
@@ -40,7 +39,7 @@ def entry_point(function: Callable[..., Any], fastmath: bool = False) -> Any:
 
 
 class _Cache(FunctionCache):
-    """Numba's cache, with an index for each signature and a stamp for the whole folder.
+    """Numba's cache, with an index for each signature and a stamp for the whole package.
 
     In one shared index, two processes that compile different signatures at once can claim the same data
     file. And numba's own stamp misses a change in a function that is called from another file.
@@ -49,7 +48,7 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._prefix = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
-        self._folder = Path(inspect.getfile(function)).parent
+        self._folder = Path(__file__).parents[1] / function.__module__.split(".")[1]
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         key = super()._index_key(signature, codegen)
@@ -61,4 +60,4 @@ class _Cache(FunctionCache):
 
 @cache
 def _digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()

@@ -15,13 +15,40 @@ MEAN_MEMORY, SQUARE_MEMORY, EPSILON = 0.9, 0.999, 1e-8  # Adam's
 
 
 @dataclass(frozen=True, eq=False)
+class Metric:
+    """What a delay line expects of its weights. It turns their gradient into the direction of their step.
+
+    Attributes
+    ----------
+    mean
+        Of shape (inputs, delays): each synapse's K in the average sample, around which the line learns.
+    basis
+        Of shape (delays, windows): windows of time, from one delay wide to the whole trial.
+    gains
+        Of shape (inputs, windows): how readily each input's weights move in each window.
+    decay
+        The share of a weight that each trial takes away, at a rate of 1.
+    """
+
+    mean: Array
+    basis: Array
+    gains: Array
+    decay: float
+
+
+@dataclass(frozen=True, eq=False)
 class NetworkRule:
-    """``scales`` is, for each layer, the size of its weights' step at a rate of 1."""
+    """The settings of the update: Adam's step, or for a delay line the step of its ``metric``.
+
+    At a rate of 1, ``scales`` is the size of that step in each layer's weights, and ``bias_scale`` in a bias.
+    A trial in which the right class has a probability above ``confident`` teaches nothing.
+    """
 
     alpha: float
     scales: tuple[float, ...]
     bias_scale: float = 0.1
     confident: float = 0.995
+    metric: Metric | None = None
 
 
 @dataclass(eq=False)
@@ -29,7 +56,7 @@ class PlasticNetwork:
     """What training changes in place.
 
     ``means`` and ``squares`` are running averages of the gradient and of its square, for each of
-    ``parameters``.
+    ``parameters``. Under a ``Metric``, ``means`` averages the direction and ``squares`` stays 0.
     """
 
     network: Network
@@ -46,11 +73,15 @@ class PlasticNetwork:
 
     @property
     def parameters(self) -> list[Array]:
-        """The weights and then the bias of each layer in turn."""
-        return [values for layer in self.network.layers for values in (layer.weights, layer.bias)]
+        return parameters_of(self.network)
 
     def copy(self) -> "PlasticNetwork":
         return copy.deepcopy(self)
+
+
+def parameters_of(network: Network) -> list[Array]:
+    """The weights and then the bias of each layer in turn."""
+    return [values for layer in network.layers for values in (layer.weights, layer.bias)]
 
 
 def caputo_factor(weights: Array, alpha: float) -> Array:
@@ -75,18 +106,30 @@ def learn(
     errors = importance[:, None] * output_errors(activity.scores, targets, rule.confident)
     slopes = gradients(plastic.network, inputs, activity, errors)
     plastic.updates += 1
-    for position, (layer, (in_weights, in_bias)) in enumerate(
-        zip(plastic.network.layers, slopes, strict=True)
-    ):
-        # Inside the gradient, Adam would divide the factor out again.
-        step = _adam(plastic, 2 * position, in_weights) * caputo_factor(layer.weights, rule.alpha)
-        layer.weights[...] -= rate * rule.scales[position] * step
-        layer.bias[...] -= rate * rule.bias_scale * _adam(plastic, 2 * position + 1, in_bias)
+    for position, layer in enumerate(plastic.network.layers):
+        (in_weights, in_bias), metric = slopes[position], rule.metric
+        if metric is None:
+            step, bias_step = _adam(plastic, 2 * position, in_weights), _adam(plastic, 2 * position + 1, in_bias)
+        else:
+            centred = in_weights - in_bias[:, None, None] * metric.mean
+            direction = (centred @ metric.basis * metric.gains) @ metric.basis.T
+            step = _averaged(plastic.means[0], direction + len(targets) * metric.decay * layer.weights)
+            bias_step = _averaged(plastic.means[1], in_bias)
+        # The factor scales the step. Inside the gradient, Adam would divide it out again.
+        change = -rate * rule.scales[position] * step * caputo_factor(layer.weights, rule.alpha)
+        layer.weights[...] += change
+        layer.bias[...] -= rate * rule.bias_scale * bias_step
+        if metric is not None:  # so that the weights leave the average sample's scores as they are
+            layer.bias[...] -= (change * metric.mean).sum(axis=(1, 2))
+
+
+def _averaged(average: Array, latest: Array, memory: float = MEAN_MEMORY) -> Array:
+    average += (1 - memory) * (latest - average)
+    return average
 
 
 def _adam(plastic: PlasticNetwork, parameter: int, gradient: Array) -> Array:
-    mean, square = plastic.means[parameter], plastic.squares[parameter]
-    mean += (1 - MEAN_MEMORY) * (gradient - mean)
-    square += (1 - SQUARE_MEMORY) * (gradient**2 - square)
+    mean = _averaged(plastic.means[parameter], gradient)
+    square = _averaged(plastic.squares[parameter], gradient**2, SQUARE_MEMORY)
     correction = np.sqrt(1 - SQUARE_MEMORY**plastic.updates) / (1 - MEAN_MEMORY**plastic.updates)
     return correction * mean / (np.sqrt(square) + EPSILON)

@@ -1,0 +1,146 @@
+"""The compiled simulator behind the ``NetworkBackend`` interface."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brian_caputron.core.activity import Activity, check_trace_size
+from brian_caputron.core.inputs import Inputs, Raster
+from brian_caputron.core.network import Network
+from brian_caputron.core.network_backend import Batches, OnBatches
+from brian_caputron.core.network_rule import Metric, NetworkRule, PlasticNetwork, parameters_of
+from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.errors import InputError, UnsupportedError
+from brian_caputron.fast.encode import as_raster, rows_at_once
+from brian_caputron.fast.layered import forward, update
+from brian_caputron.fast.layered.layout import LANES, Layout
+from brian_caputron.fast.threads import in_threads
+
+# Python sees Ctrl-C only between compiled calls. This much ``work_of`` takes a fraction of a second.
+WORK_PER_CALL = 2_000_000_000
+MAX_SPIKES_KEPT = 200_000_000
+
+
+def work_of(network: Network, spikes: float) -> float:
+    """About how many additions a trial with so many input spikes takes, if a tenth of the cells fire."""
+    work = 0.0
+    for layer in network.layers:
+        cells = network.grid.steps * max(layer.n_neurons, LANES)
+        work += spikes * max(layer.n_neurons, LANES) * layer.weights[0].size / layer.n_inputs + 10 * cells
+        spikes = cells / 10
+    return work
+
+
+class LayeredBackend:
+    """``precision`` is that of training. Simulation is always in float64, from the same source."""
+
+    def __init__(self, threads: int = 1, precision: Any = np.float32) -> None:
+        self.threads, self.precision = threads, precision
+
+    def simulate(
+        self, inputs: Inputs, network: Network, hidden: bool = False, traces: bool = False
+    ) -> Activity:
+        layout = _layout(network, np.float64, scores_only=not traces)
+        weights, shape = layout.packed(parameters_of(network)), (len(inputs), network.n_outputs)
+        scores, score_steps = np.empty(shape), np.empty(shape, np.int32)
+        if hidden or traces:
+            return _record(
+                as_raster(inputs, network.grid.steps), layout, weights, Activity(scores, score_steps), traces
+            )
+        spikes = np.diff(inputs.offsets).mean() if isinstance(inputs, Raster) else network.n_inputs
+        size = min(int(WORK_PER_CALL / work_of(network, spikes)) + 1, -(-len(inputs) // self.threads))
+        if not isinstance(inputs, Raster):  # simulate the spikes while they are still in the cache
+            size = min(size, rows_at_once(network.n_inputs))
+
+        def run(start: int) -> None:
+            own = slice(start, start + size)
+            raster = _arrays(as_raster(inputs[own], network.grid.steps))
+            forward.simulate(layout.plan, weights, layout.scratch(), raster, scores[own], score_steps[own])
+
+        list(in_threads(run, range(0, len(inputs), size), self.threads))
+        return Activity(scores, score_steps)
+
+    def train(
+        self, plastic: PlasticNetwork, rule: NetworkRule, schedule: Iterable[Batches], on_batches: OnBatches
+    ) -> None:
+        network = plastic.network
+        layout = _layout(network, self.precision, scores_only=True)
+        kept = (plastic.parameters, plastic.means, plastic.squares)
+        weights, means, squares = packed = [layout.packed(values) for values in kept]
+        lowest, per_height = (layout.zeros(layout.plan.layers["width"].max()) for _ in range(2))
+        learning = update.Learning(weights, layout.zeros(len(weights)), means, squares, lowest, per_height)
+        scratch, settings = layout.scratch(), _settings(rule, layout)
+        for batches in schedule:
+            scores = np.empty((len(batches.targets), network.n_outputs))
+            spike_counts = np.zeros(len(network.layers) - 1, np.int64)
+            outcome = (scores, np.empty(network.n_outputs, np.int32), spike_counts)
+            lessons = (batches.targets, batches.importance, batches.rates, batches.size)
+            raster = _arrays(batches.inputs)
+            update.train(layout.plan, learning, scratch, settings, raster, lessons, plastic.updates, outcome)
+            plastic.updates += len(batches.rates)
+            for flat, values in zip(packed, kept, strict=True):
+                layout.unpack(flat, values)
+            on_batches(batches, scores, spike_counts)
+
+
+def _layout(network: Network, precision: Any, scores_only: bool) -> Layout:
+    if network.winner_take_all or any(layer.shunting for layer in network.layers):
+        raise UnsupportedError("Winner-take-all and shunting exist in CaputronClassifier only.")
+    return Layout(network, precision, scores_only)
+
+
+def _arrays(raster: Raster) -> tuple[NDArray[Any], ...]:
+    return raster.offsets, raster.indices, raster.steps
+
+
+def _settings(rule: NetworkRule, layout: Layout) -> update.Settings:
+    metric = rule.metric or Metric(np.empty((0, 0)), np.empty((1, 0)), np.empty((0, 0)), 0.0)
+    mean, windows, gains = (
+        np.array(values, layout.precision, order="C")
+        for values in (metric.mean, metric.basis.T, metric.gains)
+    )
+    covers = windows != 0
+    spans = np.column_stack([covers.argmax(axis=1), covers.shape[1] - covers[:, ::-1].argmax(axis=1)])
+    sizes = np.array(rule.scales, np.float64), float(rule.bias_scale), float(rule.confident)
+    room = layout.zeros(len(metric.basis) * LANES)
+    return update.Settings(float(rule.alpha), *sizes, mean, windows, spans, gains, float(metric.decay), room)
+
+
+def _record(raster: Raster, layout: Layout, weights: NDArray[Any], blank: Activity, traces: bool) -> Activity:
+    """Run one trial at a time, and read each layer before the next trial overwrites it."""
+    network, scratch, kept = layout.network, layout.scratch(), 0
+    grid, hidden = network.grid, network.layers[:-1]
+    if traces:
+        check_trace_size(network, len(raster))
+    potentials = [np.empty((len(raster), layer.n_neurons, grid.steps)) for layer in network.layers if traces]
+    spikes: list[list[Any]] = [[] for _ in hidden]
+    for trial in range(len(raster)):
+        own = slice(trial, trial + 1)
+        forward.simulate(
+            layout.plan, weights, scratch, _arrays(raster[own]), blank.scores[own], blank.score_steps[own]
+        )
+        kept += scratch.spike_counts[:-1].sum()
+        if kept > MAX_SPIKES_KEPT:
+            raise InputError(
+                f"The first {trial + 1:,} samples have more than {MAX_SPIKES_KEPT:,} hidden spikes, which "
+                "is the limit. Simulate fewer samples at once."
+            )
+        for position, trials in enumerate(spikes):
+            trials.append(layout.spikes(scratch, position))
+        for position, layer_potentials in enumerate(potentials):
+            layer_potentials[trial] = layout.potentials(scratch, position)
+    patterns = tuple(
+        SpikePatterns(
+            np.cumsum([0, *(len(neurons) for neurons, _ in trials)]),
+            np.concatenate([neurons for neurons, _ in trials]),
+            np.concatenate([steps for _, steps in trials]) * grid.dt,
+            layer.n_neurons,
+            grid.steps * grid.dt,
+        )
+        for layer, trials in zip(hidden, spikes, strict=True)
+    )
+    return Activity(
+        blank.scores, blank.score_steps, patterns, potentials[-1] if traces else None, tuple(potentials[:-1])
+    )

@@ -1,0 +1,116 @@
+"""One trial's gradient, as in ``core.backpropagation``.
+
+A layer's potentials are overwritten as it goes: first by the loss's slope in each potential, and then by its
+slope in what arrived at each cell.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from brian_caputron.core.backpropagation import REACH
+from brian_caputron.core.compiled import subroutine
+from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.fast.lanes import (
+    greater_bits,
+    lane_sum,
+    load,
+    store,
+    trailing_zeros,
+    where_greater,
+    zeros_for,
+)
+from brian_caputron.fast.layered.forward import clear, last_cells, links_of, spikes_into, unsigned
+from brian_caputron.fast.layered.lane_math import magnitude
+from brian_caputron.fast.layered.layout import BLOCK, LANES
+
+
+@subroutine
+def mark_errors(
+    plan: Any, scratch: Any, scores: Any, score_steps: Any, target: int, importance: float, confident: float
+) -> bool:
+    """Put Ψ at the step of each output's score. False if the trial has nothing to teach."""
+    highest, total = scores[0], 0.0
+    for score in scores:
+        highest = max(highest, score)
+    for score in scores:
+        total += np.exp(score - highest)
+    if np.exp(scores[target] - highest) / total > confident:
+        return False
+    outputs = plan.layers[-1]
+    clear(scratch.potentials, outputs.cells, outputs.cells + plan.steps * outputs.size)
+    for output in range(len(scores)):
+        error = np.exp(scores[output] - highest) / total - (output == target)
+        scratch.potentials[outputs.cells + score_steps[output] * outputs.size + output] = importance * error
+    return True
+
+
+@subroutine
+def add_gradient(plan: Any, weights: Any, gradient: Any, scratch: Any, raster: Any, trial: int) -> None:
+    for position in range(len(plan.layers) - 1, -1, -1):
+        _back_through_kernel(plan, position, gradient, scratch)
+        neurons, steps = spikes_into(plan, scratch, raster, trial, position)
+        _credit_synapses(plan, position, gradient, neurons, steps, scratch.potentials)
+        if position > 0:
+            _pass_down(plan, position, weights, scratch)
+
+
+@subroutine
+def _back_through_kernel(plan: Any, position: int, gradient: Any, scratch: Any) -> None:
+    layer, slopes = plan.layers[position], scratch.potentials
+    size, width, bias = layer.size, layer.width, layer.bias
+    keep_slow, keep_fast, v0 = layer.keep_slow, layer.keep_fast, layer.v0
+    for state in (scratch.slow, scratch.fast):
+        clear(state, 0, size)
+    for step in range(plan.steps - 1, -1, -1):
+        now, channel = layer.cells + step * size, 0
+        for j in range(0, size, LANES):
+            slope = load(BLOCK, slopes, now + j) + plan.tiny
+            slow, fast = load(BLOCK, scratch.slow, j), load(BLOCK, scratch.fast, j)
+            store(slopes, now + j, (slow - fast) * v0)
+            store(scratch.slow, j, (slow + slope) * keep_slow)
+            store(scratch.fast, j, (fast + slope) * keep_fast)
+            store(gradient, bias + channel, load(BLOCK, gradient, bias + channel) + slope)
+            channel = 0 if channel + LANES == width else channel + LANES
+
+
+@subroutine
+def _credit_synapses(plan: Any, position: int, gradient: Any, neurons: Any, steps: Any, slopes: Any) -> None:
+    layer = plan.layers[position]
+    cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
+    too_late = last_cells(plan, layer)
+    for spike in range(len(neurons)):
+        now = cells + steps[spike] * size
+        for link in links_of(plan, sources + neurons[spike], steps[spike]):
+            cell, row = now + plan.arrival[link], plan.row[link]
+            if cell >= too_late:
+                break
+            for j in range(0, width, LANES):
+                store(gradient, row + j, load(BLOCK, gradient, row + j) + load(BLOCK, slopes, cell + j))
+
+
+@subroutine
+def _pass_down(plan: Any, position: int, weights: Any, scratch: Any) -> None:
+    """Only the potentials within reach of the threshold cost any work."""
+    layer, below, slopes = plan.layers[position], plan.layers[position - 1], scratch.potentials
+    size, width, sources, too_late = below.size, layer.width, layer.sources, last_cells(plan, layer)
+    for step in range(plan.steps):
+        own, now = below.cells + step * size, layer.cells + step * layer.size
+        scratch.marks[(size - 1) // 64] = 0
+        for j in range(0, size, LANES):
+            slope = 1 / REACH - magnitude(load(BLOCK, slopes, own + j) - THRESHOLD) * (1 / REACH**2)
+            store(slopes, own + j, where_greater(slope, 0.0, slope, 0.0))
+            scratch.block_marks[unsigned(j) // unsigned(LANES)] = greater_bits(slope, 0.0)
+        for word in range((size + 63) // 64):
+            marks = scratch.marks[word]
+            while marks:
+                neuron = 64 * word + np.int64(trailing_zeros(marks))
+                marks &= marks - unsigned(1)
+                total = zeros_for(BLOCK, weights)
+                for link in links_of(plan, sources + neuron, step):
+                    cell, row = now + plan.arrival[link], plan.row[link]
+                    if cell >= too_late:
+                        break
+                    for j in range(0, width, LANES):
+                        total = total + load(BLOCK, slopes, cell + j) * load(BLOCK, weights, row + j)
+                slopes[unsigned(own + neuron)] *= lane_sum(total)
