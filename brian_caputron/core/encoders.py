@@ -14,12 +14,12 @@ LATEST_STEP = 16
 WEAKEST = 0.05
 
 
-def drive_for(strengths: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Drives whose latency is linear: step 0 for a strength of 1, towards ``LATEST_STEP`` as it falls to 0.
+def drive_for(strengths: NDArray[np.float64], latest: int = LATEST_STEP) -> NDArray[np.float64]:
+    """Drives whose latency is linear: step 0 for a strength of 1, towards ``latest`` as it falls to 0.
 
     A strength of ``WEAKEST`` or less gets no drive.
     """
-    return (strengths > WEAKEST) / (0.9 + LATEST_STEP * (1 - strengths))
+    return (strengths > WEAKEST) / (0.9 + latest * (1 - strengths))
 
 
 def check_width(X: NDArray[Any], features: int) -> None:
@@ -112,12 +112,18 @@ class IntegrateAndFire(Encoder):
 class LinearLatency(Encoder):
     """One input for each value, for images and other features that share a scale: the larger, the earlier.
 
-    The top of the training values fires at step 0, and the latency grows in proportion as a value falls.
-    The lowest 5% of the range stays silent. ``low_`` and ``high_`` hold that range, which leaves out the
-    most extreme thousandth of the values at either end.
+    The top of the training values fires at step 0, and the latency grows in proportion as a value falls, up
+    to step ``latest``. The lowest 5% of the range stays silent. ``low_`` and ``high_`` hold that range, which
+    leaves out the most extreme thousandth of the values at either end.
     """
 
+    latest = LATEST_STEP  # for an encoder that was pickled without one
+
+    def __init__(self, latest: int = LATEST_STEP) -> None:
+        self.latest = latest
+
     def fit(self, X: NDArray[Any]) -> Self:
+        check_count("latest", self.latest)
         values = np.asarray(X)[:: max(1, len(X) // 2000)].astype(np.float64)
         self.low_ = float(np.quantile(values, 0.001))
         above = values[values > self.low_]
@@ -126,7 +132,7 @@ class LinearLatency(Encoder):
 
     def drives(self, X: NDArray[Any]) -> NDArray[np.float64]:
         strengths = np.subtract(X, self.low_, dtype=np.float64) / (self.high_ - self.low_)
-        return drive_for(strengths.clip(0, 1, out=strengths))
+        return drive_for(strengths.clip(0, 1, out=strengths), self.latest)
 
 
 def background_level(encoder: Encoder) -> float | None:

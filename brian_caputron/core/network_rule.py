@@ -109,7 +109,10 @@ def learn(
     for position, layer in enumerate(plastic.network.layers):
         (in_weights, in_bias), metric = slopes[position], rule.metric
         if metric is None:
-            step, bias_step = _adam(plastic, 2 * position, in_weights), _adam(plastic, 2 * position + 1, in_bias)
+            step, bias_step = (
+                _adam(plastic, 2 * position, in_weights),
+                _adam(plastic, 2 * position + 1, in_bias),
+            )
         else:
             centred = in_weights - in_bias[:, None, None] * metric.mean
             direction = (centred @ metric.basis * metric.gains) @ metric.basis.T

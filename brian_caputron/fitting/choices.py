@@ -60,7 +60,7 @@ def timing_for_rows(
     """
     kernel = kernel or Kernel()
     if grid is None and isinstance(encoder, QuantileFields | LinearLatency):
-        steps = LATEST_STEP + 2
+        steps = getattr(encoder, "latest", LATEST_STEP) + 2
         grid = TimeGrid(steps, 2 / 3 * kernel.peak_time / steps)
     return kernel, grid or TimeGrid()
 

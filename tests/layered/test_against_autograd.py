@@ -19,7 +19,10 @@ def autograd(network, inputs, targets, reach):
         a = b = spent = torch.zeros(len(inputs), layer.n_neurons, dtype=torch.float64)
         potentials, fired = [], []
         for step in range(drawn.GRID.steps):
-            a, b = (x * np.exp(-drawn.GRID.dt / tau) for x, tau in ((a, layer.kernel.tau_m), (b, layer.kernel.tau_s)))
+            a, b = (
+                x * np.exp(-drawn.GRID.dt / tau)
+                for x, tau in ((a, layer.kernel.tau_m), (b, layer.kernel.tau_s))
+            )
             v = a - b + bias.repeat_interleave(layer.n_neurons // len(bias))
             spike = (v >= 1).double() * (1 - spent)
             x = ((v - 1) / reach).clamp(-1, 1)

@@ -25,7 +25,9 @@ def test_every_layer_does_what_the_plain_loop_does(kind):
         np.testing.assert_allclose((*activity.hidden_traces, activity.traces)[position], v, atol=1e-12)
         if layer.reset is not None:
             assert 0 < spikes.mean() < 0.8
-            np.testing.assert_array_equal(drawn.counts(rasterize(activity.hidden[position], drawn.GRID)), spikes)
+            np.testing.assert_array_equal(
+                drawn.counts(rasterize(activity.hidden[position], drawn.GRID)), spikes
+            )
     scores = v[:, :, -1] if network.readout == "end" else v.max(axis=2)
     np.testing.assert_allclose(activity.scores, scores, atol=1e-12)
     np.testing.assert_array_equal(LayeredBackend(threads=2).simulate(inputs, network).scores, activity.scores)
@@ -61,8 +63,13 @@ def trained_both_ways(kind, alpha, precision, numpy_alpha=None):
         activity = LayeredBackend().simulate(batch.inputs, plain.network, hidden=True, traces=True)
         own_rule = replace(rule, alpha=numpy_alpha or alpha)
         learn(plain, own_rule, batch.inputs, activity, batch.targets, batch.importance, batch.rates[0])
-    assert all((now != start).any() for now, start in zip(plain.parameters, PlasticNetwork.at_rest(network).parameters, strict=True))
-    return [np.concatenate([values.ravel() for values in own.parameters + own.means]) for own in (compiled, plain)]
+    assert all(
+        (now != start).any()
+        for now, start in zip(plain.parameters, PlasticNetwork.at_rest(network).parameters, strict=True)
+    )
+    return [
+        np.concatenate([values.ravel() for values in own.parameters + own.means]) for own in (compiled, plain)
+    ]
 
 
 @pytest.mark.parametrize("alpha", [0.6, 1.0])

@@ -8,9 +8,7 @@ from brian_caputron.core.encoders import LATEST_STEP, WEAKEST, GaussianFields, I
 from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.errors import InputError
 
-_LINEAR_LATENCY = (
-    f"(strengths > {WEAKEST}) / (0.9 + {LATEST_STEP} * (1 - strengths))  # the stronger, the earlier"
-)
+_LINEAR_LATENCY = f"(strengths > {WEAKEST}) / (0.9 + LATEST * (1 - strengths))  # the stronger, the earlier"
 
 _GAUSSIAN_FIELDS = '''def drives(row):
     """Gaussian receptive fields, evenly spread over each column's range."""
@@ -55,9 +53,11 @@ def encoder_code(encoder: Any, columns: int) -> tuple[str, dict[str, Any], list[
     if kind is IntegrateAndFire:
         return _INTEGRATE_AND_FIRE, {"SCALE": float(encoder.scale)}, [float(encoder.scale) / 12] * columns
     if kind is LinearLatency:
-        return _SHARED_SCALE, {"LOW": encoder.low_, "HIGH": encoder.high_}, [encoder.high_ / 2] * columns
+        learned = {"LOW": encoder.low_, "HIGH": encoder.high_, "LATEST": int(encoder.latest)}
+        return _SHARED_SCALE, learned, [encoder.high_ / 2] * columns
     if kind is QuantileFields:
         learned = {
+            "LATEST": LATEST_STEP,
             "CODED": np.flatnonzero(encoder.is_categorical_).tolist(),
             "BACKGROUNDS": encoder.backgrounds_[None],
             "KNOTS": encoder.knots_,
