@@ -8,7 +8,7 @@ dependencies:
   - chardet>=7.4
   - joblib>=1.4
   - matplotlib-base>=3.8
-  - numba>=0.61
+  - numba>=0.61,<0.69
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2.2

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from brian_caputron.core.patterns import SpikePatterns
     from brian_caputron.core.quantile_fields import QuantileFields
     from brian_caputron.cumulants import CumulantPerceptron
-    from brian_caputron.io.models import load
+    from brian_caputron.loading import load
     from brian_caputron.search import SwarmSearchCV
 
 # Each name is imported on first use, so that the command starts without numba or scikit-learn.
@@ -31,7 +31,7 @@ _HOMES = {
     "SwarmSearchCV": "search",
     "TimeGrid": "core.grid",
     "crosscheck": "compare.lockstep",
-    "load": "io.models",
+    "load": "loading",
 }
 __all__ = [
     "CaputronClassifier",

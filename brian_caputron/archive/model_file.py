@@ -1,4 +1,4 @@
-"""The model file and its versions. ``load``, which knows the estimators, is in ``io.models``."""
+"""The model file and its versions. ``load``, which knows the estimators, is in ``loading``."""
 
 import json
 from pathlib import Path

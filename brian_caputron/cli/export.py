@@ -25,9 +25,9 @@ def export(
     from brian_caputron.archive.npz import replacing
     from brian_caputron.classifier import CaputronClassifier
     from brian_caputron.cli import setup
-    from brian_caputron.io.models import load
-    from brian_caputron.io.nir_graph import nir_graph
-    from brian_caputron.io.script import brian_script
+    from brian_caputron.export.nir_graph import nir_graph
+    from brian_caputron.export.script import brian_script
+    from brian_caputron.loading import load
 
     if brian2 == nir:
         raise InputError("Say what to write: --brian2 FILE.py, --nir FILE.nir, or both, to two files.")

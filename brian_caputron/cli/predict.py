@@ -21,8 +21,8 @@ def predict(
 ) -> None:
     """Print the predicted label of each row of a file, as CSV."""
     from brian_caputron.io.layout import Layout
-    from brian_caputron.io.models import load
     from brian_caputron.io.unlabelled import read_batches
+    from brian_caputron.loading import load
 
     fitted = load(model)
     if "backend" in fitted.get_params():  # all back ends give the same spikes

@@ -11,7 +11,7 @@ from scipy.linalg import expm
 
 from brian_caputron import CaputronClassifier, CumulantPerceptron, Kernel, SpikePatterns, TimeGrid
 from brian_caputron.core.encoders import LinearLatency
-from brian_caputron.io.script import brian_script
+from brian_caputron.export.script import brian_script
 from tests.io.command import run
 from tests.io.forms import FORMS, SAMPLES, write
 
