@@ -1,6 +1,8 @@
 """Spike trains as a classifier's input."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -160,6 +162,16 @@ class SpikePatterns:
         cells = np.repeat(np.arange(len(self)), np.diff(self.offsets)) * self.n_inputs + self.indices
         return np.bincount(cells, minlength=len(self) * self.n_inputs).reshape(self.shape)
 
+    @cached_property
+    def _ends(self) -> tuple[float, float]:
+        """The time of the latest spike, and that of the latest in the samples without a stray one."""
+        last = np.sort(self.times[self.offsets[1:][np.diff(self.offsets) > 0] - 1])
+        if len(last) < 8:
+            return (float(last.max(initial=0)),) * 2
+        top = last[-2 - len(last) // 20 :]
+        leaps = (np.diff(top) > np.maximum(top[:-1], 10 * (top[:-1] - np.median(last)))) & (top[:-1] > 0)
+        return float(top[-1]), float(top[leaps.argmax()] if leaps.any() else top[-1])
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -175,21 +187,26 @@ class SpikePatterns:
         if np.ndim(starts) == 0:
             return self.indices[starts:stops], self.times[starts:stops]
         offsets, kept = gather(starts, stops)
-        return SpikePatterns(
-            offsets,
-            self.indices[kept],
-            self.times[kept],
-            self.n_inputs,
-            self.duration,
-            self.names,
-            self.start,
-        )
+        part = copy.copy(self)
+        part.offsets, part.indices, part.times = offsets, self.indices[kept], self.times[kept]
+        part._ends = self._ends  # it keeps the duration, so it must know if a stray spike set that
+        return part
 
     def __repr__(self) -> str:
         return (
             f"SpikePatterns({len(self)} samples, {self.n_inputs} inputs, "
             f"{len(self.times)} spikes, {self.duration:g} ms)"
         )
+
+
+def covered_duration(patterns: SpikePatterns) -> float:
+    """The length of time that a model should cover, in ms: the duration, unless stray spikes set that.
+
+    Spikes are stray if they are in about a twentieth of the samples at most, and come more than twice as
+    late as the end of any other sample, far beyond the spread of those ends.
+    """
+    latest, usual = patterns._ends
+    return (usual if patterns.duration == latest else patterns.duration) or 1.0
 
 
 def rasterize(patterns: SpikePatterns, grid: TimeGrid) -> Raster:
@@ -201,7 +218,8 @@ def rasterize(patterns: SpikePatterns, grid: TimeGrid) -> Raster:
         first = np.searchsorted(patterns.offsets, late[0], side="right") - 1
         warn(
             f"{len(late)} of {len(steps)} spikes lie past the window of {grid.steps * grid.dt:g} ms and are "
-            f"ignored, the first in sample {first}. To include them, fit with a longer grid.",
+            f"ignored, the first in sample {first}, at {patterns.times[late[0]]:g} ms. Unless they are "
+            "stray, fit with a longer grid or duration.",
         )
     offsets = patterns.offsets - np.searchsorted(late, patterns.offsets)
     return Raster(offsets, patterns.indices[inside], steps[inside].astype(np.int32), patterns.n_inputs)

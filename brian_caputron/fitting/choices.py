@@ -10,7 +10,7 @@ from sklearn.base import clone
 from brian_caputron.core.encoders import LATEST_STEP, Encoder, LinearLatency
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.core.patterns import SpikePatterns, covered_duration
 from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import check_values
@@ -69,7 +69,7 @@ def timing_for_patterns(
     patterns: SpikePatterns, kernel: Kernel | None, grid: TimeGrid | None
 ) -> tuple[Kernel, TimeGrid]:
     """τm a twentieth of the duration, τs a quarter of that, and a window that lets the last spike peak."""
-    duration = patterns.duration or 1.0
+    duration = covered_duration(patterns)
     kernel = kernel or Kernel.normalized(tau_m=duration / 20, tau_s=duration / 80)
     if grid is None:
         dt = min(kernel.tau_s / 3, duration / 50)

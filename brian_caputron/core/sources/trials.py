@@ -54,8 +54,8 @@ def read_trains(container: Any, duration: Any) -> Spikes:
     spikes = read_events(events, n_inputs, (longest or None) if duration is None else duration)
     check_not_binned(spikes, not any(((np.diff(t) < 0) & (np.diff(i) == 0)).any() for i, t in events))
     starts = np.concatenate([np.empty(0), *origins])
-    share_a_start = len(starts) > 0 and np.ptp(starts) <= ROUNDING
-    return spikes._replace(names=names, start=float(starts[0]) if share_a_start else 0.0)
+    are_aligned = len(starts) > 0 and np.ptp(starts) <= ROUNDING and starts[0] < 0  # or it is a clock's time
+    return spikes._replace(names=names, start=float(starts[0]) if are_aligned else 0.0)
 
 
 def _samples(container: Any) -> Any:
