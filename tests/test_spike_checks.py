@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from brian_caputron import CaputronClassifier, SpikePatterns
+from brian_caputron import CaputronClassifier, SpikePatterns, load
 from brian_caputron.errors import DataWarning, InputError
 from brian_caputron.fitting.spike_checks import check_new, check_training, covered_duration
 
@@ -74,6 +74,13 @@ def test_units_go_by_their_names():
         check_new(named("b", "c", "z"), profile)
     with pytest.warns(DataWarning, match="by position"):
         check_new(named("a", "c", "z"), profile)
+
+
+def test_a_saved_model_remembers_its_units(tmp_path):
+    trials = [dict(zip(range(100, 130), row[:, None], strict=True)) for row in TIMES]
+    CaputronClassifier(random_state=0).fit(SpikePatterns.from_trains(trials), Y).save(tmp_path / "model.npz")
+    reversed_units = SpikePatterns.from_trains([dict(reversed(trial.items())) for trial in trials])
+    assert load(tmp_path / "model.npz").score(reversed_units, Y) > 0.95
 
 
 @pytest.mark.parametrize("means", [(0.2, 1), (1, 2), (2.5, 20), (6, 8), (0, 20)])

@@ -23,9 +23,10 @@ from brian_caputron.core.units import milliseconds
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.learner import Learner
 from brian_caputron.fitting.scale import Scale
+from brian_caputron.fitting.spike_checks import SpikeProfile
 
 ENCODERS = (GaussianFields, IntegrateAndFire, LinearLatency, QuantileFields)
-RECORDS = (Kernel, TimeGrid, Learner, Plastic, Scale)
+RECORDS = (Kernel, TimeGrid, Learner, Plastic, Scale, SpikeProfile)
 PRIVATE_STATE = ("_categories", "_file_layout", "_learner", "_scale")
 
 _BIT_GENERATORS = {

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from brian_caputron.core.checks import check_type
@@ -23,6 +24,7 @@ from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.choices import fit_encoder
 from brian_caputron.fitting.columns import as_matrix, check_values, find_categories
+from brian_caputron.fitting.spike_checks import check_new, check_training
 
 Samples = NDArray[Any] | SpikePatterns
 """Checked: rows of numbers, of shape (samples, features), or spike patterns."""
@@ -115,10 +117,14 @@ def _checked(model: Any, X: Any, reset: bool) -> Samples:
         X = as_matrix(X, model.categories_)
     elif len(X) == 0:
         raise InputError("X holds no samples.")
-    elif not reset and X.n_inputs != model.n_features_in_:
-        raise InputError(
-            f"X has {X.n_inputs} inputs, but the model was fitted on {model.n_features_in_}. "
-            f"Build the patterns with n_inputs={model.n_features_in_}."
-        )
+    elif reset:
+        model.spike_profile_ = check_training(X)
+    else:
+        X = check_new(X, getattr(model, "spike_profile_", None), are_trials=is_classifier(model))
+        if X.n_inputs != model.n_features_in_:
+            raise InputError(
+                f"X has {X.n_inputs} inputs, but the model was fitted on {model.n_features_in_}. "
+                f"Build the patterns with n_inputs={model.n_features_in_}."
+            )
     validate_data(model, X, reset=reset, skip_check_array=True)
     return X

@@ -35,8 +35,10 @@ class SpikeProfile:
     is_silence_usual: bool
 
 
-def check_training(patterns: SpikePatterns) -> SpikeProfile:
-    """Warn of training samples that cannot mean what they were taken to mean."""
+def check_training(patterns: SpikePatterns) -> SpikeProfile | None:
+    """Warn of training samples that cannot mean what they were taken to mean. None if all are silent."""
+    if len(patterns.times) == 0:
+        return None
     counts = np.diff(patterns.offsets)
     if not _warn_of_recording_clock(patterns):
         _warn_of_crowding(patterns)
