@@ -1,7 +1,6 @@
 """Trainings on a dask.distributed cluster."""
 
 import logging
-import math
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from queue import Empty, SimpleQueue
@@ -11,7 +10,7 @@ from uuid import uuid4
 from threadpoolctl import threadpool_limits
 
 from brian_caputron.errors import InputError, UnreachableError
-from brian_caputron.search.training import Finished, Job, Task, batch_size
+from brian_caputron.search.training import Finished, Job, Outcome, Task
 
 try:
     import distributed
@@ -39,16 +38,15 @@ class _Delivery(distributed.WorkerPlugin):
         self._thread_limit.restore_original_limits()
 
 
-def _run_delivered(tasks: list[Task], name: str) -> Finished:
+def _train_delivered(task: Task, name: str) -> Outcome:
     delivery: Any = distributed.get_worker().plugins[name]
-    return delivery.job.run(tasks)
+    return delivery.job.train(task)
 
 
 class ClusterWorkers:
     def __init__(self, job: Job, address: str) -> None:
         self.job, self.address = job, address
         self._name: str | None = None
-        self._seconds_each = math.inf
         try:
             distributed.comm.get_address_host_port(address)  # a Client takes "" as a call to start a cluster
             self.client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
@@ -66,7 +64,7 @@ class ClusterWorkers:
         """The scheduler reassigns the work of a lost worker."""
         try:
             yield from self._run(tasks)
-        except (CancelledError, distributed.comm.CommClosedError, distributed.KilledWorker) as error:
+        except (CancelledError, distributed.comm.CommClosedError) as error:
             raise self._lost(f"stopped working ({type(error).__name__})") from None
 
     def close(self) -> None:
@@ -80,43 +78,45 @@ class ClusterWorkers:
                 self.client.close()
 
     def _run(self, tasks: list[Task]) -> Iterator[Finished]:
-        threads = self._wait_for_threads()
+        self._wait_for_a_worker()
         if self._name is None:
             name = f"brian-caputron-{uuid4().hex}"
             self.client.register_plugin(_Delivery(self.job), name=name)
             self._name = name
-        batches = []
-        while tasks:
-            size = batch_size(len(tasks), threads, self._seconds_each)
-            batches.append(tasks[:size])
-            tasks = tasks[size:]
         done: SimpleQueue[Any] = SimpleQueue()
-        futures = self.client.map(_run_delivered, batches, name=self._name, pure=False)
-        for future in futures:
+        sent = {self.client.submit(_train_delivered, task, self._name, pure=False): task for task in tasks}
+        for future in sent:
             future.add_done_callback(done.put)
-        for _ in futures:
-            finished = self._next(done).result()
-            self._seconds_each = finished[-1][1]["seconds"]
-            yield finished
+        while sent:
+            task = sent.pop(future := self._next(done))
+            try:
+                outcome = future.result()
+            except distributed.KilledWorker as error:
+                # dask blames every task that a dying worker held, not only the one that was running.
+                raise UnreachableError(
+                    f"{error.allowed_failures + 1} workers in a row died, on the training {task.key} or on "
+                    "another that they held, so the scheduler gave up. Most often they ran out of memory: "
+                    "read their logs, and raise `dask worker --memory-limit` or narrow the bounds. A journal "
+                    "keeps the finished trainings."
+                ) from None
+            yield task, outcome
 
     def _next(self, done: SimpleQueue[Any]) -> Any:
         while True:
             try:
                 return done.get(timeout=SECONDS_BETWEEN_CHECKS)
             except Empty:
-                self._wait_for_threads()
+                self._wait_for_a_worker()
 
-    def _wait_for_threads(self) -> int:
+    def _wait_for_a_worker(self) -> None:
         if self.client.status != "running":
             raise self._lost("no longer answers")
         try:
-            if not (threads := self.client.nthreads()):
-                self.client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
+            self.client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
         except TimeoutError:
             raise self._lost(
                 f"had no worker for {SECONDS_WITHOUT_WORKERS} s; start one with `dask worker {self.address}`"
             ) from None
-        return max(1, sum(threads.values()))
 
     def _lost(self, what: str) -> UnreachableError:
         return UnreachableError(

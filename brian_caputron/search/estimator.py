@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags, indexable
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,9 +19,9 @@ from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.checks import make_generator
 from brian_caputron.core.labels import as_labels
 from brian_caputron.core.progress import Progress
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, input_errors
 from brian_caputron.search.bounds import PAPER_BOUNDS, checked_bounds
-from brian_caputron.search.fingerprint import describe_search
+from brian_caputron.search.fingerprint import describe_defaults, describe_search
 from brian_caputron.search.flight import fly
 from brian_caputron.search.journal import Journal
 from brian_caputron.search.local import LocalWorkers
@@ -173,13 +174,14 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         )
         seeded = [name for name in template.get_params() if name.rpartition("__")[2] == "random_state"]
         seeds = [dict.fromkeys(seeded, first_start + start) for start in range(len(splits) or self.starts)]
-        scorer = check_scoring(template, self.scoring)
+        with input_errors():
+            scorer = check_scoring(template, self.scoring)
         job = Job(template, scorer, rows, seeds, splits, peek=test if self.optimistic else None)
 
         identity = {} if self.journal is None else describe_search(self, job, test, intervals, seed)
-        journal = Journal(self.journal, identity, is_outcome)
+        journal = Journal(self.journal, identity, is_outcome, describe_defaults(self, template))
         swarm = Swarm(self.members, len(intervals), self.c_p, self.c_g, generator)
-        with closing(self._workers(job)) as workers:
+        with closing(self._workers(job, at_once=self.members * len(seeds))) as workers:
             candidates = fly(swarm, intervals, self.generations, len(seeds), workers, journal, progress)
         results = results_table(candidates, self.members)
         report_failures(results, len(seeds))
@@ -228,14 +230,22 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def feature_names_in_(self) -> NDArray[Any]:
         return self._best().feature_names_in_
 
+    def get_metadata_routing(self) -> Any:
+        """``fit`` asks for ``groups`` if its splitter does, as in ``GridSearchCV``."""
+        request = super().get_metadata_routing()
+        if request.fit.requests["groups"] is None:
+            wanted = get_routing_for_object(self.cv).split.requests.get("groups", False)
+            request.fit.add_request(param="groups", alias=wanted)
+        return request
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self._estimator()).input_tags
         return tags
 
-    def _workers(self, job: Job) -> Workers:
+    def _workers(self, job: Job, at_once: int) -> Workers:
         if self.scheduler is None:
-            return LocalWorkers(job, effective_n_jobs(self.n_jobs))
+            return LocalWorkers(job, min(effective_n_jobs(self.n_jobs), at_once))
         from brian_caputron.search.cluster import ClusterWorkers
 
         return ClusterWorkers(job, self.scheduler)

@@ -30,10 +30,9 @@ def fly(
         missing = [task for own in tasks.values() for task in own if task.key not in journal.results]
         done += size - len(missing)
         report(done, total)
-        for finished in workers.run(missing) if missing else ():
-            for task, outcome in finished:
-                journal.record(task.key, outcome)
-            done += len(finished)
+        for task, outcome in workers.run(missing) if missing else ():
+            journal.record(task.key, outcome)
+            done += 1
             report(done, total)
         generation = [(dict(point), [journal.results[task.key] for task in tasks[point]]) for point in points]
         swarm.move(scores_of(generation).mean(axis=1))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, file_errors
 
 FORMAT = "brian-caputron journal"
 VERSION = 1
@@ -24,7 +24,8 @@ class Journal:
     """The results recorded so far, by key. With no path they are kept in memory only.
 
     A file that belongs to other ``settings``, or holds a result that fails ``is_result``, raises a
-    ValueError and is left as it was.
+    ValueError and is left as it was. A setting that the file lacks is newer than the file, and stands at
+    its entry in ``defaults``.
     """
 
     def __init__(
@@ -32,10 +33,11 @@ class Journal:
         path: str | os.PathLike[str] | None,
         settings: dict[str, str],
         is_result: Callable[[Any], bool] = lambda result: True,
+        defaults: dict[str, str] | None = None,
     ) -> None:
         self.path = None if path is None else Path(path).expanduser()
         self.results: dict[str, Any] = {}
-        self._settings, self._is_result = settings, is_result
+        self._settings, self._is_result, self._defaults = settings, is_result, defaults or {}
         self._size = self._torn_bytes = 0
         self._before_next = _line({"format": FORMAT, "version": VERSION, "settings": settings})
         if self.path is None:
@@ -49,6 +51,7 @@ class Journal:
         elif not self.path.parent.is_dir():
             raise InputError(f"Cannot write the journal {self.path}: there is no folder {self.path.parent}.")
 
+    @file_errors()
     def record(self, key: str, result: Any) -> None:
         self.results[key] = result
         if self.path is None:
@@ -66,6 +69,7 @@ class Journal:
         self._size += len(text) - self._torn_bytes
         self._before_next, self._torn_bytes = b"", 0
 
+    @file_errors()
     def _read(self, path: Path) -> None:
         with path.open("rb") as file:
             start = file.read(_FIRST_BYTES)
@@ -98,6 +102,7 @@ class Journal:
                 )
             case {"version": _, "settings": dict(there)}:
                 here = self._settings
+                there = {name: text for name, text in self._defaults.items() if name in here} | there
             case _:
                 raise self._refusal("does not begin with a journal's settings, on one line")
         differences = [
@@ -108,7 +113,7 @@ class Journal:
         if differences:
             raise self._refusal(f"is the journal of other data or settings: {'; '.join(differences[:4])}")
 
-    def _refusal(self, reason: str) -> ValueError:
+    def _refusal(self, reason: str) -> InputError:
         return InputError(f"{self.path} {reason}. It was left untouched; name another file to start afresh.")
 
 

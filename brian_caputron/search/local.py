@@ -1,103 +1,86 @@
 """Trainings on this machine's cores.
 
-The calling process is one of the workers. The others are joblib's loky processes, which join in once they
-have started, so nothing waits while they import their libraries.
+The calling process is one of the workers. The others are a pool of joblib's, which gets a share once it has
+started, so nothing waits while it imports its libraries.
 """
 
-import math
-import threading
 import warnings
 from collections import deque
 from collections.abc import Iterator
-from queue import SimpleQueue
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool
 from threadpoolctl import threadpool_limits
 
 from brian_caputron.errors import CaputronWarning, warn
-from brian_caputron.search.processes import worker_process
-from brian_caputron.search.training import Finished, Job, Task, batch_size
+from brian_caputron.search.processes import process_pool
+from brian_caputron.search.training import Finished, Job, Outcome, Task
 
-_job: Job  # in a worker process
+AHEAD = 4  # trainings for each process of the pool, so that it has work while the caller trains
+SECONDS_BETWEEN_CHECKS = 0.5  # on Windows, an endless wait is deaf to Ctrl-C
+
+_job: Job | None = None  # in a process of the pool
 
 
 class LocalWorkers:
     def __init__(self, job: Job, count: int) -> None:
-        self.job, self.count = job, count
-        self._executors: list[ProcessPoolExecutor] = []
-        self._waiting: deque[Task] = deque()
-        self._changed = threading.Condition()
-        self._closed = False
-        self._replies: SimpleQueue[Finished | Exception] = SimpleQueue()
+        self.job, self.others = job, count - 1
+        self._started: Future[int] | None = None
         # Sums round differently on different numbers of threads, and results must not depend on n_jobs.
         self._thread_limit = threadpool_limits(1)
 
     def run(self, tasks: list[Task]) -> Iterator[Finished]:
-        while len(self._executors) < min(self.count, len(tasks)) - 1:
-            executor = worker_process()
-            self._executors.append(executor)
-            threading.Thread(target=self._feed, args=(executor,), daemon=True).start()
-        self._offer(tasks)
-        left = len(tasks)
-        while left:
-            own = self._take(1) if self._replies.empty() else []
-            reply = _run_quietly(self.job, own) if own else self._replies.get()
-            if isinstance(reply, BrokenProcessPool):
+        waiting = dict.fromkeys(tasks)
+        while waiting:
+            try:
+                for task, outcome in self._share(deque(waiting)):
+                    del waiting[task]
+                    yield task, outcome
+            except BrokenProcessPool:
                 warn("A worker process died. The others take over its trainings.", CaputronWarning)
-            elif isinstance(reply, Exception):
-                raise reply
-            else:
-                left -= len(reply)
-                yield reply
+                self._stop_pool()
 
     def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._changed.notify_all()
-        for executor in self._executors:
-            executor.shutdown(kill_workers=True)
+        self._stop_pool()
         self._thread_limit.restore_original_limits()
 
-    def _offer(self, tasks: list[Task]) -> None:
-        with self._changed:
-            self._waiting.extend(tasks)
-            self._changed.notify_all()
+    def _share(self, tasks: deque[Task]) -> Iterator[Finished]:
+        sent: dict[Future[Outcome | None], Task] = {}
+        while tasks or sent:
+            while len(sent) < self.others * min(AHEAD, len(tasks)) and len(tasks) > 1 and self._pool_is_up():
+                task = tasks.popleft()
+                sent[self._pool.submit(_train_in_pool, task)] = task
+            if tasks:
+                yield tasks[0], _train_quietly(self.job, tasks.popleft())
+            for future in wait(sent, 0 if tasks else SECONDS_BETWEEN_CHECKS, FIRST_COMPLETED).done:
+                task, outcome = sent.pop(future), future.result()
+                if outcome is None:
+                    sent[self._pool.submit(_train_in_pool, task, self.job)] = task
+                else:
+                    yield task, outcome
 
-    def _take(self, most: int) -> list[Task]:
-        with self._changed:
-            return [self._waiting.popleft() for _ in range(min(most, len(self._waiting)))]
+    def _pool_is_up(self) -> bool:
+        if self._started is None:
+            self._pool = process_pool(self.others)
+            self._started = self._pool.submit(int)
+        return self._started.done()
 
-    def _feed(self, executor: ProcessPoolExecutor) -> None:
-        """Keep one worker process busy until the search ends."""
-        batch: list[Task] = []
-        seconds_each = math.inf
-        try:
-            executor.submit(_install, self.job).result()
-            while True:
-                with self._changed:
-                    self._changed.wait_for(lambda: self._waiting or self._closed)
-                    if self._closed:
-                        return
-                    batch = self._take(batch_size(len(self._waiting), self.count, seconds_each))
-                finished = executor.submit(_run_installed, batch).result()
-                seconds_each = finished[-1][1]["seconds"]
-                self._replies.put(finished)
-        except Exception as error:
-            self._offer(batch)
-            self._replies.put(error)
+    def _stop_pool(self) -> None:
+        if self._started is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._started = None
 
 
-def _run_quietly(job: Job, tasks: list[Task]) -> Finished:
+def _train_quietly(job: Job, task: Task) -> Outcome:
     """A search tries poor settings on purpose. Warnings that concern the data return in the final fit."""
     with warnings.catch_warnings(action="ignore"):
-        return job.run(tasks)
+        return job.train(task)
 
 
-def _install(job: Job) -> None:
+def _train_in_pool(task: Task, job: Job | None = None) -> Outcome | None:
+    """None asks for the job, which a new process lacks. The pool replaces any whose memory has grown."""
     global _job
-    _job = job
-    threadpool_limits(1)
-
-
-def _run_installed(tasks: list[Task]) -> Finished:
-    return _run_quietly(_job, tasks)
+    if job is not None:
+        _job = job
+        threadpool_limits(1)
+    return None if _job is None else _train_quietly(_job, task)

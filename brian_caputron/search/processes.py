@@ -1,52 +1,62 @@
-"""Worker processes, from joblib's loky. This module stays quick to import: see ``head_start``."""
+"""A pool of worker processes, from joblib's loky. This module stays quick to import: see ``head_start``."""
 
 import os
 import signal
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import import_module
+from multiprocessing import Pipe
+from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-_started_early: list[ProcessPoolExecutor] = []
+MOST_ON_WINDOWS = 60  # all that one process can wait for there
+
+_started_early: dict[int, ProcessPoolExecutor] = {}
 
 
-def worker_process() -> ProcessPoolExecutor:
-    """One process, which the caller shuts down."""
-    return _started_early.pop() if _started_early else _start()
+def process_pool(size: int) -> ProcessPoolExecutor:
+    """The caller shuts it down."""
+    if size in _started_early:
+        return _started_early.pop(size)
+    size = min(size, MOST_ON_WINDOWS) if os.name == "nt" else size
+    pool = ProcessPoolExecutor(size, initializer=_prepare, initargs=(_lifeline()[0],))
+    pool.submit(int)  # loky starts the processes with their first task
+    return pool
 
 
 @contextmanager
-def head_start(count: int) -> Iterator[None]:
-    """Let workers import their libraries while this process imports its own and reads the data.
+def head_start(size: int) -> Iterator[None]:
+    """Let a pool import its libraries while this process imports its own and reads the data.
 
     That takes seconds, which is much of a search on a small table.
     """
     try:
-        _started_early.extend(_start() for _ in range(count))
+        if size > 0:
+            _started_early[size] = process_pool(size)
         yield
     finally:
-        while _started_early:
-            _started_early.pop().shutdown(kill_workers=True)
+        if size in _started_early:
+            _started_early.pop(size).shutdown(kill_workers=True)
 
 
-def _start() -> ProcessPoolExecutor:
-    executor = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),))
-    executor.submit(int)  # loky starts the process with its first task
-    return executor
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that nobody writes to. It breaks when this process ends, however it ends, on any system."""
+    return Pipe(duplex=False)
 
 
-def _prepare(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent alone answers
-    if os.name == "posix":
-        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    import_module("brian_caputron.search.estimator")
+def _prepare(lifeline: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the parent alone answers
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
+    for needed in ("sklearn.metrics", "sklearn.model_selection", "brian_caputron.classifier"):
+        import_module(needed)
 
 
-def _exit_with(parent: int) -> None:
-    """A search that is killed cannot stop its workers, so they watch for that themselves."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+def _exit_with_parent(lifeline: Any) -> None:
+    """A search that is killed cannot stop its workers."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
     os._exit(1)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
 from brian_caputron.core.labels import class_numbers, find_classes
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, input_errors
 
 Split = tuple[NDArray[np.int64], NDArray[np.int64]]
 
@@ -19,7 +19,8 @@ def validation_splits(y: NDArray[Any], cv: Any, groups: Any, starts: int, seed: 
     if cv is None:
         return stratified_splits(y, VALIDATION_SHARE, starts, seed)
     numbers = class_numbers(y, find_classes(y))
-    splits = list(check_cv(cv, numbers, classifier=True).split(numbers, numbers, groups))
+    with input_errors():
+        splits = list(check_cv(cv, numbers, classifier=True).split(numbers, numbers, groups))
     if not splits:
         raise InputError(f"cv={cv!r} gives no splits.")
     return splits

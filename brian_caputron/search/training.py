@@ -16,8 +16,6 @@ from brian_caputron.search.splits import Split
 
 Rows = tuple[Any, NDArray[Any]]
 
-SECONDS_PER_BATCH = 0.2
-
 
 class Task(NamedTuple):
     point: tuple[tuple[str, float], ...]
@@ -45,7 +43,7 @@ def is_outcome(value: Any) -> bool:
     return False
 
 
-Finished = list[tuple[Task, Outcome]]
+Finished = tuple[Task, Outcome]
 
 
 class Workers(Protocol):
@@ -57,7 +55,7 @@ class Workers(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """All that the trainings of one search share. Each worker receives it once.
+    """All that the trainings of one search share. Each worker keeps a copy.
 
     Start n sets ``seeds[n]``. It then trains and is scored on ``splits[n]``, or, given ``peek`` rows,
     trains on all rows and scores its best epoch on those, as the paper does.
@@ -70,10 +68,7 @@ class Job:
     splits: list[Split]
     peek: Rows | None
 
-    def run(self, tasks: list[Task]) -> Finished:
-        return [(task, self._train(task)) for task in tasks]
-
-    def _train(self, task: Task) -> Outcome:
+    def train(self, task: Task) -> Outcome:
         started, curve = time.perf_counter(), None
         model = copy.deepcopy(self.estimator).set_params(**dict(task.point), **self.seeds[task.start])
         try:
@@ -91,8 +86,3 @@ class Job:
 
 def take(rows: Rows, positions: NDArray[Any]) -> Rows:
     return _safe_indexing(rows[0], positions), rows[1][positions]
-
-
-def batch_size(waiting: int, workers: int, seconds_each: float) -> int:
-    """Enough trainings to hide the cost of a message, and fewer as work runs out, so that none idles."""
-    return max(1, min(waiting // (2 * workers), int(SECONDS_PER_BATCH / max(seconds_each, 1e-3))))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from brian_caputron.compare import export_cases, judge, record
 from tests.compare.simulator import complete
 
-SAMPLE = Path(__file__).with_name("record_v1.json")
+SAMPLE = Path(__file__).with_name("samples") / "short_v1.json"
 
 
 def sample(**changes):

@@ -1,14 +1,16 @@
 """A real scheduler and real worker processes, on loopback."""
 
 import os
-import signal
 import socket
 
+import psutil
 import pytest
+from sklearn.linear_model import RidgeClassifier
 
 from brian_caputron import CaputronClassifier
 from tests.search.small import CountedRows, X, logged_model, logged_processes, result_of, small_search, y
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -31,7 +33,7 @@ def test_a_worker_killed_midway_changes_nothing_and_data_travels_once(fit_log, m
         workers = set(logged_processes(fit_log))
         if done > total / 3 and len(workers) == 2 and not killed:
             killed.append(workers.pop())
-            os.kill(killed[0], signal.SIGKILL)
+            psutil.Process(killed[0]).kill()
 
     with local_cluster(workers=2) as cluster:
         search = small_search(logged_model(), generations=15, scheduler=cluster.scheduler_address)
@@ -42,6 +44,20 @@ def test_a_worker_killed_midway_changes_nothing_and_data_travels_once(fit_log, m
     received = [pid for pid in logged_processes(arrivals) if pid != os.getpid()]
     assert len(received) == len(set(received))
     assert set(logged_processes(fit_log)) - {os.getpid()} <= set(received)
+
+
+@pytest.mark.slow
+def test_a_training_that_keeps_killing_its_workers_ends_the_search(fit_log):
+    class Fatal(RidgeClassifier):
+        def fit(self, X, y):
+            return os._exit(1) if self.alpha == 5 else super().fit(X, y)
+
+    with dask.config.set({"distributed.scheduler.allowed-failures": 1}), local_cluster(workers=1) as cluster:
+        search = small_search(
+            Fatal(), bounds={"alpha": (1, 5)}, starts=1, scheduler=cluster.scheduler_address
+        )
+        with pytest.raises(ConnectionError, match=r"2 workers in a row died, on the training alpha.*memory"):
+            search.fit(X, y)
 
 
 @pytest.mark.slow

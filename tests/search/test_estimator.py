@@ -3,10 +3,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.model_selection import GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -153,6 +154,21 @@ def test_time_series_of_unequal_lengths():
 
 def test_nested_cross_validation():
     assert cross_val_score(small_search(test_size=None, generations=0), X, y, cv=2).min() > 0.6
+
+
+def test_routing_brings_groups_to_the_splitter_that_reads_them():
+    groups, seen = np.arange(150) % 5, []
+
+    class Spy(GroupKFold):
+        def split(self, X, y, groups=None):
+            seen.append(set(groups))
+            return super().split(X, y, groups)
+
+    with config_context(enable_metadata_routing=True):
+        for cv in (Spy(2), None, 2):
+            search = small_search(cv=cv, test_size=None, generations=0)
+            cross_validate(search, X, y, cv=GroupKFold(2), params={"groups": groups}, error_score="raise")
+    assert sorted(group for fold in seen for group in fold) == [0, 1, 2, 3, 4]
 
 
 def test_it_has_the_methods_of_its_estimator():

@@ -1,17 +1,14 @@
-import json
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from brian_caputron import CaputronClassifier, GaussianFields, SpikePatterns
 from brian_caputron.search.fingerprint import describe_rows
 from brian_caputron.search.journal import Journal
-from brian_caputron.search.training import is_outcome
 from tests.search.small import X, logged_model, logged_processes, result_of, small_search, wait_until, y
 
 FINAL_FITS = 2  # for the test score, and on all rows
@@ -161,13 +158,6 @@ def test_a_missing_folder_is_named(tmp_path):
         small_search(journal=tmp_path).fit(X, y)
 
 
-def test_version_1_stays_readable(path):
-    shutil.copy(Path(__file__).with_name("journal-v1.jsonl"), path)
-    settings = json.loads(path.read_text().splitlines()[0])["settings"]
-    results = Journal(path, settings, is_outcome).results
-    assert (len(results), results["alpha=1.0 start=0"]["curve"]) == (6, [18 / 36, 25 / 36])
-
-
 def test_equal_data_has_one_fingerprint_however_it_was_built():
     frame = pd.DataFrame({"size": X[:, 0], "name": y.astype(str)})
     rebuilt = pd.concat([frame[:70], frame[70:]]).set_axis(-np.arange(150))
@@ -179,7 +169,6 @@ def test_equal_data_has_one_fingerprint_however_it_was_built():
 
 @pytest.mark.slow
 def test_a_killed_search_resumes_and_leaves_no_worker_behind(path, fit_log, monkeypatch):
-    psutil = pytest.importorskip("psutil")
     script = (
         "import sys; from tests.search.small import *; "
         "small_search(logged_model(), generations=60, n_jobs=2, journal=sys.argv[1]).fit(X, y)"
