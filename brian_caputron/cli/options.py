@@ -1,6 +1,7 @@
 """Arguments and flags that several commands share."""
 
 import inspect
+import math
 from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
@@ -52,13 +53,17 @@ _COLUMN_FLAGS = {
 _FORMAT_FLAGS = {
     "header": _flag(bool, None, "Whether the first row holds names.", "--header/--no-header"),
     "skip": _flag(int, "LINES", "Pass over this many lines at the top."),
-    "sheet": _flag(str, "NAME", "The sheet of a workbook: a name, or a number from 1."),
+    "sheet": _flag(str, "NAME", "A workbook's sheet, by name or number; or the NWB table of trials."),
     "separator": _flag(str, "CHARACTER", "What stands between cells: a character, tab or space."),
     "encoding": _flag(str, "NAME", "The encoding of the text, such as utf-8 or cp1250."),
     "decimal": _flag(str, "point|comma", "The decimal mark, where 1,234 could be either."),
     "dates": _flag(str, "dmy|mdy", "Whether 01/02/2024 has the day or the month first."),
     "missing": _flag(list[str], "TEXT", "What marks a missing value, such as -999. May be repeated."),
     "time_unit": _flag(str, "s|ms|us", "The unit of spike times. Unless the header gives one, ms."),
+    "align": _flag(str, "COLUMN", "The event in an NWB file's trials. Unless given, start_time."),
+    "window": _flag(
+        tuple[float, float], "START STOP", "A trial's extent from its event, in the file's unit (NWB: s)."
+    ),
 }
 _SPELLINGS = {
     "separator": {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"},
@@ -79,7 +84,8 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
 
 def with_new_data(command: Callable[..., None]) -> Callable[..., None]:
     """As ``with_data``, for a command whose model has settled the columns."""
-    return _with_flags(command, _FORMAT_FLAGS)
+    label = _flag(str, "NAME", "The heading of the labels that are printed. Unless given, that of training.")
+    return _with_flags(command, {"label": label} | _FORMAT_FLAGS)
 
 
 def _with_flags(command: Callable[..., None], flags: dict[str, Any]) -> Callable[..., None]:
@@ -100,7 +106,9 @@ def _with_flags(command: Callable[..., None], flags: dict[str, Any]) -> Callable
 
 
 def _checked(name: str, value: Any) -> Any:
-    if isinstance(value, list):
+    if name == "window" and not -math.inf < value[0] < value[1] < math.inf:
+        raise InputError(f"--window must be START STOP, with START first, not {value[0]:g} {value[1]:g}.")
+    if isinstance(value, list | tuple):
         return tuple(value)
     value = _SPELLINGS.get(name, {}).get(value, value)
     if name in _CHOICES and value not in _CHOICES[name]:

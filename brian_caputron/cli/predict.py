@@ -28,9 +28,12 @@ def predict(
     if "backend" in fitted.get_params():  # all back ends give the same spikes
         fitted.set_params(backend="fast")
     layout = Layout.of(fitted)
-    title = (layout and layout.names[layout.label]) or "label"
+    title = data.hints.label or (layout and layout.names[layout.label]) or "label"
     for number, batch in enumerate(read_batches(Path(data.name).expanduser(), fitted, data.hints)):
-        labels = map(str, fitted.predict(batch.X).tolist())
+        answers = map(str, fitted.predict(batch.X).tolist())
+        labels = (
+            answers if batch.answered is None else (next(answers) if has else "" for has in batch.answered)
+        )
         rows = [(title, "trial") if batch.trials else (title,)] if number == 0 else []
         rows += zip(labels, batch.trials, strict=True) if batch.trials else zip(labels)
         # UTF-8 whatever the locale, so that every label can be written

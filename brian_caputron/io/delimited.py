@@ -4,21 +4,26 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from statistics import mode
+from statistics import median, mode
 from typing import Any
 
 import clevercsv
 
 from brian_caputron.errors import InputError, warn
 from brian_caputron.io.hints import Hints
+from brian_caputron.io.limits import MAX_LINE_BYTES
+from brian_caputron.io.only_column import OnlyColumn
 from brian_caputron.io.rows import Row, Rows
 from brian_caputron.io.text import count_lines, lines_of, open_text
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 WIDE_GAP = "  "  # stands for two spaces or more, where single ones belong to the cells
+NO_SEPARATOR = "\x1a"  # lines_of takes it out of every line
 DIALECT_SAMPLE = 20_000
+LONG_LINE = 2000
+LONGEST_JOIN = 2**17  # a longer cell of several lines comes from an open quotation mark
 JOINS_REPORTED = 3
 # A cell such as "5.1 3.5" shows that tabs and spaces are mixed, as in tables aligned by eye.
 _SPACED_NUMBERS = re.compile(r"(^|\t) *-?\d+(\.\d+ +| {2,})-?\d[\d.]*\s", re.MULTILINE)
@@ -28,26 +33,42 @@ _WIDE_GAPS = re.compile(r"[ \t]{2,}|\t")
 
 
 @contextmanager
-def open_delimited(path: Path, hints: Hints) -> Iterator[Rows]:
-    with open_text(path, hints.encoding) as file:
+def open_delimited(path: Path, hints: Hints, only: OnlyColumn | None = None) -> Iterator[Rows]:
+    """``only`` describes the column of a model that needs just one, and so may get a file of just one."""
+    with open_text(path, hints.encoding) as file, _long_cells():
         count = count_lines(path)
-        separator, quote = _dialect(islice(lines_of(file), hints.skip, None), hints)
-        rows = _split(islice(lines_of(file), hints.skip, None), separator, quote, hints.skip)
+        separator, quote = _dialect(islice(lines_of(file), hints.skip, None), hints, only)
+        empty, blank = list[int](), list[int]()
+        rows = _split(islice(lines_of(file), hints.skip, None), separator, quote, hints.skip, empty, blank)
         apart = "two spaces or more" if separator == WIDE_GAP else SEPARATORS.get(separator, repr(separator))
-        yield Rows(rows, separator[0], f"{file.encoding} text, separated by {apart}", count)
+        form = "one column" if separator == NO_SEPARATOR else f"separated by {apart}"
+        yield Rows(rows, separator[0], f"{file.encoding} text, {form}", count, empty, blank)
 
 
-def _dialect(lines: Iterator[str], hints: Hints) -> tuple[str, str]:
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    usual = csv.field_size_limit(MAX_LINE_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+def _dialect(lines: Iterator[str], hints: Hints, only: OnlyColumn | None) -> tuple[str, str]:
     """The separator and the quotation mark."""
     if hints.separator:
         return hints.separator, '"'
-    sample = ""
-    for line in filter(str.strip, lines):
-        sample += line[:DIALECT_SAMPLE]
+    sample, lines = "", filter(str.strip, lines)
+    first = list(islice(lines, 10))
+    longest = LONG_LINE + 10 * median(map(len, first or [""]))  # or one essay would outvote the other rows
+    for line in chain(first, lines):
+        sample += line[:DIALECT_SAMPLE] if len(line) <= longest else ""
         if len(sample) >= DIALECT_SAMPLE:
             break
     if not sample:
         raise InputError("it is empty.")
+    if only is not None and only.fills(sample.splitlines()):
+        return NO_SEPARATOR, '"'
     dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
     if dialect is None:
         raise InputError("it is not clear what separates its columns. Name that with --separator.")
@@ -84,11 +105,15 @@ def _reader(lines: Iterable[str], separator: str, quote: str) -> Any:
     return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
 
 
-def _split(lines: Iterator[str], separator: str, quote: str, skipped: int) -> Iterator[Row]:
+def _split(
+    lines: Iterator[str], separator: str, quote: str, skipped: int, empty: list[int], blank: list[int]
+) -> Iterator[Row]:
     reader, first, joined = _reader(lines, separator, quote), skipped + 1, 0
     try:
         for cells in reader:
             last = skipped + reader.line_num
+            if last > first and max(map(len, cells)) > LONGEST_JOIN:
+                raise csv.Error(f"a cell runs on to line {last}")
             if last > first and sum(cell.count(reader.dialect.delimiter) for cell in cells) >= len(cells) - 1:
                 joined += 1
                 if joined <= JOINS_REPORTED:
@@ -98,6 +123,8 @@ def _split(lines: Iterator[str], separator: str, quote: str, skipped: int) -> It
                     )
             if any(map(str.strip, cells)):
                 yield first, cells
+            else:
+                (empty if cells[1:] or (cells and separator == NO_SEPARATOR) else blank).append(first)
             first = last + 1
     except csv.Error as error:
         raise InputError(f"line {first}: {error}. Is a quotation mark left open?") from None

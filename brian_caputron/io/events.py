@@ -1,7 +1,7 @@
 """A table with one row for each spike: trial, input, time and label."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,24 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError, warn
-from brian_caputron.io.hints import Hints
-from brian_caputron.io.layout import ROLES
-from brian_caputron.io.notation import kind_of, shorten, some, some_lines
-from brian_caputron.io.table import Table
-from brian_caputron.io.values import Column, ValueReader, spread
-
-MILLISECONDS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
-
-_UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|milliseconds?", "us": "[uµμ]s|usecs?|microseconds?"}
-_NUMBERED = r"s?([\W_]*(id|no|nr|num|number|index|idx))?\.?"
-_NAMES = (
-    re.compile(rf"(trial|sweep|pattern|sample|epoch|episode){_NUMBERED}", re.I),
-    re.compile(
-        rf"(input|neuron|unit|channel|cell|cluster|afferent|synapse|electrode|index|i){_NUMBERED}", re.I
-    ),
-    re.compile(rf"(spike[\W_]*)?(time(stamp)?s?|t)([\W_]*(in[\W_])?({'|'.join(_UNITS.values())})\W*)?", re.I),
-)
+from brian_caputron.io.hints import Window
+from brian_caputron.io.layout import Layout
+from brian_caputron.io.notation import shorten, some, some_lines
+from brian_caputron.io.values import Column, ValueReader
 
 
 class Spikes(NamedTuple):
@@ -37,42 +25,7 @@ class Spikes(NamedTuple):
     trial_names: list[str]
     inputs: pd.Categorical
     times: NDArray[np.float64]
-
-
-def named_roles(table: Table) -> list[int] | None:
-    """The columns of the trial, the input and the time, if the header names all three."""
-    found = [[n for n, name in enumerate(table.names) if pattern.fullmatch(name)] for pattern in _NAMES]
-    return [positions[0] for positions in found] if all(found) else None
-
-
-def find_roles(
-    table: Table, column: Callable[[int], Column], label: int, ignored: set[int], hints: Hints
-) -> list[int] | None:
-    """The columns of the trial, the input and the time; None for an ordinary table."""
-    others = [n for n in range(table.least) if n != label and n not in ignored]
-    named = named_roles(table)
-    roles = named if named and set(named) <= set(others) else others
-    if hints.kind == "events" and len(roles) != len(ROLES):
-        raise InputError(
-            "spike events need the columns trial, input, time and label, under these names or in this order. "
-            "Leave out further ones with --ignore."
-        )
-    if hints.kind is not None or len(roles) != len(ROLES):
-        return roles if hints.kind == "events" else None
-    trials, names = column(roles[0]).distinct()
-    if len(names) == len(trials):
-        return None
-    if roles is named and sum(bool(table.names[n]) for n in others) == len(ROLES):  # row names have no header
-        return roles
-    pairs = set(zip(trials.tolist(), column(label).distinct()[0].tolist(), strict=True))
-    inputs, times = (set(filter(None, spread(column(n).cells))) for n in roles[1:])
-    like_events = 4 <= len(names) == len(pairs) <= len(trials) / 2 and all(map(str.isdecimal, inputs))
-    if roles is named or (like_events and all(kind_of(time)[0] == "number" for time in times)):
-        raise InputError(
-            f"it looks like spike events, with {some(map(table.title, roles))} as trial, input and time. "
-            "Settle it with --kind events or --kind table."
-        )
-    return None
+    scale: float  # the file's unit, in ms
 
 
 def with_trial_labels(labels: Column, trials: Column) -> Column:
@@ -84,14 +37,10 @@ def with_trial_labels(labels: Column, trials: Column) -> Column:
     return replace(labels, cells=typed.fillna(first).fillna("").to_numpy().astype(labels.cells.dtype))
 
 
-def time_unit(name: str, hints: Hints) -> str | None:
-    """The unit that a flag or the column's name gives."""
-    named = (unit for unit, spellings in _UNITS.items() if re.search(rf"[\W_]({spellings})\W*$", name, re.I))
-    return hints.time_unit or next(named, None)
-
-
 def read_spikes(columns: list[Column], reader: ValueReader, unit: str | None) -> Spikes:
-    trial, source, time = columns
+    """From the columns of the trial, the input and the time. Without the second, all spikes are input 0's."""
+    trial, time = columns[0], columns[-1]
+    source = columns[1] if columns[2:] else replace(time, cells=np.where(reader.present(time), "0", ""))
     trials, inputs, times = (
         reader.categories(trial),
         reader.categories(source),
@@ -106,7 +55,8 @@ def read_spikes(columns: list[Column], reader: ValueReader, unit: str | None) ->
     if (timeless := inputs.notna() & np.isnan(times.numbers)).any():
         warn(f"With no time, there is no spike in {some_lines(time.lines[timeless])}.")
     scale = MILLISECONDS[times.unit or unit or "ms"]
-    return Spikes(trials.codes.astype(np.intp), trials.categories.tolist(), inputs, times.numbers * scale)
+    codes = trials.codes.astype(np.intp)
+    return Spikes(codes, trials.categories.tolist(), inputs, times.numbers * scale, scale)
 
 
 def warn_of_merged_trials(spikes: Spikes, others: Iterable[Column]) -> None:
@@ -123,10 +73,8 @@ def warn_of_merged_trials(spikes: Spikes, others: Iterable[Column]) -> None:
                 )
 
 
-def training_patterns(
-    spikes: Spikes, labels: NDArray[np.str_], unit: str | None
-) -> tuple[SpikePatterns, NDArray[np.str_], list[str] | None, float]:
-    """The patterns, their labels, the inputs' names unless they are indices, and the time that became 0."""
+def trial_labels(spikes: Spikes, labels: NDArray[np.str_]) -> NDArray[np.str_]:
+    """From one label for each row to one for each trial."""
     y = labels[np.unique(spikes.trials, return_index=True)[1]]
     if (differs := y[spikes.trials] != labels).any():
         trial = spikes.trials[differs.argmax()]
@@ -135,25 +83,53 @@ def training_patterns(
             f"{shorten(str(labels[differs.argmax()]))}. Give each trial a number of its own, or pass "
             "--kind table."
         )
+    return y
+
+
+def find_inputs(spikes: Spikes) -> tuple[list[str] | None, int]:
+    """The inputs' names unless they are indices, and their number."""
     if np.isnan(spikes.times).all():
         raise InputError("it holds no spike times.")
-    _check_times(spikes, unit)
     names = sorted(map(_input_name, spikes.inputs.categories), key=lambda name: (len(name), name))
-    are_indices = all(map(str.isdecimal, names)) and int(names[-1]) < 10 * len(names) + 1000
-    inputs = None if are_indices else list(dict.fromkeys(names))
-    first, last = float(np.nanmin(spikes.times)), float(np.nanmax(spikes.times))
-    origin = first if first < 0 or first > last - first else 0.0  # or most of the grid would be silence
-    return patterns(spikes, inputs, len(inputs) if inputs else int(names[-1]) + 1, origin), y, inputs, origin
+    if all(name.isdecimal() and len(name) < 19 for name in names) and int(names[-1]) < 10 * len(names) + 1000:
+        return None, int(names[-1]) + 1
+    return (distinct := list(dict.fromkeys(names))), len(distinct)
 
 
-def patterns(spikes: Spikes, inputs: list[str] | None, n_inputs: int, origin: float) -> SpikePatterns:
+def find_window(spikes: Spikes, unit: str | None, given: Window | None) -> tuple[float, float | None]:
+    """In ms: the time that becomes 0, and the end if ``given`` has one."""
+    if given is not None:
+        start, stop = (edge * spikes.scale for edge in given)
+        if not ((spikes.times >= start) & (spikes.times < stop)).any():
+            raise InputError(
+                f"no spike lies from {start:g} to {stop:g} ms. Give --window in the file's unit."
+            )
+        return start, stop
+    first, early, late, last = np.nanquantile(spikes.times, (0, 0.01, 0.99, 1), method="nearest").tolist()
+    if unit is None and (span := last - min(first, 0)) <= 5:
+        warn(
+            f"The times are taken as ms, so a trial lasts {span:g} ms. If they are seconds, pass "
+            "--time-unit s.",
+        )
+    if min(early, 0) - first > late - early > 0:
+        warn(
+            f"A stray spike at {first:g} ms sets the start of every trial, though nearly all come from "
+            f"{early:g} ms on. Pass --window START STOP, or --missing if that time marks a gap."
+        )
+    return first if first < 0 or first > last - first else 0.0, None  # or most of the grid would be silence
+
+
+def patterns(spikes: Spikes, layout: Layout, n_inputs: int) -> SpikePatterns:
     """One pattern for each trial, in the order in which the trials first appear."""
-    names = pd.Index(inputs or map(str, range(n_inputs)), dtype=object)
+    _check_clock(spikes)
+    names = pd.Index(layout.inputs or map(str, range(n_inputs)), dtype=object)
     indices = np.append(names.get_indexer(list(map(_input_name, spikes.inputs.categories))), -1)[
         spikes.inputs.codes
     ]
-    kept = (indices >= 0) & (spikes.times >= origin)
-    if (foreign := ~kept & ~np.isnan(spikes.times)).any():
+    origin, stop = layout.origin, layout.stop
+    wanted = ~np.isnan(spikes.times) if stop is None else (spikes.times >= origin) & (spikes.times < stop)
+    kept = wanted & (indices >= 0) & (spikes.times >= origin)
+    if (foreign := wanted & ~kept).any():
         warn(
             f"Spikes are ignored if the model does not know their input or they come before {origin:g} ms: "
             f"{foreign.sum():,} here, the first of input {shorten(spikes.inputs[foreign.argmax()])}.",
@@ -161,7 +137,15 @@ def patterns(spikes: Spikes, inputs: list[str] | None, n_inputs: int, origin: fl
     rows = np.flatnonzero(kept)[np.argsort(spikes.trials[kept], kind="stable")]
     cuts = np.searchsorted(spikes.trials[rows], np.arange(1, len(spikes.trial_names)))
     events = zip(np.split(indices[rows], cuts), np.split(spikes.times[rows] - origin, cuts), strict=True)
-    return SpikePatterns.from_events(events, n_inputs)
+    duration = None if stop is None else stop - origin
+    return SpikePatterns.from_events(events, n_inputs, duration, names=layout.inputs, start=origin)
+
+
+def describe(X: SpikePatterns) -> str:
+    return (
+        f"Spike events: {len(X.times):,} spikes of {X.n_inputs:,} input{'s' * (X.n_inputs > 1)} in "
+        f"{len(X):,} trials, from {X.start:g} to {X.start + X.duration:g} ms; each trial counts as one row"
+    )
 
 
 def _input_name(text: str) -> str:
@@ -169,15 +153,10 @@ def _input_name(text: str) -> str:
     return str(int(whole[1])) if (whole := re.fullmatch(r"(\d{1,18})(\.0*)?", text)) else text
 
 
-def _check_times(spikes: Spikes, unit: str | None) -> None:
+def _check_clock(spikes: Spikes) -> None:
     spans = pd.Series(spikes.times).groupby(spikes.trials).agg(["min", "max"]).dropna().sort_values("min")
     starts, ends = spans["min"].to_numpy(), spans["max"].to_numpy()
     if (ends > starts).sum() >= 4 and (starts[1:] >= ends[:-1]).all():
         raise InputError(
             "its trials follow one another in time. Count each time from the start of its own trial."
-        )
-    if unit is None and (span := ends.max() - min(starts[0], 0)) <= 5:
-        warn(
-            f"The times are taken as ms, so a trial lasts {span:g} ms. If they are seconds, pass "
-            "--time-unit s.",
         )

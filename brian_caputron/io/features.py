@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import warn
-from brian_caputron.io.notation import REMARK_NAME, fold, kind_of, parse_number, shorten, some
+from brian_caputron.io.notation import REMARK_NAME, fold, kind_of, kinds_among, parse_number, shorten, some
 from brian_caputron.io.values import Column, ValueReader, odd_cell, spread
 
 FEW_VALUES = 12
@@ -39,7 +39,7 @@ class Feature(NamedTuple):
 def read_feature(column: Column, name: str, reader: ValueReader) -> Feature:
     """A column is of the kind of most of its different values. A stray word among numbers is an error."""
     texts = set(spread(column.cells[reader.present(column)]))
-    kinds = Counter(kind_of(text)[0] for text in texts)
+    kinds = kinds_among(texts)
     words = kinds.pop("text", 0)
     if kinds and max(kinds.values()) >= words:
         kind = kinds.most_common(1)[0][0]

@@ -1,34 +1,42 @@
 """Training data from a file of any format."""
 
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from brian_caputron.errors import InputError
 from brian_caputron.io.arrays import read_npz
 from brian_caputron.io.datasets import Dataset
-from brian_caputron.io.delimited import open_delimited
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import LabelledTable
 from brian_caputron.io.limits import reading
 from brian_caputron.io.notation import fold, some
-from brian_caputron.io.rows import Rows
+from brian_caputron.io.nwb import is_nwb, read_recording
+from brian_caputron.io.opening import open_table
 from brian_caputron.io.series import read_series
-from brian_caputron.io.sheets import open_sheet
-from brian_caputron.io.table import Table
+from brian_caputron.io.twin import find_test_file, with_test_table
 
 ARRAY_FORMATS = (".npz", ".ts")
-WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def read_file(path: Path, hints: Hints) -> Dataset:
+    if is_nwb(path):
+        return read_recording(path, hints)
+    return _read_arrays(path, hints) if path.suffix.lower() in ARRAY_FORMATS else _read_table(path, hints)
+
+
+def _read_table(path: Path, hints: Hints) -> Dataset:
+    expected = Expected(names=frozenset(fold(name) for name in (hints.label, *hints.ignore) if name))
+    with open_table(path, hints, expected) as table:
+        dataset = LabelledTable(table, hints).dataset(path.name)
+    twin = find_test_file(path)
+    return with_test_table(dataset, twin, hints) if twin else dataset
+
+
+def _read_arrays(path: Path, hints: Hints) -> Dataset:
     with reading(path):
-        if path.suffix.lower() not in ARRAY_FORMATS:
-            expected = Expected(names=frozenset(fold(name) for name in (hints.label, *hints.ignore) if name))
-            with open_rows(path, hints) as rows:
-                return LabelledTable(Table(rows, hints, expected), hints).dataset(path.name)
-        if hints.label or hints.ignore or hints.use or hints.categorical or hints.kind == "events":
+        columns = (hints.label, hints.ignore, hints.use, hints.categorical, hints.align, hints.window)
+        if any(columns) or hints.kind == "events":
             raise InputError("it holds arrays, so --label and the other flags about columns do not apply.")
     (X, y), test = _labelled_arrays(path, hints)
     notes = [f"Read as {_shape(X)}"]
@@ -40,10 +48,6 @@ def read_file(path: Path, hints: Hints) -> Dataset:
     if test is not None and (new := set(test[1].tolist()) - set(y.tolist())):
         raise InputError(f"{path.name}: the test set has labels that training lacks: {some(map(repr, new))}.")
     return Dataset(path.name, X, y, test, tuple(notes))
-
-
-def open_rows(path: Path, hints: Hints) -> AbstractContextManager[Rows]:
-    return (open_sheet if path.suffix.lower() in WORKBOOKS else open_delimited)(path, hints)
 
 
 def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[Any, Any]:
@@ -60,15 +64,6 @@ def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[An
             "takes them."
         )
     return (X.reshape(len(X), -1), y), None
-
-
-def find_test_file(path: Path) -> Path | None:
-    """The ``NAME_TEST`` file that lies beside ``NAME_TRAIN``, if there is one."""
-    for train, test in (("_TRAIN", "_TEST"), ("_train", "_test"), ("_Train", "_Test")):
-        if path.stem.endswith(train):
-            twin = path.with_stem(path.stem.removesuffix(train) + test)
-            return twin if twin.is_file() else None
-    return None
 
 
 def _labelled_arrays(path: Path, hints: Hints) -> tuple[Any, Any]:

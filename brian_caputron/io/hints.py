@@ -1,6 +1,9 @@
 """What a user can tell the readers about a file."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, fields
+
+Window = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -21,3 +24,10 @@ class Hints:
     dates: str | None = None
     missing: tuple[str, ...] = ()
     time_unit: str | None = None
+    align: str | None = None
+    window: Window | None = None
+
+    def given_besides(self, names: Container[str]) -> str | None:
+        """The first flag that was given, but is none of these fields."""
+        given = (own.name for own in fields(self) if getattr(self, own.name) != own.default)
+        return next((f"--{name.replace('_', '-')}" for name in given if name not in names), None)

@@ -1,6 +1,7 @@
 """Which column is the label, what its cells say, and whether they can be classes."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.labels import MAX_CLASSES
 from brian_caputron.errors import InputError, warn
-from brian_caputron.io import events
+from brian_caputron.io.event_columns import named_roles
 from brian_caputron.io.features import FEW_VALUES, warn_of_lookalikes
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LABEL_CHARACTERS
@@ -18,6 +19,7 @@ from brian_caputron.io.values import Column
 
 LABEL_NAMES = ("label", "class", "target", "outcome", "diagnosis")
 MANY_CLASSES = 30
+RUN_OF_COLUMNS = 4
 
 
 class Labels(NamedTuple):
@@ -69,8 +71,9 @@ class LabelColumn:
     def _last(self, ignored: set[int]) -> int:
         """Nameless, mostly empty columns on the right hold remarks, or come from trailing separators."""
         table = self._table
-        is_events = table.least == len(events.ROLES) + 1 and self._hints.kind != "table"
-        taken = {*ignored, *((is_events and events.named_roles(table)) or ())}
+        roles = named_roles(table)
+        is_events = table.least == len(roles) + 1 and self._hints.kind != "table"
+        taken = {*ignored, *(roles if is_events else ())}
         for n in reversed(range(table.width)):
             if n not in taken and (table.names[n] or np.mean([*map(bool, self._first_cells(n))]) > 0.5):
                 return n
@@ -81,6 +84,19 @@ class LabelColumn:
         if self._guessed and named and self.position not in named:
             other = self._table.title(named[0])
             warn(f"The last column is taken as the label. If it is {other}, pass --label.")
+        elif self._guessed and self._ends_a_run():
+            warn(
+                f"The last column, {self.title.removeprefix('column ')}, is taken as the label, though it is "
+                f"like the bins or steps before it. Name the label with --label.{self._candidates()}"
+            )
+
+    def _ends_a_run(self) -> bool:
+        """Whether the columns before it differ in name only by a number, and hold much the same values."""
+        run = range(self.position - RUN_OF_COLUMNS, self.position)
+        if run.start < 0 or len({re.sub(r"[-\d.]", "", self._table.names[n]) for n in (*run, run.stop)}) > 1:
+            return False
+        own = Counter(self._first_cells(self.position) * len(run))
+        return 2 * (own & Counter(cell for n in run for cell in self._first_cells(n))).total() > own.total()
 
     def _check_classes(self, classes: list[str], rows: int) -> None:
         numbers = [parse_number(text, ".") or parse_number(text, ",") for text in classes[:MAX_CLASSES]]

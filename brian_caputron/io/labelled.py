@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, warn
-from brian_caputron.io import events
+from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
 from brian_caputron.io.datasets import Dataset
 from brian_caputron.io.features import (
@@ -20,10 +20,10 @@ from brian_caputron.io.features import (
 )
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.label_column import LabelColumn
-from brian_caputron.io.layout import Field, Layout
+from brian_caputron.io.layout import FRACTION, ROLES, Field, Layout
 from brian_caputron.io.limits import check_shape
 from brian_caputron.io.notation import some
-from brian_caputron.io.table import Table
+from brian_caputron.io.table import Block, Table
 from brian_caputron.io.values import Column, ValueReader
 
 _NOTATIONS = {",": ", decimal commas", "dmy": ", day before month", "mdy": ", month before day"}
@@ -41,21 +41,18 @@ class LabelledTable:
         self.label = self.label_column.position
         if both := self.ignored & {self.label, *self.forced}:
             raise InputError(f"{table.title(min(both))} is given to --ignore, but also to be used.")
-        check_shape(table.source.lines, table.width)
-        self.blocks, rows = [], 0
-        for block in table.blocks():
-            self.blocks.append(block)
-            rows += len(block.lines)
-            check_shape(rows, table.width)
+        self.blocks = read_blocks(table)
         labels = Column.of(table, self.blocks, self.label)
-        if hints.kind in (None, "events") and (roles := events.named_roles(table)):
+        roles = event_columns.named_roles(table)
+        is_plain = hints.kind is None and (len(roles) == 3 or sum(map(bool, table.names)) == 3)
+        if roles and (is_plain or hints.kind == "events"):
             labels = events.with_trial_labels(labels, Column.of(table, self.blocks, roles[0]))
         self.kept, self.labels, self.notes = self.label_column.read(labels)
         self.account = Account(table.names)
         self.uses = self.account.uses
 
     def dataset(self, name: str) -> Dataset:
-        roles = events.find_roles(self.table, self.column, self.label, self.ignored, self.hints)
+        roles = event_columns.find_roles(self.table, self.column, self.label, self.ignored, self.hints)
         X, y, layout = self._rows() if roles is None else self._events(roles)
         shown = self.reader.shown
         layout = replace(layout, decimal=shown.decimal, dates=shown.dates, missing=list(shown.missing))
@@ -82,11 +79,14 @@ class LabelledTable:
         )
 
     def _rows(self) -> tuple[Any, NDArray[np.str_], Layout]:
+        if self.hints.window:
+            raise InputError("it is read as a table, and --window applies to spikes. Pass --kind events.")
         self.label_column.warn_of_odd_classes(self.labels)
         classes, fields, values, telling = pd.factorize(self.labels)[0], [], [], []
         for n in range(self.table.width):
             if feature := self._feature(n):
-                fields.append(Field(n, self.table.names[n], feature.kind, feature.unit))
+                unit = feature.unit or FRACTION * self.table.source.percent.get(n, False)
+                fields.append(Field(n, self.table.names[n], feature.kind, unit))
                 values.append(feature.values)
                 if feature.kind == "category":
                     warn_of_lookalikes(feature.values.categories.tolist(), self.table.title(n))
@@ -125,29 +125,40 @@ class LabelledTable:
         return None if reason else feature
 
     def _events(self, roles: list[int]) -> tuple[Any, NDArray[np.str_], Layout]:
-        unit = events.time_unit(self.table.names[roles[2]], self.hints)
+        unit = event_columns.time_unit(self.table.names[roles[-1]], self.hints)
         spikes = events.read_spikes([self.column(n) for n in roles], self.reader, unit)
         unused = set(range(self.table.least)) - {self.label, *roles, *self.ignored}
         events.warn_of_merged_trials(spikes, map(self.column, sorted(unused)))
-        X, y, inputs, origin = events.training_patterns(spikes, self.labels, unit)
-        self.label_column.warn_of_odd_classes(y)
-        self.notes.append(
-            f"Spike events: {len(X.times):,} spikes of {X.n_inputs:,} inputs in {len(X):,} trials, from "
-            f"{origin:g} to {origin + X.duration:g} ms; each trial counts as one row"
-        )
+        y, (inputs, n_inputs) = events.trial_labels(spikes, self.labels), events.find_inputs(spikes)
+        origin, stop = events.find_window(spikes, unit, self.hints.window)
         self.uses |= {n: (False, "not part of an event") for n in range(self.table.least) if n != self.label}
-        self.uses |= zip(
-            roles, ((True, "trials"), (True, "inputs"), (True, f"times in {unit or 'ms'}")), strict=True
-        )
+        places = (roles[0], roles[1] if roles[2:] else -1, roles[-1])
+        uses = zip(places, ("trials", "inputs", f"times in {unit or 'ms'}"), strict=True)
+        self.uses |= {n: (True, use) for n, use in uses if n >= 0}
         fields = [
-            Field(n, self.table.names[n], role, unit or "ms")
-            for n, role in zip(roles, events.ROLES, strict=True)
+            Field(n, self.table.names[n] if n >= 0 else "", role, unit or "ms")
+            for n, role in zip(places, ROLES, strict=True)
         ]
-        return X, y, replace(self._layout(fields), inputs=inputs, origin=origin)
+        layout = replace(self._layout(fields), inputs=inputs, origin=origin, stop=stop)
+        X = events.patterns(spikes, layout, n_inputs)
+        self.label_column.warn_of_odd_classes(y)
+        self.notes.append(events.describe(X))
+        return X, y, layout
 
     def _layout(self, fields: list[Field]) -> Layout:
         width = 1 + max(self.label, *self.uses)
         return Layout(fields, width, self.label, self.table.names[:width], self.table.source.separator)
+
+
+def read_blocks(table: Table) -> list[Block]:
+    """The whole table, unless it is past a limit."""
+    check_shape(table.source.lines, table.width)
+    blocks, rows = [], 0
+    for block in table.blocks():
+        blocks.append(block)
+        rows += len(block.lines)
+        check_shape(rows, table.width)
+    return blocks
 
 
 def as_frame(fields: list[Field], values: list[Any]) -> pd.DataFrame:

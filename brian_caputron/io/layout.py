@@ -1,15 +1,16 @@
 """How a training file was laid out. A model keeps it, so that new files are read in the same way."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from brian_caputron.io.hints import Hints
 
 ROLES = ("trial", "input", "time")  # the kinds of the fields of spike events
+FRACTION = "fraction"  # the unit of a sheet's cells that hold 0.12 and show 12%
 
 
 class Field(NamedTuple):
-    """A column that the model uses. ``name`` is empty if it had none."""
+    """A column that the model uses. ``name`` is empty if it had none; ``position`` is −1 if it was absent."""
 
     position: int
     name: str
@@ -22,7 +23,8 @@ class Layout:
     """``width`` counts all columns. ``label`` is a position, and ``names`` are those of the whole header.
 
     For spike events the fields are trial, input and time; ``inputs`` spells out each input's name unless
-    the file gave indices, and ``origin`` is the time, in ms, that became 0.
+    the file gave indices, ``origin`` is the time, in ms, that became 0, and ``stop`` the end of the window
+    if one was cut. ``align`` is the column of an NWB file's trials from which these two count.
     """
 
     fields: list[Field]
@@ -35,6 +37,8 @@ class Layout:
     missing: list[str] = field(default_factory=list)
     inputs: list[str] | None = None
     origin: float = 0.0
+    stop: float | None = None
+    align: str | None = None
 
     @property
     def usual(self) -> Hints:
@@ -52,6 +56,11 @@ class Layout:
         return None if plain is None else cls(**plain | {"fields": [Field(*own) for own in plain["fields"]]})
 
 
+def event_layout(label: str) -> Layout:
+    """That of the usual file of spike events."""
+    return Layout([Field(n, role, role, "ms") for n, role in enumerate(ROLES)], 4, 3, [*ROLES, label])
+
+
 def kind_of_model(model: Any) -> str:
     return "series" if not hasattr(model, "encoder_") else "events" if model.encoder_ is None else "table"
 
@@ -65,8 +74,11 @@ def layout_of(model: Any) -> Layout:
     stored = Layout.of(model)  # outdated if the model has since been fitted to other data
     kinds = tuple(own.kind for own in stored.fields) if stored else ()
     if kind_of_model(model) == "events":
-        fields = [Field(n, role, role, "ms") for n, role in enumerate(ROLES)]
-        return stored if stored and kinds == ROLES else Layout(fields, 4, 3, [*ROLES, ""])
+        if stored and kinds == ROLES:
+            return stored
+        profile = getattr(model, "spike_profile_", None)
+        names, start = (profile.names, profile.start) if profile else (None, 0.0)
+        return replace(event_layout(""), inputs=names and list(names), origin=start)
     names = [str(name) for name in getattr(model, "feature_names_in_", [""] * model.n_features_in_)]
     fits = len(kinds) == len(names) and kinds != ROLES
     if stored and fits and (not any(names) or names == [own.name for own in stored.fields]):

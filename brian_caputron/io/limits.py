@@ -9,24 +9,25 @@ from brian_caputron.errors import InputError, file_errors
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 200_000_000
+MAX_SPIKE_TIMES = 500_000_000
 MAX_LABEL_CHARACTERS = 1000
 MAX_FILE_BYTES = 4 * 2**30
 MAX_LINE_BYTES = 8 * 2**20
 _FOREIGN_FORMATS = (
-    ".xls .xlsb .ods .numbers .json .jsonl .xml .html .arff .mat .npy .h5 .nwb .parquet .pkl .zip .pdf"
+    ".xls .xlsb .ods .numbers .json .jsonl .xml .html .arff .mat .npy .h5 .parquet .pkl .zip .pdf"
 )
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, any_size: bool = False) -> Iterator[None]:
     """Check that ``path`` can be data at all, and put its name in front of what is found wrong with it."""
     if not path.is_file():
         found = "a folder" if path.is_dir() else "a pipe or a device" if path.exists() else None
         raise InputError(f"{path} is {found}, not a file." if found else f"There is no file {path}.")
     try:
         if path.suffix.lower() in _FOREIGN_FORMATS.split():
-            raise InputError(f"{path.suffix} files are not read. Save the data as .csv, .xlsx, .npz or .ts.")
-        check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes")
+            raise InputError(f"{path.suffix} files are not read. Save it as .csv, .xlsx, .npz, .ts or .nwb.")
+        check_limit(0 if any_size else path.stat().st_size, MAX_FILE_BYTES, "bytes")
         with file_errors():
             yield
     except InputError as error:

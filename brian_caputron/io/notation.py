@@ -41,6 +41,7 @@ _DAY = r"\d\d?(?:st|nd|rd|th)?"
 NAMED_MONTH = re.compile(
     rf"{_WEEKDAY}(?:{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?|{_MONTH} {_DAY},?[- ])(?:\d{{4}}|\d\d){_CLOCK}", re.I
 )
+PERIOD = re.compile(r"(19|20)\d\d(-(0[1-9]|1[0-2])|-?Q[1-4])")
 _TIME = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.I)
 
 
@@ -98,6 +99,14 @@ def kind_of(text: str) -> tuple[str, str]:
     if YEAR_FIRST.fullmatch(text) or YEAR_LAST.fullmatch(text) or NAMED_MONTH.fullmatch(text):
         return "date", ""
     return "time" if _TIME.fullmatch(text) else "text", ""
+
+
+def kinds_among(texts: Collection[str]) -> Counter[str]:
+    """Months such as 2024-01 and quarters such as 2024Q1 are dates, unless there is other text among them."""
+    kinds = Counter(kind_of(text)[0] for text in texts)
+    if kinds["text"] == sum(bool(PERIOD.fullmatch(text)) for text in texts) > 0:
+        kinds["date"] += kinds.pop("text")
+    return kinds
 
 
 def marks_shown(texts: Iterable[str]) -> Counter[str]:

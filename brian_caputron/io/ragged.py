@@ -1,7 +1,7 @@
 """The harmless ways in which rows differ in their number of cells."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from brian_caputron.io.header import ROWS_ABOVE_DATA, filled
 from brian_caputron.io.notation import REMARK_NAME, kind_of
@@ -18,6 +18,15 @@ def mender(first: list[Row], separator: str | None) -> Callable[[list[str]], lis
     if width := _width_with_remarks(first):  # who has no remark seldom types the separator before it
         return lambda cells: [*cells, ""] if len(cells) == width - 1 else cells
     return None
+
+
+def unmerged(rows: Iterable[Row], merged: dict[int, list[tuple[int, int]]]) -> Iterator[Row]:
+    """A merged cell's text in every row that it spans."""
+    spans: dict[int, tuple[int, str]] = {}
+    for line, cells in rows:
+        spans = {n: span for n, span in spans.items() if line <= span[0]}
+        spans |= {n: (last, cells[n]) for n, last in merged.get(line, ()) if n < len(cells)}
+        yield line, [spans[n][1] if n in spans else cell for n, cell in enumerate(cells)]
 
 
 def _has_ragged_tabs(rows: list[Row]) -> bool:

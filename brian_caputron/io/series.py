@@ -26,15 +26,17 @@ def read_series(path: str | Path, encoding: str | None = None) -> Labelled:
     """
     path = Path(path).expanduser()
     with reading(path), open_text(path, encoding) as file:
+        commas = (line.count(",") - line.count("(") for line in lines_of(file))
+        check_limit(sum(commas), MAX_CELLS, "values")  # far quicker than parsing them
         return _parse(lines_of(file))
 
 
 @dataclass
 class _Header:
-    """What the lines that begin with @ promise. The first sample settles the sizes that they leave open."""
+    """What the lines that begin with @ promise. The first sample settles what they leave open."""
 
     stamped: bool = False
-    labelled: bool = True
+    labelled: bool | None = None
     equal_length: bool = False
     channels: int | None = None
     steps: int | None = None
@@ -61,6 +63,19 @@ class _Header:
                 )
             case _ if not name.startswith("@"):
                 raise InputError(f"expected a line that begins with # or @ before @data, not {line[:40]!r}.")
+
+    def split(self, line: str) -> tuple[str, str]:
+        """The values and the label. Some writers end a line with a colon even if no label follows."""
+        values, colon, label = line.rpartition(":")
+        has_label = bool(colon and label.strip()) and "," not in label
+        if self.labelled is None:
+            self.labelled = has_label
+        if not self.labelled:
+            return line.removesuffix(":"), ""
+        if not has_label:
+            raise InputError("the line does not end in a colon and a class label.")
+        check_limit(len(label), MAX_LABEL_CHARACTERS, "characters in a label")
+        return values, label.strip()
 
     def check(self, x: NDArray[np.float64]) -> None:
         self.channels, self.steps = self.channels or len(x), self.steps or x.shape[1]
@@ -90,7 +105,7 @@ def _parse(lines: Iterator[str]) -> Labelled:
             continue
         try:
             if in_data:
-                values, label = _split_label(line) if header.labelled else (line, "")
+                values, label = header.split(line)
                 series.append(_stamped_sample(values) if header.stamped else _plain_sample(values))
                 header.check(series[-1])
                 check_limit(size := size + series[-1].size, MAX_CELLS, "values")
@@ -120,14 +135,6 @@ def _size(name: str, words: list[str]) -> int:
     if not (value.isdecimal() and len(value) < 20):
         raise InputError(f"{name} must be followed by a whole number, not {value[:40]!r}.")
     return int(value)
-
-
-def _split_label(line: str) -> tuple[str, str]:
-    values, colon, label = line.rpartition(":")
-    if not colon or not label.strip() or "," in label:
-        raise InputError("the line does not end in a colon and a class label.")
-    check_limit(len(label), MAX_LABEL_CHARACTERS, "characters in a label")
-    return values, label.strip()
 
 
 def _plain_sample(text: str) -> NDArray[np.float64]:

@@ -1,25 +1,30 @@
 """The rows of an ``.xlsx`` workbook's sheet, with each cell as the text that it shows."""
 
+import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, warn
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_limit
+from brian_caputron.io.notation import kind_of, some
 from brian_caputron.io.rows import Row, Rows
 
 SHEET_SAMPLE = 200
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # in a number format: shown, with no effect on the value
 
 
 @contextmanager
 def open_sheet(path: Path, hints: Hints) -> Iterator[Rows]:
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
 
     with _workbook_errors(), zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
@@ -27,10 +32,18 @@ def open_sheet(path: Path, hints: Hints) -> Iterator[Rows]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # they concern styles and extensions
         with _workbook_errors():
-            book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-        with closing(book):
-            sheet = _choose_sheet(book.worksheets, hints.sheet)
-            yield Rows(_sheet_rows(sheet, hints.skip), None, f"sheet {sheet.title!r}")
+            reader = ExcelReader(path, read_only=True, data_only=True)
+        with closing(reader.archive):
+            with _workbook_errors():
+                reader.read()
+            sheet = _choose_sheet(reader.wb.worksheets, hints.sheet)
+            with _workbook_errors():
+                parts = {own.name: link.target for own, link in reader.parser.find_sheets()}
+                with reader.archive.open(parts[sheet.title]) as part:
+                    merged = _merged_cells(part)
+            empty, percent = list[int](), dict[int, bool]()
+            rows = _sheet_rows(sheet, hints.skip, empty, percent)
+            yield Rows(rows, None, f"sheet {sheet.title!r}", empty=empty, percent=percent, merged=merged)
 
 
 @contextmanager
@@ -52,25 +65,59 @@ def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
         if wanted.casefold() not in known:
             raise InputError(f"--sheet {wanted!r} is none of its sheets, {titles}.")
         return known[wanted.casefold()]
-    sizes = [sum(len(cells) for _, cells in islice(_sheet_rows(sheet, 0), SHEET_SAMPLE)) for sheet in sheets]
-    tables = [sheet for sheet, size in zip(sheets, sizes, strict=True) if 4 * size > max(sizes)]
+    samples = {sheet: list(islice(_sheet_rows(sheet, 0, [], {}), SHEET_SAMPLE)) for sheet in sheets}
+    sizes = {sheet: sum(len(cells) for _, cells in rows) for sheet, rows in samples.items() if rows}
+    sizes = {sheet: size for sheet, size in sizes.items() if sheet.sheet_state == "visible"} or sizes
+    tables = [sheet for sheet, size in sizes.items() if 4 * size > max(sizes.values())]
     if not tables:
         raise InputError("it is empty.")
     if len(tables) > 1:
         raise InputError(
             f"the sheets {[sheet.title for sheet in tables]} all hold tables. Pick one with --sheet."
         )
+    rivals = [
+        f"{'' if sheet.sheet_state == 'visible' else 'the hidden '}{sheet.title!r}"
+        for sheet, rows in samples.items()
+        if sheet is not tables[0] and (len(rows) > len(samples[tables[0]]) or _holds_numbers(rows))
+    ]
+    if rivals:
+        warn(f"The sheet {tables[0].title!r} is read, and not {some(rivals)}. Settle it with --sheet.")
     return tables[0]
 
 
-def _sheet_rows(sheet: Any, skip: int) -> Iterator[Row]:
+def _holds_numbers(rows: list[Row]) -> bool:
+    return sum(kind_of(cell)[0] == "number" for _, cells in rows for cell in cells) > 1
+
+
+def _merged_cells(part: IO[bytes]) -> dict[int, list[tuple[int, int]]]:
+    """They stand at the end of a sheet's XML, and openpyxl gives them only with the whole sheet in memory."""
+    from openpyxl.utils import column_index_from_string
+
+    found, text = set(), b""
+    while block := part.read(2**20):
+        text = text[-100:] + block
+        found.update(_MERGED.findall(text))
+    merged = defaultdict(list)
+    for letters, first, last in found:
+        if first != last:
+            merged[int(first)].append((column_index_from_string(letters.decode()) - 1, int(last)))
+    return dict(merged)
+
+
+def _sheet_rows(sheet: Any, skip: int, empty: list[int], percent: dict[int, bool]) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state a wrong size
+    above = skip
     with _workbook_errors():
         for number, row in enumerate(sheet.iter_rows(min_row=skip + 1), start=skip + 1):
             cells = [_as_shown(cell) for cell in row]
+            for n, cell in enumerate(row):
+                if type(cell.value) in (int, float) and percent.get(n, True):
+                    percent[n] = "%" in _LITERAL.sub("", cell.number_format)
             while cells and not cells[-1].strip():
                 cells.pop()
-            if cells:
+            if cells:  # the empty rows below the last of these are only formatted
+                empty += range(above + 1, number)
+                above = number
                 yield number, cells
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from brian_caputron.io.header import Expected, Head, filled, trimmed
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape
 from brian_caputron.io.notation import fold, kind_of, shorten, some, tidy
-from brian_caputron.io.ragged import mender
+from brian_caputron.io.ragged import mender, unmerged
 from brian_caputron.io.rows import Row, Rows
 
 HEAD_ROWS = 1000
@@ -57,6 +57,10 @@ class Table:
         self.first_rows = first[start:]
         if not self.first_rows:
             raise InputError("it has no rows of data below the header.")
+        if rows.merged:  # in the header, a merged cell is one name
+            self._rest = unmerged(chain(self.first_rows, self._rest), rows.merged)
+            self.first_rows = list(islice(self._rest, len(self.first_rows)))
+        self.lines_above = first[start - 1][0] if start else hints.skip
         if start and not header:
             self._refuse_misfit_header(first[start - 1])
         if not header and hints.header is None:

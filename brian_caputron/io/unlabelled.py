@@ -1,7 +1,7 @@
 """New samples for a fitted model, from a file that is read as the training file was."""
 
+from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,54 +10,96 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, warn
-from brian_caputron.io import events
-from brian_caputron.io.files import ARRAY_FORMATS, open_rows, read_samples
-from brian_caputron.io.header import Expected
+from brian_caputron.io import as_trained, events
+from brian_caputron.io.files import ARRAY_FORMATS, read_samples
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.labelled import as_frame, as_series
-from brian_caputron.io.layout import Field, Layout, categories_of, kind_of_model, layout_of
-from brian_caputron.io.limits import check_shape, reading
+from brian_caputron.io.labelled import as_frame, as_series, read_blocks
+from brian_caputron.io.layout import Layout, categories_of, kind_of_model, layout_of
+from brian_caputron.io.limits import reading
 from brian_caputron.io.matching import find_fields
-from brian_caputron.io.notation import fold, kind_of, shorten, some, some_lines, tidy
+from brian_caputron.io.notation import fold, shorten, some, some_lines
+from brian_caputron.io.nwb import is_nwb, read_new_recording
+from brian_caputron.io.only_column import OnlyColumn
+from brian_caputron.io.opening import open_table
 from brian_caputron.io.table import BLOCK_CELLS, Table
-from brian_caputron.io.values import Column, ValueReader, spread
+from brian_caputron.io.values import Column, ValueReader
 
 EXAMPLES_KEPT = 1000
 
 
 class Batch(NamedTuple):
+    """``answered`` has an entry for each line of the output: False where ``X`` has no sample for it."""
+
     X: Any
-    trials: list[str] | None = None  # for spike events
+    trials: list[str] | None = None  # for spikes: the name of each line's trial
+    answered: NDArray[np.bool_] | None = None
 
 
 def read_batches(path: Path, model: Any, hints: Hints) -> Iterator[Batch]:
     """The samples of a file, in order. Tables come in batches, so that memory stays flat."""
     kind = kind_of_model(model)
     layout = Layout.of(model) if kind == "series" else layout_of(model)
-    if path.suffix.lower() in ARRAY_FORMATS:
-        yield from _array_batches(path, model, layout, hints)
-        return
-    with reading(path), open_rows(path, hints) as rows:
-        if layout is None:
+    with reading(path, any_size=is_nwb(path)):
+        if kind != "events" and (is_nwb(path) or hints.window or hints.align):
+            raise InputError(
+                "this model does not take spike trains, which NWB, --align and --window are for."
+            )
+        if layout is None and path.suffix.lower() not in ARRAY_FORMATS:
             raise InputError("this model takes time series, from a .ts or .npz file.")
-        known = [*model.classes_.tolist(), *(v for own in categories_of(model).values() for v in own)]
-        expected = Expected(frozenset(map(fold, filter(None, layout.names))), frozenset(map(_spelled, known)))
-        table = Table(rows, hints, expected)
+    if layout is None or path.suffix.lower() in ARRAY_FORMATS:
+        yield from _array_batches(path, model, layout, hints)
+    elif is_nwb(path):
+        yield Batch(*read_new_recording(path, layout, model.n_features_in_, hints))
+    else:
+        yield from _table_batches(path, model, layout, hints)
+
+
+def _table_batches(path: Path, model: Any, layout: Layout, hints: Hints) -> Iterator[Batch]:
+    kind, categories = kind_of_model(model), [v for own in categories_of(model).values() for v in own]
+    only = OnlyColumn(layout.fields[0], frozenset(fold(str(own)) for own in categories), layout.separator)
+    expected = as_trained.expected_of(layout, [*model.classes_.tolist(), *categories])
+    with open_table(path, hints, expected, None if layout.fields[1:] else only) as table:
         reader = ValueReader(table, hints, layout.usual)
         if kind == "events":
             yield _event_batch(table, reader, model, layout, hints)
         else:
-            frames = _frames(table, reader, model, layout)
-            yield from (Batch(as_series(frame) if kind == "series" else frame) for frame in frames)
+            places = _Places(table)
+            for frame, lines in _frames(table, reader, model, layout):
+                yield Batch(as_series(frame) if kind == "series" else frame, None, places.up_to(lines))
+            places.warn()
         for note in table.skipped():
             warn(f"{note}.")
 
 
-def _spelled(value: Any) -> str:
-    return tidy(str(value))
+class _Places:
+    """A row of empty cells keeps its place, so that the answers can be laid beside the rows."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, self._last = table, table.lines_above
+        self._kept: list[int] = []
+
+    def up_to(self, lines: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """For these next rows and the empty ones before the last of them, which are which."""
+        source, found = self._table.source, []
+        for seen in (source.empty, source.blank):
+            count = bisect(seen, lines[-1])
+            if seen is source.empty or self._table.width == 1:  # where an empty cell leaves a blank line
+                found += [line for line in seen[:count] if line > self._last]
+            del seen[:count]
+        self._last = int(lines[-1])
+        self._kept += found
+        return np.isin(np.union1d(lines, found), lines)
+
+    def warn(self) -> None:
+        if self._kept:
+            warn(f"An empty row gets an empty label: {some_lines(sorted(self._kept))}.")
+        if self._table.source.empty:
+            warn(f"Empty rows below the table get no line: {some_lines(self._table.source.empty)}.")
 
 
-def _frames(table: Table, reader: ValueReader, model: Any, layout: Layout) -> Iterator[pd.DataFrame]:
+def _frames(
+    table: Table, reader: ValueReader, model: Any, layout: Layout
+) -> Iterator[tuple[pd.DataFrame, NDArray[np.int64]]]:
     positions = find_fields(table, layout, model.classes_.tolist())
     unknown: dict[str, dict[str, None]] = {}
     blank: list[int] = []
@@ -67,19 +109,20 @@ def _frames(table: Table, reader: ValueReader, model: Any, layout: Layout) -> It
         for number, (own, position) in enumerate(zip(layout.fields, positions, strict=True)):
             column = Column.of(table, [block], position)
             if own.kind == "category":
-                texts, strangers = _as_trained(
+                texts, strangers = as_trained.as_known(
                     reader.categories(column), categories_of(model).get(number, [])
                 )
                 if strangers and len(unknown.setdefault(column.title, {})) < EXAMPLES_KEPT:
                     unknown[column.title] |= dict.fromkeys(strangers)
                 values.append(texts)
             else:
-                values.append(_numbers(column, reader, own))
+                is_percent = table.source.percent.get(position, False)
+                values.append(as_trained.as_numbers(column, reader, own, is_percent))
                 if not takes_gaps and (gaps := np.isnan(values[-1])).any():
                     raise column.error(gaps.argmax(), "is a gap, and this model's encoder takes none.")
         frame = as_frame(layout.fields, values)
         blank += block.lines[frame.isna().all(axis=1)].tolist()[: EXAMPLES_KEPT - len(blank)]
-        yield frame
+        yield frame, block.lines
     if blank:
         warn(f"With no value to go by, the label is a guess in {some_lines(blank)}.")
     for title, strangers_seen in unknown.items():
@@ -87,37 +130,15 @@ def _frames(table: Table, reader: ValueReader, model: Any, layout: Layout) -> It
         warn(f"In {title}, the model has not learned the values {listed}.")
 
 
-def _numbers(column: Column, reader: ValueReader, field: Field) -> NDArray[np.float64]:
-    kind = field.kind
-    if kind == "any":  # in Python the column held numbers, truth values, dates or durations
-        lower = np.strings.lower(column.cells)
-        cells = np.where(lower == "true", "1", np.where(lower == "false", "0", column.cells))
-        column = replace(column, cells=cells)
-        kinds = {kind_of(text)[0] for text in spread(column.cells)}
-        kind = next((own for own in ("number", "date", "time") if own in kinds), "number")
-    return reader.strict_values(column, kind, field.unit).numbers
-
-
-def _as_trained(texts: pd.Categorical, known: list[Any]) -> tuple[pd.Series, list[str]]:
-    """Each text as the model's own value, which may be a number or a truth value; and the texts it lacks."""
-    own = {fold(str(value)): value for value in reversed(known)} | {_spelled(value): value for value in known}
-    values = [own.get(text, own.get(fold(text), text)) for text in texts.categories]
-    strangers = [text for text in texts.categories if text not in own and fold(text) not in own]
-    return pd.Series(np.array([*values, None], dtype=object)[texts.codes], dtype=object), strangers
-
-
 def _event_batch(table: Table, reader: ValueReader, model: Any, layout: Layout, hints: Hints) -> Batch:
-    check_shape(table.source.lines, table.width)
-    roles = events.named_roles(table) or find_fields(table, layout, model.classes_.tolist())
-    unit = events.time_unit(table.names[roles[2]], hints) or layout.fields[2].unit
-    blocks = list(table.blocks())
-    spikes = events.read_spikes([Column.of(table, blocks, n) for n in roles], reader, unit)
+    roles = as_trained.find_event_roles(table, layout, model.classes_.tolist(), model.n_features_in_)
+    blocks = read_blocks(table)
+    columns, name = [Column.of(table, blocks, n) for n in roles], table.names[roles[-1]]
+    spikes, X = as_trained.as_patterns(columns, name, reader, layout, model.n_features_in_, hints)
     events.warn_of_merged_trials(
         spikes, (Column.of(table, blocks, n) for n in range(table.least) if n not in roles)
     )
-    return Batch(
-        events.patterns(spikes, layout.inputs, model.n_features_in_, layout.origin), spikes.trial_names
-    )
+    return Batch(X, spikes.trial_names)
 
 
 def _array_batches(path: Path, model: Any, layout: Layout | None, hints: Hints) -> Iterator[Batch]:

@@ -170,6 +170,8 @@ class ValueReader:
                 year += 0 if year > 99 else 1900 if year >= 69 else 2000  # as POSIX reads two digits
                 text = f"{year}-{parts[month]:0>2}-{parts[day]:0>2}{parts['clock'] or ''}"
                 text = text if int(parts[month]) <= 12 else ""
+            elif notation.PERIOD.fullmatch(text):
+                text = str(pd.Period(text).start_time.date())
             spelled.append(text if notation.kind_of(text)[0] == "date" else "")
         moments = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
         return (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).total_seconds().to_numpy()

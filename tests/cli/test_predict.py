@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ import pytest
 from brian_caputron import CaputronClassifier, load
 from brian_caputron.cli.predict import as_cell
 from tests.io.command import run
-from tests.io.forms import text_of, write
+from tests.io.forms import text_of, workbook, write
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -76,12 +78,47 @@ def test_a_file_that_does_not_fit_is_refused(models, content, cause):
         ("size,colour\n9,pink\n", "'colour'.*'pink'"),
         ("size,colour\nNA,NA\n", "a guess in line 2"),
         ("New samples\n\nsize,colour\n9,red\n", "above the table: 1"),
+        ("size,colour\n9,red\n,\n", "below the table get no line: line 3"),
         ("size,colour\n9,red\nTotal,\n", "below the table: 3"),
     ],
 )
 def test_a_doubtful_row_draws_a_warning(models, content, doubt):
     with pytest.warns(UserWarning, match=doubt):
         assert len(predicted(models, "named", content)) == 2
+
+
+@pytest.mark.parametrize("cells", [40, 200_000])
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_an_empty_row_keeps_its_place(models, monkeypatch, name, cells):
+    monkeypatch.setattr("brian_caputron.io.table.BLOCK_CELLS", cells)
+    rows = [["size", "colour"], *[[None, None], [9, "red"], [1, "red"]] * 40]
+    path = write(models, name, text_of(rows) if name == "new.csv" else workbook(New=rows))
+    with pytest.warns(UserWarning, match="empty label: lines 2, 5, 8"):
+        assert run("predict", models / "named", path).split()[1:] == ['""', HIGH, LOW] * 40
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("weight (g)", ("20.5", "30.5")),
+        ("weight, dry", ("20,5", "30,5")),
+        ("coat", ("dark brown", "light grey")),
+        ("seen", ("3 Jan 2024", "9 May 2024")),
+        ("dose", ("3 mg", "9 mg")),
+    ],
+)
+def test_a_file_of_one_column_is_not_split(tmp_path, name, values):
+    warnings.filterwarnings("ignore", "The label is given away|An empty row")
+    old = text_of([[name, "kind"], *zip(values * 10, "xy" * 10, strict=True)], delimiter=";")
+    run("train", write(tmp_path, "old.csv", old), "--out", tmp_path / "model", "--no-figure")
+    x, y = values
+    for lines, labels in [
+        ([name, y], ["y"]),
+        ([y, x, y], ["y", "x", "y"]),
+        ([f'"{name}"', x, '""', "", y], ["x", '""', '""', "y"]),
+        ([f"{name};kind", f"{y};", f"{x};"], ["y", "x"]),
+    ]:
+        assert predicted(tmp_path, "model", "\n".join(lines))[1:] == labels
 
 
 def test_chunks_keep_the_order(models, monkeypatch):

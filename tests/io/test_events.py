@@ -1,9 +1,12 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from brian_caputron import CaputronClassifier
+from brian_caputron.errors import TrainingWarning
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.unlabelled import read_batches
 from tests.io.forms import read, text_of, write
@@ -122,3 +125,55 @@ def test_new_events_get_the_inputs_unit_and_origin_of_training(tmp_path):
         (batch,) = read_batches(write(tmp_path, "new.csv", "7,u2,-0.19\n7,u9,-0.19\n"), model, Hints())
     assert (batch.trials, batch.X.n_inputs) == (["7"], 3)
     np.testing.assert_allclose(batch.X[0], [[2], [10]])
+
+
+def test_inputs_keep_their_names_and_times_their_origin(tmp_path):
+    X = read(tmp_path, text_of([HEADER, *([t, f"u{i}", s - 200, y] for t, i, s, y in EVENTS)])).X
+    assert (X.names, X.start) == (("u0", "u1", "u2"), -200)
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"), [(["trial", "time", "label"], {}), (["rep", "latency", "odour"], {"kind": "events"})]
+)
+def test_a_single_neuron_needs_no_input_column(tmp_path, header, flags):
+    rows = [header, *([t, s, y] for t, _, s, y in EVENTS), [9, "", "a"]]
+    dataset = read(tmp_path, text_of(rows), **flags)
+    expected = [*(([0, 0, 0], times) for _, times in EXPECTED), ([], [])]
+    assert spikes(dataset.X) == expected
+    warnings.simplefilter("ignore", TrainingWarning)
+    model = CaputronClassifier(epochs=1).fit(dataset.X, dataset.y)
+    dataset.layout.attach(model)
+    for new in (rows, [row[:2] for row in rows[1:]]):
+        (batch,) = read_batches(write(tmp_path, "new.csv", text_of(new)), model, Hints())
+        assert spikes(batch.X) == expected
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["rep", "latency", "odour"], *([t, s, y] for t, _, s, y in EVENTS)],
+        [["trial", "time", "odour"], *([t // 2, s, y] for t, _, s, y in EVENTS)],
+        [["trial_id", "time", "height", "odour"], *([t, s, i + 0.5, y] for t, i, s, y in EVENTS)],
+    ],
+)
+def test_what_may_be_one_neurons_spikes_draws_a_warning(tmp_path, rows):
+    warnings.filterwarnings("ignore", "The label is given away")
+    with pytest.warns(UserWarning, match="looks like spike events.*--kind events"):
+        read(tmp_path, text_of(rows))
+    assert read(tmp_path, text_of(rows), kind="table").rows == len(EVENTS)
+
+
+def test_a_window_is_cut_out_and_a_stray_early_spike_asks_for_one(tmp_path):
+    content = text_of([HEADER, *EVENTS * 10, [0, 1, -999, "a"]])
+    with pytest.warns(UserWarning, match="stray spike at -999 ms.*--window"):
+        read(tmp_path, content)
+    X = read(tmp_path, content, window=(10, 21)).X
+    assert (X.start, X.duration, X.counts().sum(axis=1).tolist()) == (10, 11, [20, 10, 10, 10, 10, 10])
+
+
+def test_new_events_on_the_recordings_clock_are_refused(tmp_path):
+    dataset = read(tmp_path, text_of([HEADER, *EVENTS]))
+    model = CaputronClassifier(epochs=1).fit(dataset.X, dataset.y)
+    new = write(tmp_path, "new.csv", text_of([HEADER, *([t, i, s + 1000 * t, y] for t, i, s, y in EVENTS)]))
+    with pytest.raises(ValueError, match="start of its own trial"):
+        list(read_batches(new, model, Hints()))

@@ -1,11 +1,14 @@
 """What is made of each row and column, and what is refused."""
 
+import csv
+
+import numpy as np
 import pytest
 
 from brian_caputron.io import limits
 from brian_caputron.io.files import read_file
 from brian_caputron.io.hints import Hints
-from tests.io.forms import columns_of, read, workbook
+from tests.io.forms import columns_of, read, text_of, workbook
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -45,6 +48,9 @@ def table(cell=None, name="extra", header=True, separator=",", y=Y):
         ("ratio", lambda n: n % 7 if n else "#DIV/0!", "numbers, with gaps"),
         ("Anteil", lambda n: n % 7 if n else "#WERT!", "numbers, with gaps"),
         ("seen", lambda n: f"Jan {n * 7 % 15 + 4}th 2024", "dates"),
+        ("month", lambda n: f"{2020 + n % 3}-{n % 11 + 1:02}", "dates"),
+        ("quarter", lambda n: f"{2020 + n % 3}Q{n % 3 + 1}", "dates"),
+        ("season", lambda n: ("2011-12", "2012-13", "2013-14")[n % 3], "categories"),
         ("clock", lambda n: f"{n * 7 % 23}:15", "times"),
     ],
 )
@@ -221,6 +227,30 @@ def test_many_stray_quotation_marks_draw_few_warnings(tmp_path):
     assert "8 places" in str(caught[-1].message)
 
 
+@pytest.mark.parametrize("header", [True, False])
+def test_the_last_of_many_bins_is_doubted_as_the_label(tmp_path, header):
+    bins = np.random.default_rng(0).poisson(0.4, (N, 8)).clip(0, 1)
+    content = text_of(
+        [["odour", *(f"t{n}" for n in range(8))]] * header + [[Y[n], *bins[n]] for n in range(N)]
+    )
+    with pytest.warns(UserWarning, match="like the bins or steps before it.*--label"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, label="1").y.tolist() == Y
+
+
+@pytest.mark.parametrize("row", [0, 30])
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_long_cell_is_read(tmp_path, row, quote):
+    usual, long = csv.field_size_limit(), quote + "word " * 30_000 + quote
+    assert read(tmp_path, table(lambda n: long if n == row else "by eye", "notes")).X["x"].tolist() == X
+    assert csv.field_size_limit() == usual
+
+
+def test_an_open_quotation_mark_cannot_swallow_a_long_file(tmp_path):
+    with pytest.raises(ValueError, match=r"line 4002: .*quotation mark left open"):
+        read(tmp_path, "x,y,notes\n" + "1,a,u\n2,b,v\n" * 2000 + '1,a,"u\n' + "2,b,v\n" * 30_000, label="y")
+
+
 def test_repeated_names_are_numbered(tmp_path):
     assert list(read(tmp_path, table(name="x")).X) == ["x", "x.1"]
 
@@ -251,6 +281,8 @@ def test_the_sheet_is_chosen_only_where_one_holds_a_table(tmp_path):
         ("wdbc.data", "2", (569, 30)),
         ("breast-cancer-wisconsin.data", None, (699, 9)),
         ("ionosphere.data", None, (351, 33)),
+        ("bupa.data", None, (345, 6)),
+        ("sonar.all-data", None, (208, 60)),
     ],
 )
 def test_published_tables(shared, name, label, shape):

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from brian_caputron.io import read_series
 from brian_caputron.io import series as module
-from brian_caputron.io.files import find_test_file
+from brian_caputron.io.twin import find_test_file
 
 SAMPLE = """# two channels
 @problemName Small
@@ -60,8 +60,10 @@ def test_letter_case_splits_a_class_only_if_the_header_does(read):
     assert read("@classLabel true a A\n@data\n1:a\n2:A")[1].tolist() == ["a", "A"]
 
 
-def test_unequal_lengths_without_labels(read):
-    series, labels = read("@equalLength false\n@classLabel false\n@data\n1,2:3,4\n5:6")
+@pytest.mark.parametrize("tag", ["@classLabel false", "@targetlabel false"])
+@pytest.mark.parametrize("end", ["", ":"])
+def test_unequal_lengths_without_labels(read, tag, end):
+    series, labels = read(f"@equalLength false\n{tag}\n@data\n1,2:3,4{end}\n5:6{end}")
     assert [x.tolist() for x in series] == [[[1, 2], [3, 4]], [[5], [6]]]
     assert labels is None
 
@@ -103,6 +105,9 @@ def test_too_many_values_are_refused(read, monkeypatch):
     monkeypatch.setattr(module, "MAX_CELLS", 10)
     with pytest.raises(ValueError, match=r"line 11: .* the limit is"):
         read(SAMPLE)
+    monkeypatch.delattr(module, "_parse")
+    with pytest.raises(ValueError, match="the limit is 10"):
+        read(SAMPLE + "1,2,3:4,5,6:Up")
 
 
 @given(arrays(float, array_shapes(min_dims=3, max_dims=3), elements=st.floats(allow_infinity=False)))

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from brian_caputron.classifier import CaputronClassifier
+from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError
 from brian_caputron.export.script.encoders import encoder_code
-from brian_caputron.io.events import MILLISECONDS
 from brian_caputron.io.layout import layout_of
 from brian_caputron.io.notation import MISSING_TEXT
 

@@ -1,0 +1,201 @@
+"""On files that pynwb writes."""
+
+import json
+import sys
+import tracemalloc
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from brian_caputron import CaputronClassifier, load
+from brian_caputron.io.files import read_file
+from brian_caputron.io.hints import Hints
+from brian_caputron.io.nwb.observation import fullest_part, lie_within, overlap
+from brian_caputron.io.unlabelled import read_batches
+from tests.io.command import run
+
+pynwb = pytest.importorskip("pynwb")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+TRIALS = 12
+STARTS = 100 + 2.0 * np.arange(TRIALS)
+CUES = STARTS + 0.5
+ODOURS = ["mint", "rose"] * (TRIALS // 2)
+# Unit 7 fires 50 ms before each cue. Unit 3 fires 100 ms after it for mint, and 300 ms after it for rose.
+UNITS = {7: CUES - 0.05, 3: CUES + np.tile([0.1, 0.3], TRIALS // 2), 11: np.empty(0)}
+CUT = {"label": "odour", "align": "cue_time", "window": (-0.1, 0.4)}
+
+
+def write_nwb(path, units=UNITS, trials=TRIALS, observed=None, finish=None, **columns):
+    content = pynwb.NWBFile("odours", "one", datetime(2024, 1, 1, tzinfo=UTC))
+    columns = {"cue_time": CUES, "odour": ODOURS, **columns}
+    for name in columns if trials else ():
+        content.add_trial_column(name, name, index=isinstance(columns[name][0], list))
+    for n in range(trials):
+        own = {name: values[n] for name, values in columns.items()}
+        content.add_trial(id=n + 1, start_time=STARTS[n], stop_time=STARTS[n] + 1 + n / 100, **own)
+    for name, times in units.items():
+        intervals = {} if observed is None else {"obs_intervals": observed.get(name, [[0.0, 200.0]])}
+        content.add_unit(id=name, spike_times=times, **intervals)
+    if finish:
+        finish(content)
+    with pynwb.NWBHDF5IO(path, "w") as file:
+        file.write(content)
+    return path
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    columns = {"licks": [[0.1] * n for n in range(1, 13)], "delay": [0.5] * TRIALS, "cue_ms": 1000 * CUES}
+    return write_nwb(tmp_path_factory.mktemp("nwb") / "session.nwb", **columns)
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda hints=CUT, **changes: read_file(write_nwb(tmp_path / "a.nwb", **changes), Hints(**hints))
+
+
+def spikes(patterns):
+    return [(indices.tolist(), (patterns.start + times).round(6).tolist()) for indices, times in patterns]
+
+
+EXPECTED = [([0, 1], [-50, 100]), ([0, 1], [-50, 300])] * (TRIALS // 2)
+
+
+@pytest.mark.parametrize("hints", [CUT, {**CUT, "window": (-100, 400), "time_unit": "ms"}])
+def test_trials_are_cut_around_the_event(session, hints):
+    dataset = read_file(session, Hints(**hints))
+    assert (spikes(dataset.X), dataset.y.tolist()) == (EXPECTED, ODOURS)
+    assert (dataset.X.names, dataset.X.duration) == (("7", "3", "11"), 500)
+
+
+def test_without_flags_the_only_class_and_the_shortest_trial_are_taken(session):
+    dataset = read_file(session, Hints())
+    assert (dataset.facts["label"], dataset.X.duration) == ("odour", 1000)
+    assert spikes(dataset.X)[1] == ([0, 1], [450, 800])
+
+
+@pytest.mark.parametrize(
+    ("hints", "message"),
+    [
+        ({"label": "smell"}, "'smell' is no column.*'odour'"),
+        ({"label": "licks"}, "one number or text for each trial"),
+        ({"label": "delay"}, "one class only"),
+        ({"label": "cue_time"}, "12 different values"),
+        ({"align": "odour"}, "does not hold times"),
+        ({"align": "delay"}, "session's clock"),
+        ({"align": "cue_ms"}, "not milliseconds"),
+        ({"window": (-100, 400)}, "--time-unit ms"),
+        ({"align": "stop_time", "window": None}, "--window START STOP"),
+        ({"separator": ","}, "--separator does not apply"),
+    ],
+)
+def test_a_wrong_flag_is_named(session, hints, message):
+    with pytest.raises(ValueError, match=f"session.nwb: .*{message}"):
+        read_file(session, Hints(**CUT | hints))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"units": {}}, "no units table"),
+        ({"trials": 0}, "no trials table"),
+        ({"units": {name: times * 1000 for name, times in UNITS.items()}}, "outside the recording.*milli"),
+        ({"observed": {name: [[0.0, 1.0]] for name in UNITS}}, "no trial is left.*observation"),
+    ],
+)
+def test_a_file_that_lacks_something_is_refused(read, changes, message):
+    with pytest.raises(ValueError, match=message):
+        read(**changes)
+
+
+def test_several_possible_labels_are_a_question(read):
+    with pytest.raises(ValueError, match="--label: 'odour', 'correct'"):
+        read({}, correct=[True, True, False] * 4)
+
+
+def test_a_damaged_file_and_a_missing_library_are_named(session, tmp_path, monkeypatch):
+    (tmp_path / "cut.nwb").write_bytes(session.read_bytes()[:5000])
+    with pytest.raises(ValueError, match=r"cut\.nwb: pynwb cannot read"):
+        read_file(tmp_path / "cut.nwb", Hints())
+    monkeypatch.setitem(sys.modules, "pynwb", None)
+    with pytest.raises(ValueError, match=r"brian-caputron\[nwb\]"):
+        read_file(session, Hints())
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"odour": ["", "n/a", *ODOURS[2:]]}, "without a label"),
+        ({"odour": [np.nan, np.nan, *[1.0, 2.0] * 5]}, "without a label"),
+        ({"cue_time": [np.nan, np.nan, *CUES[2:]]}, "without a time in 'cue_time'"),
+        (
+            {"finish": lambda content: content.add_invalid_time_interval(100.8, 102.5)},
+            "in the file's invalid",
+        ),
+        ({"observed": {3: [[102.6, 110.5], [110.5, 200.0]]}}, "whose window reaches outside"),
+    ],
+)
+def test_trials_that_cannot_be_used_are_left_out(read, changes, message):
+    with pytest.warns(UserWarning, match=f"2 of 12 trials {message}.*: 1, 2"):
+        dataset = read(**changes)
+    assert (spikes(dataset.X), len(dataset.y)) == (EXPECTED[2:], 10)
+
+
+def test_a_unit_that_was_lost_halfway_does_not_count_as_silent(read):
+    with pytest.warns(UserWarning, match="1 of 3 units not observed in every trial: 11"):
+        dataset = read(observed={11: [[0.0, 111.0]]})
+    assert (spikes(dataset.X), dataset.X.names) == (EXPECTED, ("7", "3"))
+
+
+def test_intervals():
+    windows, intervals = (
+        np.array([[0, 1], [1, 3], [3, 5], [5, 6], [7, 9.0]]),
+        np.array([[2, 5], [1, 2], [8, 9.0]]),
+    )
+    assert lie_within(windows, intervals).tolist() == [False, True, True, False, False]
+    assert overlap(windows, intervals).tolist() == [False, True, True, False, True]
+    units, trials = fullest_part(np.array([[1, 0, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1]], dtype=bool))
+    assert (units.tolist(), trials.tolist()) == ([False, True, True], [True, True, True, False])
+
+
+def test_only_the_spikes_are_read_and_the_sorters_names_are_kept(tmp_path, monkeypatch):
+    def finish(content):
+        content.add_acquisition(pynwb.TimeSeries(name="raw", data=np.zeros(4_000_000), unit="V", rate=3e4))
+        content.add_unit_column("waveform", "", data=np.zeros((3, 1_000_000)))
+        content.add_unit_column("unit_name", "", data=["a", "b", "c"])
+
+    path = write_nwb(tmp_path / "a.nwb", finish=finish)
+    monkeypatch.setattr("brian_caputron.io.limits.MAX_FILE_BYTES", 1000)
+    tracemalloc.start()
+    dataset = read_file(path, Hints(**CUT))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert dataset.X.names == ("a", "b", "c")
+    assert peak < 16e6 < path.stat().st_size / 3
+
+
+def test_predict_finds_units_by_name_and_keeps_each_trials_place(session, tmp_path):
+    model, flags = tmp_path / "model.npz", ["--label", "odour", "--align", "cue_time", "--window", -0.1, 0.4]
+    facts = json.loads(run("train", session, *flags, "--out", model, "--no-figure", "--json"))
+    assert (facts["rows"], facts["units"]) == (TRIALS, ["7", "3", "11"])
+    answers = load(model).predict(read_file(session, Hints(**CUT)).X)
+    lines = ["odour,trial", *(f"{odour},{n}" for n, odour in enumerate(answers, start=1))]
+    assert run("predict", model, session, *flags).split() == lines
+    new = write_nwb(tmp_path / "new.nwb", dict(reversed(UNITS.items())), observed={3: [[102.0, 200.0]]})
+    with pytest.warns(UserWarning, match="1 of 12 trials"):
+        assert run("predict", model, new).split() == [lines[0], '"",1', *lines[2:]]
+    with pytest.raises(ValueError, match="lasts 400 ms, but the model was trained on 500 ms"):
+        run("predict", model, session, "--window", 0, 0.4)
+    with pytest.raises(ValueError, match="lacks units that the model needs: 3"):
+        run("predict", model, write_nwb(tmp_path / "few.nwb", {7: UNITS[7], 11: []}))
+
+
+def test_a_model_from_python_needs_the_window(session):
+    dataset = read_file(session, Hints(**CUT))
+    model = CaputronClassifier(epochs=1).fit(dataset.X, dataset.y)
+    with pytest.raises(ValueError, match="--window START STOP"):
+        list(read_batches(session, model, Hints()))
+    (batch,) = read_batches(session, model, Hints(**CUT))
+    assert spikes(batch.X) == EXPECTED
