@@ -30,7 +30,7 @@ from spike_tasks import jittered_templates, synchronous_pairs
 from threadpoolctl import threadpool_limits
 
 from brian_caputron import CaputronClassifier
-from brian_caputron.io.datasets import load_dataset
+from brian_caputron.datasets import load_dataset
 
 RIVALS = {
     "Caputron, defaults": CaputronClassifier(random_state=0),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_name
 
-from brian_caputron.io.datasets import Dataset, load_dataset, read_idx, read_uci
+from brian_caputron.datasets import Dataset, load_dataset, read_idx, read_uci
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's package dataset-fashion-mnist
 MACHINE = f"Python {platform.python_version()} on an {platform.machine()} processor ({get_host_cpu_name()})"

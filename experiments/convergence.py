@@ -17,8 +17,8 @@ from brian_caputron import CaputronClassifier, GaussianFields, IntegrateAndFire,
 from brian_caputron.compare import solve_exactly
 from brian_caputron.core.dynamics import Dynamics
 from brian_caputron.core.patterns import rasterize
+from brian_caputron.datasets import load_dataset
 from brian_caputron.fast.backend import FastBackend
-from brian_caputron.io.datasets import load_dataset
 from brian_caputron.plots.style import GREY, axes, line_style
 
 PAPER, DURATION = TimeGrid(), 15.0

@@ -12,8 +12,8 @@ import pooch
 from sklearn.model_selection import train_test_split
 
 from brian_caputron import CaputronClassifier, GaussianFields
+from brian_caputron.datasets import load_dataset
 from brian_caputron.errors import DivergenceError
-from brian_caputron.io.datasets import load_dataset
 from brian_caputron.search.journal import Journal
 
 UCI = ("iris", "liver", "sonar")

@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from torch.nn.functional import cross_entropy, one_hot
 
 from brian_caputron import CaputronClassifier
-from brian_caputron.io.datasets import load_dataset
+from brian_caputron.datasets import load_dataset
 from brian_caputron.plots.style import axes, line_style
 
 BUDGET = 120  # seconds of training for each learner that goes batch by batch

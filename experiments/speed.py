@@ -17,12 +17,12 @@ from common import MACHINE, parse_arguments, seconds, shortened, table, write_re
 from threadpoolctl import threadpool_limits
 
 from brian_caputron import CaputronClassifier, Kernel, SpikePatterns, TimeGrid
-from brian_caputron.io.datasets import load_dataset
+from brian_caputron.datasets import load_dataset
 
 PAPERS_MNIST_RUN = """
 import resource
 from brian_caputron import CaputronClassifier
-from brian_caputron.io.datasets import load_dataset
+from brian_caputron.datasets import load_dataset
 mnist = load_dataset("mnist")
 model = CaputronClassifier.from_paper("mnist", epochs={}, random_state=0)
 accuracy = model.fit(mnist.X, mnist.y, validation=mnist.test).history_["validation_accuracy"]

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.datasets import load_iris
 
 from brian_caputron import CaputronClassifier
-from brian_caputron.io.datasets import read_idx, read_uci
+from brian_caputron.datasets import read_idx, read_uci
 
 NAMES = ["iris_caputron", "iris_gradient", "iris_mixed_sign", "sonar_caputron", "mnist_caputron"]
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 from brian_caputron import CaputronClassifier, GaussianFields, LinearLatency, QuantileFields, SpikePatterns
-from brian_caputron.io.datasets import read_idx
+from brian_caputron.datasets import read_idx
 from experiments.spike_tasks import jittered_templates, random_latencies, synchronous_pairs
 
 

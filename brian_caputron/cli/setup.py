@@ -15,9 +15,9 @@ from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.cli.options import DataSource
 from brian_caputron.core.labels import class_numbers, find_classes
 from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.datasets import NAMES, Dataset, load_dataset
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.recipes import PAPER_ALPHA
-from brian_caputron.io.datasets import NAMES, Dataset, load_dataset
 from brian_caputron.io.hints import Hints
 
 HELD_OUT_SHARE = 0.25

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
 from brian_caputron.io.arrays import read_npz
-from brian_caputron.io.datasets import Dataset
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import LabelledTable

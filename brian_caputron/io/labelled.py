@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
-from brian_caputron.io.datasets import Dataset
 from brian_caputron.io.features import (
     Feature,
     gives_label_away,

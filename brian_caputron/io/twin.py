@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.io import as_trained, events
-from brian_caputron.io.datasets import Dataset
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import as_frame, as_series, read_blocks
 from brian_caputron.io.layout import Field, Layout

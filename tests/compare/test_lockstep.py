@@ -6,9 +6,9 @@ from brian2 import prefs
 
 from brian_caputron import CaputronClassifier, Kernel, crosscheck
 from brian_caputron.compare.lockstep import run_in_lockstep
+from brian_caputron.datasets import read_uci
 from brian_caputron.fast.backend import FastBackend
 from brian_caputron.fitting.backends import backend_named
-from brian_caputron.io.datasets import read_uci
 from tests.networks import random_problem
 
 

@@ -1,48 +1,20 @@
 """The paper's four data sets, from a local folder or else downloaded once."""
 
-import gzip
 import os
-import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pooch
-from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_choice
-from brian_caputron.errors import FileError, InputError
-from brian_caputron.io.layout import Layout
+from brian_caputron.datasets.dataset import Dataset
+from brian_caputron.datasets.formats import read_idx, read_uci
+from brian_caputron.errors import FileError
 
 FOLDER_VARIABLE = "BRIAN_CAPUTRON_DATA"
 NAMES = ("iris", "liver", "sonar", "mnist")
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 MNIST = "https://ossci-datasets.s3.amazonaws.com/mnist"
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """Samples and labels, with the published test set if there is one.
-
-    ``notes`` and ``facts`` tell a person and a program how a file was read.
-    """
-
-    name: str
-    X: Any
-    y: NDArray[Any]
-    test: tuple[Any, NDArray[Any]] | None = None
-    notes: tuple[str, ...] = ()
-    layout: Layout | None = None
-    facts: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def holds_series(self) -> bool:
-        return isinstance(self.X, list) or getattr(self.X, "ndim", 2) == 3
-
-    @property
-    def rows(self) -> int:
-        return len(self.y) + (len(self.test[1]) if self.test else 0)
 
 
 @dataclass(frozen=True)
@@ -132,23 +104,3 @@ def locate(source: Source) -> Path:
             own or f"{cache / source.name}, or in {source.folder}/ of a folder that {FOLDER_VARIABLE} names"
         )
         raise FileError(f"Could not download {source.url} ({cause}). Put that file at {place}.") from error
-
-
-def read_uci(path: Path, label: int = -1) -> tuple[NDArray[np.float64], NDArray[np.str_]]:
-    try:
-        cells = np.loadtxt(path, dtype=str, delimiter=",", ndmin=2)
-        return np.delete(cells, label, axis=1).astype(np.float64), cells[:, label]
-    except ValueError as error:
-        raise InputError(f"{path} is not the file that UCI publishes: {error}") from None
-
-
-def read_idx(path: Path) -> NDArray[np.uint8]:
-    """Labels as a vector, or images as one row each, from MNIST's gzipped IDX format."""
-    try:
-        content = gzip.decompress(path.read_bytes())
-        dimensions = content[3]
-        shape = np.frombuffer(content, ">u4", count=dimensions, offset=4).tolist()
-        values = np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions).reshape(shape)
-    except (gzip.BadGzipFile, EOFError, zlib.error, IndexError, ValueError) as error:
-        raise InputError(f"{path} is damaged, or is not a gzipped IDX file: {error}") from None
-    return values.reshape(len(values), -1) if dimensions > 1 else values

@@ -7,7 +7,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pooch
 import pytest
 
-from brian_caputron.io import datasets
+from brian_caputron.datasets import published
 
 CONTENT = b"0.1,0.2,R\n0.3,0.4,M\n"
 
@@ -23,7 +23,7 @@ def server(tmp_path, monkeypatch):
             hashlib.sha256(CONTENT).hexdigest(),
         )
         monkeypatch.setitem(
-            datasets.SOURCES, "sonar", replace(datasets.SOURCES["sonar"], url=url, sha256=sha256)
+            published.SOURCES, "sonar", replace(published.SOURCES["sonar"], url=url, sha256=sha256)
         )
         monkeypatch.setattr(pooch, "os_cache", lambda _: tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -32,39 +32,39 @@ def server(tmp_path, monkeypatch):
 
 
 def test_downloads_once(server, tmp_path):
-    assert datasets.load_dataset("sonar").y.tolist() == ["R", "M"]
+    assert published.load_dataset("sonar").y.tolist() == ["R", "M"]
     (tmp_path / "sonar.all-data").unlink()
-    assert datasets.load_dataset("Sonar").X.tolist() == [[0.1, 0.2], [0.3, 0.4]]
+    assert published.load_dataset("Sonar").X.tolist() == [[0.1, 0.2], [0.3, 0.4]]
 
 
 def test_a_wrong_download_is_refused_and_not_kept(server, tmp_path):
     (tmp_path / "sonar.all-data").write_bytes(CONTENT * 2)
     with pytest.raises(OSError, match="not the expected file"):
-        datasets.load_dataset("sonar")
+        published.load_dataset("sonar")
     assert not list((tmp_path / "cache/uci").iterdir())
 
 
 def test_offline_the_message_says_which_file_to_put_where(server, tmp_path, monkeypatch):
     server.shutdown()
     server.server_close()
-    monkeypatch.setenv(datasets.FOLDER_VARIABLE, str(tmp_path / "mine"))
+    monkeypatch.setenv(published.FOLDER_VARIABLE, str(tmp_path / "mine"))
     with pytest.raises(OSError, match="Could not download") as error:
-        datasets.load_dataset("sonar")
+        published.load_dataset("sonar")
     place = tmp_path / "mine/uci/sonar.all-data"
     assert str(place) in str(error.value)
     place.parent.mkdir(parents=True)
     place.write_bytes(CONTENT)
-    assert datasets.load_dataset("sonar").rows == 2
+    assert published.load_dataset("sonar").rows == 2
 
 
 def test_the_hashes_are_those_of_the_published_files(published_data):
-    for source in datasets.SOURCES.values():
+    for source in published.SOURCES.values():
         assert pooch.file_hash(published_data / source.folder / source.name) == source.sha256
-    shapes = [datasets.load_dataset(name).X.shape for name in datasets.NAMES]
+    shapes = [published.load_dataset(name).X.shape for name in published.NAMES]
     assert shapes == [(150, 4), (345, 6), (208, 60), (60_000, 784)]
 
 
 def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "images.gz").write_bytes(b"<html>")
     with pytest.raises(ValueError, match=r"images\.gz is damaged"):
-        datasets.read_idx(tmp_path / "images.gz")
+        published.read_idx(tmp_path / "images.gz")
