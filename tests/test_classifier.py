@@ -1,5 +1,4 @@
 import enum
-import os
 import signal
 import subprocess
 import sys
@@ -131,7 +130,7 @@ def test_ctrl_c_ends_a_fit_between_batches_and_leaves_the_old_model(iris, monkey
 
     def interrupt(done, total):
         seen.append(done)
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
         model.set_params(epochs=10**9).fit(iris[0][:, :2], iris[1], progress=interrupt)

@@ -16,6 +16,7 @@ import brian_caputron
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAMS = {"python": [sys.executable], "brian-caputron": [sys.executable, "-m", "brian_caputron"]}
+AS_COMMAND = subprocess.list2cmdline if os.name == "nt" else shlex.join
 
 
 def blocks(text, language):
@@ -28,7 +29,7 @@ def run_examples(text, folder):
     for line in ["python examples.py", *"".join(blocks(text, "sh")).splitlines()]:
         words = shlex.split(line, comments=True)
         if words:
-            command = line.replace(words[0], shlex.join(PROGRAMS[words[0]]), 1)
+            command = line.replace(words[0], AS_COMMAND(PROGRAMS[words[0]]), 1)
             result = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True)
             assert result.returncode == 0, f"{line}\n{result.stderr.decode()[-3000:]}"
 
