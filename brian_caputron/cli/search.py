@@ -10,6 +10,7 @@ from typer import Context, Option
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
 from brian_caputron.cli.report import data_facts, describe_caputron, describe_data, print_report
+from brian_caputron.cli.score import beside_accuracy
 from brian_caputron.errors import InputError
 
 PAPER_TEST_SHARE = 0.4
@@ -109,7 +110,10 @@ def search(
         "Saved": out,
         "Figure": figure,
     }
+    remarks, chance = beside_accuracy(dataset, swarm.test_score_ or 0.0, test[1])
+    lines["Accuracy"] = f"{lines['Accuracy']}{remarks}"
     facts = {
+        "chance": chance,
         "alpha": model.alpha,
         "parameters": swarm.best_params_,
         "accuracy": swarm.test_score_,

@@ -15,6 +15,7 @@ from brian_caputron.cli.report import (
     describe_perceptron,
     print_report,
 )
+from brian_caputron.cli.score import beside_accuracy
 from brian_caputron.errors import CaputronWarning, InputError, warn
 
 MOST_ROWS_WATCHED = 20_000  # for the learning curve, ties and silence; their spikes stay in memory
@@ -46,7 +47,10 @@ def train(
     model_for = setup.perceptron_for if dataset.holds_series else setup.caputron_for
     model = model_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend)
     trial = _try_perceptron if dataset.holds_series else _try_caputron
-    lines, facts = trial(model, *setup.hold_out(dataset, seed), figure)
+    training, test = setup.hold_out(dataset, seed)
+    lines, facts = trial(model, training, test, figure)
+    remarks, facts["chance"] = beside_accuracy(dataset, facts["accuracy"], test[1])
+    lines["Accuracy"] += remarks
     if out is not None and dataset.test is None:
         with progress_bar("Refitting on all rows", "steps" if dataset.holds_series else "trials") as progress:
             model.fit(dataset.X, dataset.y, progress=progress)

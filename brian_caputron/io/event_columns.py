@@ -6,6 +6,9 @@ The roles are these three positions, or only the first and the last for the spik
 import re
 from collections.abc import Callable, Container
 
+import numpy as np
+from numpy.typing import NDArray
+
 from brian_caputron.errors import InputError, warn
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.notation import kind_of, some
@@ -38,11 +41,11 @@ def time_unit(name: str, hints: Hints) -> str | None:
 
 
 def find_roles(
-    table: Table, column: Callable[[int], Column], label: int, ignored: set[int], hints: Hints
+    table: Table, column: Callable[[int], Column], labels: NDArray[np.str_], unused: set[int], hints: Hints
 ) -> list[int] | None:
-    """None for an ordinary table."""
-    others = [n for n in range(table.least) if n != label and n not in ignored]
-    named = named_roles(table, without={label, *ignored, *range(table.least, table.width)})
+    """None for an ordinary table. The ``unused`` columns are the label's and the ignored ones."""
+    others = [n for n in range(table.least) if n not in unused]
+    named = named_roles(table, without={*unused, *range(table.least, table.width)})
     rest = [n for n in others if n not in named and table.names[n]]  # row names have no header
     roles = named or others
     if hints.kind == "events":
@@ -60,11 +63,11 @@ def find_roles(
     trials, names = column(roles[0]).distinct()
     if len(names) == len(trials):
         return None
-    pairs = len(set(zip(trials.tolist(), column(label).distinct()[0].tolist(), strict=True)))
-    if named and not rest and (len(named) == 3 or pairs == len(names)):
+    pairs = len(set(zip(trials.tolist(), labels.tolist(), strict=True)))
+    hold_spikes = _hold_spikes([column(n) for n in roles[1:]])
+    if named and not rest and (len(named) == 3 or (hold_spikes and pairs == len(names))):
         return roles
-    like_events = 4 <= pairs <= len(trials) / 2 and (named or pairs == len(names))
-    like_events = like_events and _hold_spikes([column(n) for n in roles[1:]])
+    like_events = hold_spikes and 4 <= pairs <= len(trials) / 2 and (named or pairs == len(names))
     titles = f"with {some(map(table.title, roles))} as trial{', input' * (len(roles) == 3)} and time"
     if len(roles) == 3 and (named or like_events):
         raise InputError(f"it looks like spike events, {titles}. {_SETTLE}")
@@ -77,5 +80,5 @@ def _hold_spikes(columns: list[Column]) -> bool:
     """Whether the last column holds numbers, and the one before it, if any, indices."""
     *inputs, times = (set(filter(None, spread(column.cells))) for column in columns)
     return all(text.isdecimal() for own in inputs for text in own) and all(
-        kind_of(time)[0] == "number" for time in times
+        kind_of(time)[0] in ("number", "missing") for time in times
     )

@@ -52,12 +52,15 @@ class LabelledTable:
         self.uses = self.account.uses
 
     def dataset(self, name: str) -> Dataset:
-        roles = event_columns.find_roles(self.table, self.column, self.label, self.ignored, self.hints)
+        roles = event_columns.find_roles(
+            self.table, self.column, self.labels, {self.label, *self.ignored}, self.hints
+        )
         X, y, layout = self._rows() if roles is None else self._events(roles)
         shown = self.reader.shown
         layout = replace(layout, decimal=shown.decimal, dates=shown.dates, missing=list(shown.missing))
         facts = {
             "label": self.table.names[self.label] or self.label + 1,
+            "label_was_named": self.hints.label is not None,
             "rows_without_label": int((~self.kept).sum()),
             "columns": self.account.facts(),
         }

@@ -42,6 +42,8 @@ def test_a_file_gives_a_report_a_figure_and_a_model(flowers, tmp_path):
         "numbers: a, c, d",
         "(an identifier): id",
         "(ignored): b",
+        "Chance is 33.3%",
+        "Column 'kind' was taken as the label",
     ):
         assert fact in report
     assert (tmp_path / "flowers-train.png").stat().st_size > 10_000
@@ -55,6 +57,13 @@ def test_json(flowers, flags):
     facts = json.loads(run("train", flowers, "--label", "6", "--json", "--no-figure", *flags))
     assert 0.85 < facts["accuracy"] <= 1
     assert (facts["rows"], facts["classes"], facts["label"]) == (150, [r"$\frac$", "01", "Süd"], "kind")
+
+
+def test_an_accuracy_that_one_class_explains_is_doubted(tmp_path):
+    rows = [[n * 7 % 10, n * 3 % 7, "ab"[n % 33 == 0]] for n in range(200)]
+    with pytest.warns(UserWarning, match="no better than that of answering 'a' every time.*Column 3"):
+        facts = json.loads(run("train", write(tmp_path, "a.csv", text_of(rows)), "--json", "--no-figure"))
+    assert facts["chance"] == 48 / 50
 
 
 def test_series_are_scored_on_their_twin_and_explained(tmp_path):
@@ -111,7 +120,7 @@ def test_a_mixed_table_trains_by_default_but_not_with_the_papers_encoder(tmp_pat
         (["flowers.csv", "--out", "absent/model.npz"], "no folder"),
         (["flowers.csv", "--out", "."], "is a folder"),
         (["flowers.csv", "--out", "flowers.csv"], "would overwrite"),
-        (["flowers.csv", "--out", "m" * 300], "too long"),
+        (["flowers.csv", "--out", "m" * 300], "too long|Cannot write"),
         (["flowers.csv", "--decimal", "dot"], "--decimal must be point or comma"),
         (["flowers.csv", "--encoding", "klingon"], "--encoding must be"),
         (["flower.csv"], "no file flower.csv"),

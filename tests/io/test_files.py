@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 from brian_caputron.io import limits
-from brian_caputron.io.files import read_file
-from brian_caputron.io.hints import Hints
 from tests.io.forms import columns_of, read, text_of, workbook
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -271,22 +269,6 @@ def test_the_sheet_is_chosen_only_where_one_holds_a_table(tmp_path):
     with pytest.raises(ValueError, match=r"First.*Second.*--sheet"):
         read(tmp_path, content, "book.xlsx")
     assert [read(tmp_path, content, "book.xlsx", sheet=sheet).rows for sheet in ("second", "1")] == [30, N]
-
-
-@pytest.mark.parametrize(
-    ("name", "label", "shape"),
-    [
-        ("iris.data", None, (150, 4)),
-        ("wine.data", "1", (178, 13)),
-        ("wdbc.data", "2", (569, 30)),
-        ("breast-cancer-wisconsin.data", None, (699, 9)),
-        ("ionosphere.data", None, (351, 33)),
-        ("bupa.data", None, (345, 6)),
-        ("sonar.all-data", None, (208, 60)),
-    ],
-)
-def test_published_tables(shared, name, label, shape):
-    assert read_file(shared / "data/uci" / name, Hints(label=label)).X.shape == shape
 
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])

@@ -51,7 +51,12 @@ def read_recording(path: Path, hints: Hints) -> Dataset:
         align=align,
     )
     notes = [f"Read as NWB, aligned to {align!r}", *notes, events.describe(X), f"Label: column {label!r}"]
-    facts = {"label": label, "rows_without_label": int(unlabelled.sum()), "units": layout.inputs}
+    facts = {
+        "label": label,
+        "label_was_named": hints.label is not None,
+        "rows_without_label": int(unlabelled.sum()),
+        "units": layout.inputs,
+    }
     return Dataset(path.name, X, y, notes=tuple(notes), layout=layout, facts=facts)
 
 
