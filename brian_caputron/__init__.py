@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from brian_caputron.core.kernel import Kernel
     from brian_caputron.core.patterns import SpikePatterns
     from brian_caputron.core.quantile_fields import QuantileFields
+    from brian_caputron.counter import CaputronCounter
     from brian_caputron.cumulants import CumulantPerceptron
     from brian_caputron.loading import load
     from brian_caputron.search import SwarmSearchCV
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that the command starts without numba or scikit-learn.
 _HOMES = {
     "CaputronClassifier": "classifier",
+    "CaputronCounter": "counter",
     "CumulantPerceptron": "cumulants",
     "Encoder": "core.encoders",
     "GaussianFields": "core.encoders",
@@ -35,6 +37,7 @@ _HOMES = {
 }
 __all__ = [
     "CaputronClassifier",
+    "CaputronCounter",
     "CumulantPerceptron",
     "Encoder",
     "GaussianFields",

@@ -42,10 +42,14 @@ class TimeGrid:
         return np.arange(self.steps, dtype=np.float64) * self.dt
 
     def step_of(self, times: ArrayLike) -> NDArray[np.int64]:
-        """The step that holds each time (ms), or ``steps`` for a time past the last one.
+        """The step that holds each time (ms), or ``steps`` for a time past the last one."""
+        return np.minimum(in_steps(times, self.dt), self.steps).astype(np.int64)
 
-        As in Brian2's ``SpikeGeneratorGroup``, a time within a thousandth of a step below a
-        boundary counts as on it, so that 0.3 ms falls into step 3 of a 0.1 ms grid.
-        """
-        position = (np.asarray(times, dtype=np.float64) + 1e-3 * self.dt) / self.dt
-        return np.minimum(position, self.steps).astype(np.int64)
+
+def in_steps(times: ArrayLike, dt: float) -> NDArray[np.float64]:
+    """Times (ms) in units of ``dt``. The whole part is the step that holds the time.
+
+    As in Brian2's ``SpikeGeneratorGroup``, a time within a thousandth of a step below a
+    boundary counts as on it, so that 0.3 ms falls into step 3 of a 0.1 ms grid.
+    """
+    return (np.asarray(times, dtype=np.float64) + 1e-3 * dt) / dt

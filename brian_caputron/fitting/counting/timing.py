@@ -1,0 +1,123 @@
+"""A counter's time constant and delays. Counts do not say how long an event lasts, so short trainings try.
+
+They always run on the fast simulator, and each is scored on training samples that it has not seen.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brian_caputron.core.counting import count_spikes, last_spikes
+from brian_caputron.core.grid import MAX_STEPS, in_steps
+from brian_caputron.core.kernel import Kernel
+from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.errors import InputError
+from brian_caputron.fast.counting import FastCountingBackend
+from brian_caputron.fitting.counting.counts import check_reachable
+from brian_caputron.fitting.counting.training import Plan, Timing, train
+from brian_caputron.fitting.weights import MAX_WEIGHTS
+
+TAUS = [digit * 10.0**power for power in range(-3, 9) for digit in (1, 2, 5)]
+USUAL_TAU = 20.0  # ms, as in cortex
+MOST_TAUS = 6
+STEPS_IN_TAU = 10
+TAPS = 6
+HELD_OUT = 4  # one sample in so many
+FEWEST_SAMPLES, MOST_SAMPLES, MOST_OUTPUTS = 20, 2000, 3
+
+
+def choose_timing(
+    patterns: SpikePatterns,
+    counts: NDArray[np.int64],
+    given: tuple[Kernel | None, float | None, int | None],
+    plan: Plan,
+) -> Timing:
+    """``given`` holds the user's kernel, dt and number of delays, or None for each."""
+    kernel, dt, taps = given
+    kernels = [kernel] if kernel else [Kernel.normalized(tau, tau / 4) for tau in _taus(patterns, counts, dt)]
+    timings = [Timing(each, dt or each.tau_m / STEPS_IN_TAU, taps or 1) for each in kernels]
+    timings = _possible(timings, patterns, counts)
+    if kernel or len(patterns) < FEWEST_SAMPLES:
+        return timings[0]
+    errors = _trial_runs(patterns, counts, plan)
+    best = _best(timings, errors)
+    if taps:
+        return best
+    near = [each for each in timings if 1 / 3 < each.kernel.tau_m / best.kernel.tau_m < 3]
+    delayed = [replace(each, taps=TAPS) for each in near]
+    return _best(
+        [best, *(each for each in delayed if not _obstacle(each, patterns, counts.shape[1]))], errors
+    )
+
+
+def _taus(patterns: SpikePatterns, counts: NDArray[np.int64], dt: float | None) -> list[float]:
+    """Those that span a few spikes, and end well before the next event. The most usual comes first."""
+    gaps = np.concatenate([np.diff(np.unique(times[:10_000])) for _, times in patterns[:50]])
+    gap = float(np.median(gaps)) if len(gaps) else 0.0
+    between_events = float(np.median(last_spikes(patterns) / np.maximum(counts.max(axis=1), 1)))
+    longest = max(between_events / 5 or USUAL_TAU, min(gap, USUAL_TAU), 10 * (dt or 0), TAUS[0])
+    shortest = max(min(4 * gap, longest / 10), 4 * (dt or 0))
+    taus = [tau for tau in TAUS if shortest <= tau <= longest] or TAUS[-1:]
+    return sorted(taus, key=lambda tau: abs(math.log(tau / USUAL_TAU)))[:MOST_TAUS]
+
+
+def _possible(timings: list[Timing], patterns: SpikePatterns, counts: NDArray[np.int64]) -> list[Timing]:
+    """Those within the limits. If there is none, say what stands against the first."""
+    obstacles = [_obstacle(each, patterns, counts.shape[1]) for each in timings]
+    if all(obstacles):
+        raise InputError(obstacles[0])
+    possible = [each for each, obstacle in zip(timings, obstacles, strict=True) if not obstacle]
+    dt = possible[0].dt
+    window = max(math.ceil(patterns.duration / dt), int(in_steps(patterns.times.max(), dt)) + 1)
+    check_reachable(counts, np.minimum(possible[0].lengths(patterns), window), dt)
+    return possible
+
+
+def _obstacle(timing: Timing, patterns: SpikePatterns, outputs: int) -> str | None:
+    if outputs * patterns.n_inputs * timing.taps > MAX_WEIGHTS:
+        return (
+            f"{outputs:,} outputs × {patterns.n_inputs:,} inputs × {timing.taps:,} delays is past the limit "
+            f"of {MAX_WEIGHTS:,} weights. Use fewer of one of them."
+        )
+    lengths = timing.lengths(patterns)
+    if lengths.max() > MAX_STEPS:
+        return (
+            f"Sample {lengths.argmax()} lasts {lengths.max():,.0f} steps of {timing.dt:g} ms; the limit for "
+            f"training is {MAX_STEPS:,}. Cut it into shorter samples, or give a grid with a larger dt."
+        )
+    return None
+
+
+def _trial_runs(patterns: SpikePatterns, counts: NDArray[np.int64], plan: Plan) -> Callable[[Timing], float]:
+    """A function that trains with a timing, and adds up by how much the held-out counts are off."""
+    generator, backend = np.random.default_rng(plan.seed), FastCountingBackend()
+    samples = generator.permutation(len(patterns))[:MOST_SAMPLES]
+    outputs = generator.permutation(counts.shape[1])[:MOST_OUTPUTS]
+    shown, wanted, cut = patterns[samples], counts[np.ix_(samples, outputs)], len(samples) // HELD_OUT
+    short = replace(plan, epochs=math.ceil(plan.epochs / 2))
+
+    @cache
+    def errors(timing: Timing) -> float:
+        if not np.diff(shown.offsets)[cut:].any():
+            return 0.0
+        streams = timing.streams(shown)
+        network, _ = train(backend, streams[cut:], wanted[cut:], timing, short)
+        return float(abs(count_spikes(backend, streams[:cut], network) - wanted[:cut]).sum())
+
+    return errors
+
+
+def _best(timings: list[Timing], errors: Callable[[Timing], float]) -> Timing:
+    """The first, unless another has fewer errors by more than chance would explain."""
+    first, *others = timings
+    if not others:
+        return first
+    to_beat = errors(first) - 1.5 * math.sqrt(errors(first))
+    if to_beat <= 0:
+        return first
+    best = min(others, key=errors)
+    return best if errors(best) < to_beat else first
