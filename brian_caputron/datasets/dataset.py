@@ -11,7 +11,7 @@ class Dataset:
     """Samples and labels, with the published test set if there is one.
 
     ``notes`` and ``facts`` tell a person and a program how a file was read. ``layout`` is what a model
-    keeps of that.
+    keeps of that. ``groups`` has each sample's session or block, if a column was named for it.
     """
 
     name: str
@@ -21,6 +21,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     layout: Any = None
     facts: dict[str, Any] = field(default_factory=dict)
+    groups: NDArray[Any] | None = None
 
     @property
     def holds_series(self) -> bool:

@@ -35,8 +35,8 @@ def _read_table(path: Path, hints: Hints) -> Dataset:
 
 def _read_arrays(path: Path, hints: Hints) -> Dataset:
     with reading(path):
-        columns = (hints.label, hints.ignore, hints.use, hints.categorical, hints.align, hints.window)
-        if any(columns) or hints.kind == "events":
+        columns = (hints.label, hints.ignore, hints.use, hints.categorical, hints.groups)
+        if any(columns) or hints.align or hints.window or hints.kind == "events":
             raise InputError("it holds arrays, so --label and the other flags about columns do not apply.")
     (X, y), test = _labelled_arrays(path, hints)
     notes = [f"Read as {_shape(X)}"]

@@ -26,6 +26,7 @@ class Hints:
     time_unit: str | None = None
     align: str | None = None
     window: Window | None = None
+    groups: str | None = None
 
     def given_besides(self, names: Container[str]) -> str | None:
         """The first flag that was given, but is none of these fields."""

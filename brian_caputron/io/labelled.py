@@ -35,18 +35,22 @@ class LabelledTable:
             raise InputError(f"read as {table.describe()}, it has one column only. Name the --separator.")
         self.table, self.hints, self.reader = table, hints, ValueReader(table, hints)
         self.ignored = {table.position(column, "--ignore") for column in hints.ignore}
+        self.group = None if hints.groups is None else table.position(hints.groups, "--groups")
+        self.ignored |= set() if self.group is None else {self.group}
         self.as_text = {table.position(column, "--categorical") for column in hints.categorical}
         self.forced = {table.position(column, "--use") for column in hints.use} | self.as_text
         self.label_column = LabelColumn(table, hints, self.ignored)
         self.label = self.label_column.position
         if both := self.ignored & {self.label, *self.forced}:
-            raise InputError(f"{table.title(min(both))} is given to --ignore, but also to be used.")
+            raise InputError(
+                f"{table.title(min(both))} is given to --ignore or --groups, but also to be used."
+            )
         self.blocks = read_blocks(table)
         labels = Column.of(table, self.blocks, self.label)
         roles = event_columns.named_roles(table)
         is_plain = hints.kind is None and (len(roles) == 3 or sum(map(bool, table.names)) == 3)
         if roles and (is_plain or hints.kind == "events"):
-            labels = events.with_trial_labels(labels, Column.of(table, self.blocks, roles[0]))
+            labels = events.with_trial_labels(labels, self._trials(roles[0]))
         self.kept, self.labels, self.notes = self.label_column.read(labels)
         self.account = Account(table.names)
         self.uses = self.account.uses
@@ -55,6 +59,7 @@ class LabelledTable:
         roles = event_columns.find_roles(
             self.table, self.column, self.labels, {self.label, *self.ignored}, self.hints
         )
+        groups = None if self.group is None else self._groups(self.column(self.group), roles)
         X, y, layout = self._rows() if roles is None else self._events(roles)
         shown = self.reader.shown
         layout = replace(layout, decimal=shown.decimal, dates=shown.dates, missing=list(shown.missing))
@@ -65,10 +70,27 @@ class LabelledTable:
             "columns": self.account.facts(),
         }
         X = as_series(X) if self.hints.kind == "series" else X
-        return Dataset(name, X, y, notes=self._report(), layout=layout, facts=facts)
+        return Dataset(name, X, y, notes=self._report(), layout=layout, facts=facts, groups=groups)
 
     def column(self, position: int) -> Column:
         return Column.of(self.table, self.blocks, position)[self.kept]
+
+    def _trials(self, position: int) -> Column:
+        """Of all rows. The trials' numbers may start again in each group."""
+        trials = Column.of(self.table, self.blocks, position)
+        if self.group is None:
+            return trials
+        groups = Column.of(self.table, self.blocks, self.group).cells
+        return replace(trials, cells=np.where(trials.cells == "", "", groups + " " + trials.cells))
+
+    def _groups(self, column: Column, roles: list[int] | None) -> NDArray[np.str_]:
+        groups = self.reader.categories(column)
+        if groups.isna().any():
+            raise column.error(groups.isna().argmax(), "names no group. Every row needs one.")
+        if roles is not None:
+            trials = self.reader.categories(self._trials(roles[0])[self.kept])
+            groups = groups[np.unique(trials.codes, return_index=True)[1]]
+        return np.asarray(groups, dtype=str)
 
     def _report(self) -> tuple[str, ...]:
         shown = self.reader.shown
@@ -129,7 +151,8 @@ class LabelledTable:
 
     def _events(self, roles: list[int]) -> tuple[Any, NDArray[np.str_], Layout]:
         unit = event_columns.time_unit(self.table.names[roles[-1]], self.hints)
-        spikes = events.read_spikes([self.column(n) for n in roles], self.reader, unit)
+        columns = [self._trials(roles[0])[self.kept], *map(self.column, roles[1:])]
+        spikes = events.read_spikes(columns, self.reader, unit)
         unused = set(range(self.table.least)) - {self.label, *roles, *self.ignored}
         events.warn_of_merged_trials(spikes, map(self.column, sorted(unused)))
         y, (inputs, n_inputs) = events.trial_labels(spikes, self.labels), events.find_inputs(spikes)

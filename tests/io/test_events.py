@@ -101,6 +101,12 @@ def test_trial_numbers_that_start_again_draw_a_warning(tmp_path):
     assert read(tmp_path, content, ignore=("session",)).rows == 6
 
 
+def test_trials_are_told_apart_by_their_group(tmp_path):
+    content = text_of([[*HEADER, "session"], *([*row, day] for day in "12" for row in EVENTS)])
+    dataset = read(tmp_path, content, groups="session")
+    assert (spikes(dataset.X), "".join(dataset.groups)) == (EXPECTED * 2, "111111222222")
+
+
 def test_a_column_about_the_inputs_or_the_spikes_draws_no_warning(tmp_path):
     rows = [[row[1] > 0, n, *row] for n, row in enumerate(sorted(EVENTS, key=lambda row: row[1]))]
     assert read(tmp_path, text_of([["deep", "height", *HEADER], *rows]), kind="events").rows == 6

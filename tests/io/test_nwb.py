@@ -115,6 +115,12 @@ def test_several_possible_labels_are_a_question(read):
         read({}, correct=[True, True, False] * 4)
 
 
+def test_groups_stay_beside_their_trials(read):
+    with pytest.warns(UserWarning, match="without a label"):
+        dataset = read({"groups": "block"}, block=[1, 2, 3] * 4, odour=["", *ODOURS[1:]])
+    assert dataset.groups.tolist() == ([1, 2, 3] * 4)[1:]
+
+
 def test_a_damaged_file_and_a_missing_library_are_named(session, tmp_path, monkeypatch):
     (tmp_path / "cut.nwb").write_bytes(session.read_bytes()[:5000])
     with pytest.raises(ValueError, match=r"cut\.nwb: pynwb cannot read"):

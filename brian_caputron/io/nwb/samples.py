@@ -21,16 +21,19 @@ from brian_caputron.io.nwb.observation import fullest_part
 from brian_caputron.io.nwb.session import Session, open_session
 from brian_caputron.io.nwb.trials import START, Trials
 
-FLAGS = ("label", "align", "window", "time_unit", "missing", "sheet")
+FLAGS = ("label", "align", "window", "time_unit", "missing", "sheet", "groups")
 
 
 def read_recording(path: Path, hints: Hints) -> Dataset:
     with open_session(path, hints.sheet) as session:
-        label, align = hints.label or _only_label(session), hints.align or START
+        label, align = hints.label or _only_label(session, hints.groups), hints.align or START
         labels = session.column(label, "--label")
         trials = Trials(session, align, _given_window(hints))
         unlabelled = _are_missing(labels, hints)
         trials.leave_out(unlabelled, f"without a label in {label!r}")
+        groups = session.column(hints.groups, "--groups") if hints.groups else None
+        if groups is not None:
+            trials.leave_out(_are_missing(groups, hints), f"without a group in {hints.groups!r}")
         units, observed = fullest_part(trials.observed(range(len(session.unit_names))))
         trials.keep_observed(observed)
         notes = trials.notes
@@ -57,7 +60,8 @@ def read_recording(path: Path, hints: Hints) -> Dataset:
         "rows_without_label": int(unlabelled.sum()),
         "units": layout.inputs,
     }
-    return Dataset(path.name, X, y, notes=tuple(notes), layout=layout, facts=facts)
+    groups = None if groups is None else groups[trials.kept]
+    return Dataset(path.name, X, y, notes=tuple(notes), layout=layout, facts=facts, groups=groups)
 
 
 def read_new_recording(
@@ -101,8 +105,9 @@ def _units_of_model(names: list[str], wanted: list[str] | None, n_inputs: int) -
     return [rows[name] for name in wanted]
 
 
-def _only_label(session: Session) -> str:
-    columns = {name: session.plain_column(name) for name in session.columns if not name.endswith("_time")}
+def _only_label(session: Session, groups: str | None) -> str:
+    names = (name for name in session.columns if not name.endswith("_time") and name != groups)
+    columns = {name: session.plain_column(name) for name in names}
     fitting = [
         name for name, own in columns.items() if own is not None and 1 < len(np.unique(own)) <= len(own) / 2
     ]
