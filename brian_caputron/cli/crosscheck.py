@@ -34,6 +34,7 @@ def crosscheck(
     epochs: options.Epochs = None,
     rows: Annotated[int, Option(min=2, help="Use about this many rows at most; Brian2 is slow.")] = ROWS,
     export: records.Export = None,
+    features: records.Features = None,
     cases: records.Cases = None,
     figure: options.FigurePath = None,
     no_figure: options.NoFigure = False,
@@ -55,6 +56,7 @@ def crosscheck(
         given = {**training, "--alpha": alpha is not None, "--epochs": epochs is not None}
         _refuse(given, "applies to a data set, not to a record or to the standard cases")
     _refuse({"--cases": cases and not is_record}, "goes with a .json record: crosscheck RECORD --cases FILE")
+    _refuse({"--features": features is not None and not export}, "goes with --export")
     _refuse({"--export": export and is_record}, "takes a data set or no DATA, not a record")
     _refuse({"--epochs": export and epochs is not None}, "has no effect on --export, which takes the first")
 
@@ -68,7 +70,7 @@ def crosscheck(
         if data.name is not None:
             dataset = setup.read_data(data)
             own = setup.caputron_for(dataset, paper, seed, alpha=alpha), *_some_rows(dataset, rows, seed)
-        lines, facts = records.export(export, *own)
+        lines, facts = records.export(export, features, *own)
     elif is_record:
         lines, facts = records.judge(Path(data.name).expanduser(), cases, figure)
     else:

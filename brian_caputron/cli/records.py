@@ -9,7 +9,7 @@ from brian_caputron.errors import InputError
 
 FACTS = (
     *("agree", "trials", "disagreements", "borderline", "with_traces", "with_updates"),
-    *("sample", "neuron", "step", "cause", "explanation"),
+    *("sample", "layer", "neuron", "step", "cause", "explanation"),
 )
 
 Report = tuple[dict[str, Any], dict[str, Any]]  # lines for a person, and facts for a program
@@ -21,6 +21,14 @@ def _flag(text: str, metavar: str = "FILE") -> Any:
 
 Export = Annotated[Path | None, _flag("Write test cases as JSON: the standard ones, and DATA's.")]
 Cases = Annotated[Path | None, _flag("The cases, for a record that holds only answers.")]
+Features = Annotated[
+    str | None,
+    _flag(
+        "What the cases may use: all, or some of classifier (the default), delays, subtract, zero, bias, "
+        "hidden and convolutions.",
+        "A,B",
+    ),
+]
 
 
 def check_export(path: Path) -> None:
@@ -31,13 +39,13 @@ def check_export(path: Path) -> None:
     setup.check_writable(path, "--export")
 
 
-def export(path: Path, model: Any = None, X: Any = None, y: Any = None) -> Report:
+def export(path: Path, features: str | None, model: Any = None, X: Any = None, y: Any = None) -> Report:
     from brian_caputron.compare import export_cases
 
-    trials = export_cases(path, model, X, y)
+    trials = export_cases(path, model, X, y, features=features)
     lines = {
         "Cases": f"{path}: {trials:,} trials",
-        "Next": "Add spike_steps, traces and update to each, then run: brian-caputron crosscheck RECORD.json",
+        "Next": "Add your simulator's answers to each, then run: brian-caputron crosscheck RECORD.json",
     }
     return lines, {"cases": path, "trials": trials}
 

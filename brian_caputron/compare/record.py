@@ -1,22 +1,21 @@
-"""The trial record: a JSON file that docs/simulators.md describes. Only this module knows its fields."""
+"""The trial record: a JSON file that docs/simulators.md describes."""
 
-import difflib
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from brian_caputron.compare.fields import Fields, refuse_unknown, unboxed
+from brian_caputron.compare.layer_record import fields_of_layer, read_network
+from brian_caputron.compare.trials import Answer, AnyCase, Case, Integers, LayeredCase, Lesson, encoded
 from brian_caputron.core.checks import check_positive
-from brian_caputron.core.dynamics import THRESHOLD, Dynamics
+from brian_caputron.core.dynamics import Dynamics
 from brian_caputron.core.grid import MAX_STEPS, NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputError, file_errors
 
-VERSION = 1
 MAX_BYTES = 500_000_000
 MAX_VALUES = 20_000_000  # in one trial's steps × outputs, or steps × drives
 
@@ -24,52 +23,16 @@ SETTINGS = ("steps", "dt", "tau_m", "tau_s", "v0", "winner_take_all", "shunting"
 LEARNING = ("target", "learning_rate", "alpha", "gamma", "margin", "neurons_per_class")
 ANSWERS = ("spike_steps", "traces", "update")
 FIELDS = ("note", *SETTINGS, *LEARNING, "weights", "drives", "input_indices", "input_steps", *ANSWERS)
+LAYERED_ANSWERS = ("spike_indices", "spike_steps", "traces")
+LAYERED_FIELDS = ("note", "steps", "dt", "layers", "input_indices", "input_steps", *LAYERED_ANSWERS)
+FIELDS_OF_VERSION = {1: FIELDS, 2: (*FIELDS, "layers", "spike_indices")}
+ANY_ANSWER = {*ANSWERS, *LAYERED_ANSWERS}
 DEFAULTS = {"note": "", "shunting": False, "margin": 0.0, "neurons_per_class": 1}
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """What decides the update after a trial."""
-
-    rule: Rule
-    target: int
-    rate: float
-
-
-@dataclass(frozen=True)
-class Case:
-    """One trial to run. If it has ``drives``, the input spikes are the encoder's answer to them."""
-
-    note: str
-    dynamics: Dynamics
-    weights: Floats
-    input_indices: Integers
-    input_steps: Integers
-    lesson: Lesson | None = None
-    drives: Floats | None = None
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What a simulator made of a case."""
-
-    spike_steps: Integers
-    traces: Floats | None
-    update: Floats | None
-
-
-def encoded(drives: Floats, steps: int, reaches: Any = np.greater_equal) -> tuple[Integers, Integers]:
-    """The inputs that these drives make fire, and the step of each, in order of time."""
-    reached = reaches(np.cumsum(np.tile(drives, (steps, 1)), axis=0), THRESHOLD)
-    return np.nonzero(np.diff(reached, axis=0, prepend=False))[::-1]  # type: ignore[return-value]
 
 
 @file_errors()
-def write_cases(cases: list[Case], path: Any) -> None:
-    """One field to a line, in floats that read back exactly. Only earlier cases are overwritten."""
+def write_cases(cases: list[AnyCase], path: Any) -> None:
+    """In the lowest version that holds them, one field to a line. Only earlier cases are overwritten."""
     if Path(path).is_file() and Path(path).stat().st_size and not _holds_only_cases(path):
         raise InputError(f"{path} exists, and is not a file of exported cases. Remove it, or name another.")
     trials = (
@@ -77,10 +40,11 @@ def write_cases(cases: list[Case], path: Any) -> None:
         for case in cases
     )
     body = ",\n".join(f" {{\n{trial}\n }}" for trial in trials)
-    Path(path).write_text(f'{{"version": {VERSION}, "trials": [\n{body}\n]}}\n', encoding="utf-8")
+    version = 2 if any(isinstance(case, LayeredCase) for case in cases) else 1
+    Path(path).write_text(f'{{"version": {version}, "trials": [\n{body}\n]}}\n', encoding="utf-8")
 
 
-def read_record(record: Any, cases: Any = None) -> list[tuple[Case, Answer]]:
+def read_record(record: Any, cases: Any = None) -> list[tuple[AnyCase, Answer]]:
     """Each is a path, or the parsed JSON. With ``cases``, the record need hold nothing but its answers."""
     trials = _trials(record)
     if cases is not None:
@@ -90,15 +54,15 @@ def read_record(record: Any, cases: Any = None) -> list[tuple[Case, Answer]]:
                 f"'trials' has {len(trials)} entries in {_name(record)}, but {len(asked)} in {_name(cases)}."
             )
         trials = [
-            {**_only(case, set(FIELDS) - set(ANSWERS)), **_only(trial, set(ANSWERS))}
+            {**_only(case, set(case) - ANY_ANSWER), **_only(trial, ANY_ANSWER)}
             for case, trial in zip(asked, trials, strict=True)
         ]
     parsed = []
     for number, trial in enumerate(trials):
         try:
-            fields = _Fields({**DEFAULTS, **trial})
-            case = _case(fields)
-            parsed.append((case, _answer(fields, case)))
+            parsed.append(
+                _layered_trial(Fields(trial)) if "layers" in trial else _trial(Fields(DEFAULTS | trial))
+            )
         except ValueError as error:
             raise InputError(f"In {_name(record)}, trials[{number}]: {error}") from None
     return parsed
@@ -106,12 +70,16 @@ def read_record(record: Any, cases: Any = None) -> list[tuple[Case, Answer]]:
 
 def _holds_only_cases(path: Any) -> bool:
     try:
-        return not any(name in trial for trial in _trials(path) for name in ANSWERS)
+        return not any(name in trial for trial in _trials(path) for name in ANY_ANSWER)
     except ValueError:
         return False
 
 
-def _fields_of(case: Case) -> dict[str, Any]:
+def _fields_of(case: AnyCase) -> dict[str, Any]:
+    if isinstance(case, LayeredCase):
+        spikes = {"input_indices": case.input_indices.tolist(), "input_steps": case.input_steps.tolist()}
+        layers = [fields_of_layer(layer) for layer in case.network.layers]
+        return {"note": case.note, **vars(case.grid), "layers": layers, **spikes}
     dynamics, lesson = case.dynamics, case.lesson
     known = {**vars(dynamics), **vars(dynamics.grid), **vars(dynamics.kernel), **vars(case)}
     if lesson is not None:
@@ -125,11 +93,6 @@ def _name(source: Any) -> str:
 
 def _only(fields: dict[str, Any], names: set[str]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name in names and value is not None}
-
-
-def _unboxed(value: Any) -> Any:
-    """R writes every single value as a list of one."""
-    return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
 @file_errors()
@@ -147,87 +110,72 @@ def _trials(source: Any) -> list[dict[str, Any]]:
     top, where = source if isinstance(source, dict) else _load(Path(source)), f"In {_name(source)}"
     if not isinstance(top, dict):
         raise InputError(f"{where}, the outermost value must be an object with 'version' and 'trials'.")
-    if _unboxed(top.get("version")) != VERSION:
+    version = unboxed(top.get("version"))
+    if version not in tuple(FIELDS_OF_VERSION):
         found = f"is {top['version']!r:.40}" if "version" in top else "is missing"
-        raise InputError(f"{where}, 'version' {found}, but this release reads only the number {VERSION}.")
-    _refuse_unknown(top, ("version", "trials", *FIELDS), where)
+        raise InputError(f"{where}, 'version' {found}, but this release reads only the numbers 1 and 2.")
+    known = FIELDS_OF_VERSION[version]
+    refuse_unknown(top, ("version", "trials", *known), where)
     trials = top.get("trials")
     trials = [trials] if isinstance(trials, dict) else trials  # MATLAB writes a list of one without brackets
     if not (isinstance(trials, list) and trials and all(isinstance(trial, dict) for trial in trials)):
         raise InputError(f"{where}, 'trials' must be a list of one or more objects.")
     for number, trial in enumerate(trials):
-        _refuse_unknown(trial, FIELDS, f"{where}, trials[{number}]")
-    return [{**_only(top, set(FIELDS)), **_only(trial, set(FIELDS))} for trial in trials]
+        if version == 1 and "layers" in trial:
+            raise InputError(f"{where}, trials[{number}] has 'layers', so 'version' must be 2.")
+        refuse_unknown(trial, known, f"{where}, trials[{number}]")
+    return [_only(top, _inherited(trial, top)) | _only(trial, set(known)) for trial in trials]
 
 
-def _refuse_unknown(fields: dict[str, Any], known: tuple[str, ...], where: str) -> None:
-    """A misspelt optional field would otherwise pass without being compared."""
-    for name in fields:
-        if name not in known:
-            close = difflib.get_close_matches(str(name).lower(), known, n=1)
-            remedy = f"Did you mean {close[0]!r}?" if close else "Free text belongs in 'note'."
-            raise InputError(f"{where}: there is no field {name!r:.40}. {remedy}")
+def _inherited(trial: dict[str, Any], top: dict[str, Any]) -> set[str]:
+    """A trial takes from the top of the file what belongs to its own kind."""
+    is_layered = trial.get("layers") is not None or (top.get("layers") and trial.get("weights") is None)
+    return set(LAYERED_FIELDS if is_layered else FIELDS)
 
 
-class _Fields(dict[str, Any]):
-    """One trial's fields, read by type."""
-
-    def __missing__(self, name: str) -> Any:
-        raise InputError(f"{name!r} is missing.")
-
-    def numbers(self, name: str, gaps: bool = False) -> Floats:
-        value = self[name]
-        try:
-            array = np.array(value)
-            if array.dtype.kind in "iufO" and (gaps or np.isfinite(array.astype(np.float64)).all()):
-                return array.astype(np.float64)
-        except (ValueError, TypeError, OverflowError):
-            pass
-        rows = ", in rows of equal length" if name in ("weights", "traces", "update") else ""
-        raise InputError(f"{name!r} must hold finite numbers without quotes{rows}, not {value!r:.60}.")
-
-    def flat(self, name: str, length: int | None = None, each: str = "") -> Floats:
-        array = np.atleast_1d(self.numbers(name))
-        if array.ndim != 1:
-            raise InputError(f"{name!r} must be a flat list, not one of shape {array.shape}.")
-        if length not in (None, len(array)):
-            raise InputError(f"{name!r} must have length {length}{each}, not {len(array)}.")
-        return array
-
-    def whole(self, name: str, low: int, high: int, length: int | None = None, each: str = "") -> Integers:
-        """``each`` says where the length comes from or, if any length will do, the range."""
-        array = self.flat(name, length, each)
-        wrong = array[(array != np.floor(array)) | (array < low) | (array > high)]
-        if len(wrong):
-            reason = each if length is None else ""
-            raise InputError(f"{name!r} takes whole numbers from {low} to {high}{reason}, not {wrong[0]:g}.")
-        return array.astype(np.int64)
-
-    def number(self, name: str) -> float:
-        return self.flat(name, 1).item()
-
-    def integer(self, name: str, low: int, high: int) -> int:
-        return self.whole(name, low, high, 1).item()
-
-    def flag(self, name: str) -> bool:
-        value = _unboxed(self[name])
-        if value not in (False, True):
-            raise InputError(f"{name!r} must be true or false, not {value!r:.40}.")
-        return bool(value)
-
-    def by_output(self, name: str, outputs: int, widths: range, each: str) -> Floats:
-        """Null and NaN pass here: they are a simulator's result, and differ from the right one."""
-        array = np.atleast_2d(self.numbers(name, gaps=True))
-        if array.ndim != 2 or len(array) != outputs or array.shape[1] not in widths:
-            raise InputError(
-                f"{name!r} must have a row for each of the {outputs} outputs, with a value for each of the "
-                f"{widths[-1]} {each}; its shape is {array.shape}."
-            )
-        return array
+def _trial(fields: Fields) -> tuple[AnyCase, Answer]:
+    if "spike_indices" in fields:
+        raise InputError(
+            "'spike_indices' goes with 'layers'. Here 'spike_steps' has one step for each output."
+        )
+    case = _case(fields)
+    return case, _answer(fields, case)
 
 
-def _case(fields: _Fields) -> Case:
-    grid = TimeGrid(fields.integer("steps", 2, MAX_STEPS), fields.number("dt"))
+def _layered_trial(fields: Fields) -> tuple[AnyCase, Answer]:
+    if stray := [name for name in fields if name not in LAYERED_FIELDS]:
+        raise InputError(f"{stray[0]!r} has no meaning beside 'layers'.")
+    grid = _grid(fields)
+    network = read_network(fields["layers"], grid)
+    inputs = _input_spikes(fields, network.n_inputs, grid.steps)
+    case = LayeredCase(str(unboxed(fields.get("note", ""))), network, *inputs)
+    neurons = int(case.first_neurons[-1])
+    _need_answers(fields, "spike_steps", "spike_indices")
+    indices = fields.whole("spike_indices", 0, neurons - 1, each=", the neurons of all layers in turn")
+    # A step past either end is let through, so that it gets its diagnosis.
+    steps = fields.whole("spike_steps", -1, grid.steps, len(indices), ", as 'spike_indices' has")
+    widths = range(grid.steps, grid.steps + 1)
+    traces = fields.by_output("traces", neurons, widths, "steps") if "traces" in fields else None
+    return case, Answer(steps, traces, spike_indices=indices)
+
+
+def _grid(fields: Fields) -> TimeGrid:
+    return TimeGrid(fields.integer("steps", 2, MAX_STEPS), fields.number("dt"))
+
+
+def _input_spikes(fields: Fields, inputs: int, steps: int) -> tuple[Integers, Integers]:
+    indices = fields.whole("input_indices", 0, inputs - 1, each=", the inputs of 'weights'")
+    return indices, fields.whole("input_steps", 0, steps - 1, len(indices), ", as 'input_indices' has")
+
+
+def _need_answers(fields: Fields, *names: str) -> None:
+    for name in names:
+        if name not in fields:
+            raise InputError(f"{name!r} is missing. Your simulator adds it to each exported case.")
+
+
+def _case(fields: Fields) -> Case:
+    grid = _grid(fields)
     kernel = Kernel(*map(fields.number, ("tau_m", "tau_s", "v0")))
     dynamics = Dynamics(grid, kernel, fields.flag("winner_take_all"), fields.flag("shunting"))
     weights = np.atleast_2d(fields.numbers("weights"))
@@ -237,29 +185,26 @@ def _case(fields: _Fields) -> Case:
     drives = fields.flat("drives", inputs, ", as a row of 'weights' has") if "drives" in fields else None
     if grid.steps * max(outputs, 0 if drives is None else inputs) > MAX_VALUES:
         raise InputError(f"'steps' times the number of neurons is past the limit of {MAX_VALUES:,}.")
-    if drives is None:
-        indices = fields.whole("input_indices", 0, inputs - 1, each=", the columns of 'weights'")
-        steps = fields.whole("input_steps", 0, grid.steps - 1, len(indices), ", as 'input_indices' has")
-    else:
-        indices, steps = encoded(drives, grid.steps)
+    indices, steps = (
+        _input_spikes(fields, inputs, grid.steps) if drives is None else encoded(drives, grid.steps)
+    )
     learns = "update" in fields or ("target" in fields and "alpha" in fields)
     lesson = _lesson(fields, outputs) if learns else None
-    return Case(str(_unboxed(fields["note"])), dynamics, weights, indices, steps, lesson, drives)
+    return Case(str(unboxed(fields["note"])), dynamics, weights, indices, steps, lesson, drives)
 
 
-def _lesson(fields: _Fields, outputs: int) -> Lesson:
+def _lesson(fields: Fields, outputs: int) -> Lesson:
     neurons = fields.integer("neurons_per_class", 1, outputs)
     if outputs % neurons:
         raise InputError(f"'neurons_per_class' ({neurons}) must divide the {outputs} rows of 'weights'.")
-    rule = Rule(fields.number("alpha"), _unboxed(fields["gamma"]), fields.number("margin"), neurons)
+    rule = Rule(fields.number("alpha"), unboxed(fields["gamma"]), fields.number("margin"), neurons)
     rate = check_positive("learning_rate", fields.number("learning_rate"))
     return Lesson(rule, fields.integer("target", -1, outputs // neurons - 1), rate)
 
 
-def _answer(fields: _Fields, case: Case) -> Answer:
+def _answer(fields: Fields, case: Case) -> Answer:
     (outputs, inputs), steps = case.weights.shape, case.dynamics.grid.steps
-    if "spike_steps" not in fields:
-        raise InputError("'spike_steps' is missing. Your simulator adds it to each exported case.")
+    _need_answers(fields, "spike_steps")
     return Answer(
         # One step past the end is let through, so that counting from 1 gets its diagnosis.
         fields.whole("spike_steps", NO_STEP, steps, outputs, ", one for each row of 'weights'"),

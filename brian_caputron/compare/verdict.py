@@ -7,19 +7,17 @@ import numpy as np
 
 from brian_caputron.compare.exact import solve_exactly
 from brian_caputron.compare.faults import diagnose
-from brian_caputron.compare.mismatch import Expected, Mismatch, Precision, first_mismatch
-from brian_caputron.compare.record import Answer, Case, read_record
-from brian_caputron.core.backend import Batch, Plastic
-from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.inputs import Raster
+from brian_caputron.compare.mismatch import Mismatch, Precision, first_mismatch
+from brian_caputron.compare.record import read_record
+from brian_caputron.compare.reference import expected_of
+from brian_caputron.compare.trials import Answer, AnyCase, Case, Expected, LayeredCase
 from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.fast.backend import FastBackend
 
 
 class FailedTrial(NamedTuple):
     sample: int
     mismatch: Mismatch
-    case: Case
+    case: AnyCase
     given: Answer
     expected: Expected
 
@@ -38,6 +36,8 @@ class Verdict:
         Trials that differed only in a decision that hangs on rounding. They are no disagreement.
     sample, neuron, step
         Where the first disagreement is, counted from 0; otherwise None.
+    layer
+        That neuron's layer, if the trial has ``layers``; otherwise None.
     cause, explanation
         The known fault that reproduces the whole record, or ``"unknown"``; otherwise None.
     """
@@ -52,6 +52,7 @@ class Verdict:
     step: int | None = None
     cause: str | None = None
     explanation: str | None = None
+    layer: int | None = None
     first_failure: FailedTrial | None = field(default=None, repr=False)
 
     @property
@@ -69,8 +70,11 @@ class Verdict:
         if self.first_failure is not None:
             case = self.first_failure.case
             note = f" ({case.note!r:.100})" if case.note else ""
-            lines.append(f"First difference: sample {self.sample}{note}, {self.first_failure.mismatch}.")
-            if self.first_failure.mismatch.quantity == "spike step":
+            layer = "" if self.layer is None else f", layer {self.layer}"
+            lines.append(
+                f"First difference: sample {self.sample}{note}{layer}, {self.first_failure.mismatch}."
+            )
+            if isinstance(case, Case) and self.first_failure.mismatch.quantity == "spike step":
                 lines.append(_third_opinion(case, self.first_failure.mismatch.neuron))
             lines.append(f"Likely cause: {self.cause}. {self.explanation}")
         return "\n".join(lines)
@@ -97,28 +101,11 @@ def judge(record: Any, cases: Any = None) -> Verdict:
         if verdict.first_failure is None:
             verdict.first_failure = FailedTrial(sample, mismatch, case, given, expected)
             verdict.sample, verdict.neuron, verdict.step = sample, mismatch.neuron, mismatch.step
+            verdict.layer = case.layer_of(mismatch.neuron) if isinstance(case, LayeredCase) else None
     if failed:
         verdict.disagreements = len(failed)
-        verdict.cause, verdict.explanation = diagnose(failed + others)
+        verdict.cause, verdict.explanation = diagnose(failed, others)
     return verdict
-
-
-def expected_of(case: Case) -> Expected:
-    backend, dynamics, order = FastBackend(), case.dynamics, np.argsort(case.input_steps, kind="stable")
-    indices, steps = (values[order].astype(np.int32) for values in (case.input_indices, case.input_steps))
-    raster = Raster(np.array([0, len(order)]), indices, steps, case.weights.shape[1])
-    trial = backend.simulate(raster, dynamics, case.weights, traces=True)
-    assert trial.traces is not None
-    update = None
-    if case.lesson is not None:
-        plastic = Plastic.at_rest(case.weights, case.lesson.rule)
-        batch = Batch(np.array([0]), np.array([case.lesson.target]), np.array([case.lesson.rate]))
-        backend.train(raster, dynamics, case.lesson.rule, plastic, [batch], lambda *_: None)
-        update = plastic.weights - case.weights
-    spike_steps, peak_steps = trial.spike_steps[0].astype(np.int64), trial.peak_steps[0].astype(np.int64)
-    ended_early = dynamics.winner_take_all and spike_steps.max() != NO_STEP
-    last_step = int(spike_steps.max()) if ended_early else dynamics.grid.steps - 1
-    return Expected(spike_steps, peak_steps, last_step, trial.traces[0], update)
 
 
 def _third_opinion(case: Case, neuron: int) -> str:

@@ -31,9 +31,8 @@ def plot_mismatch(verdict: Any, ax: Axes | None = None) -> Axes:
         (expected, EXPECTED, "o", "Expected"),
         (given, RECORDED, "x", "Recorded"),
     ):
-        step = side.spike_steps[neuron]
-        label = f"{name} spike" + (": none" if step == NO_STEP else "")
-        steps = [] if step == NO_STEP else [step]
+        steps = side.spikes_of(neuron)
+        label = f"{name} spike" + {0: ": none", 1: ""}.get(len(steps), "s")
         ax.plot(steps, [THRESHOLD] * len(steps), marker, color=colour, fillstyle="none", ms=9, label=label)
     last = expected.traces.shape[1] - 1
     if expected.last_step < last:
@@ -44,7 +43,7 @@ def plot_mismatch(verdict: Any, ax: Axes | None = None) -> Axes:
             verdict.step, color="black", linestyle=":", label="Peak" if is_update else "First difference"
         )
     ax.set(
-        xlabel=f"Step (of {verdict.first_failure.case.dynamics.grid.dt:.3g} ms)",
+        xlabel=f"Step (of {verdict.first_failure.case.grid.dt:.3g} ms)",
         ylabel="Potential (thresholds)",
     )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

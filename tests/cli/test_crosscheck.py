@@ -72,6 +72,12 @@ def test_a_wrong_record_exits_with_1_and_gets_a_cause_and_a_figure(
     assert (tmp_path / "mine-crosscheck.png").stat().st_size > 10_000
 
 
+def test_a_layered_record_gets_its_layer_named_and_a_figure(crosscheck, record, tmp_path):
+    status, out, _ = crosscheck(record("passes on late", data=("--features", "hidden,delays")), "--json")
+    assert (status, out["layer"], out["neuron"], out["cause"]) == (1, 1, 1, "off-by-one step")
+    assert (tmp_path / "mine-crosscheck.png").stat().st_size > 10_000
+
+
 def test_json_locates_the_difference(crosscheck, record):
     out = crosscheck(record("counts from 1"), *QUIET)[1]
     assert [out[key] for key in ("sample", "neuron", "step", "cause")] == [1, 0, 18, "off-by-one step"]
@@ -85,6 +91,8 @@ def test_json_locates_the_difference(crosscheck, record):
         (("absent.json",), "absent.json"),
         (("mine.json", "--alpha", "0.5"), "--alpha applies to a data set"),
         (("mine.json", "--export", "new.json"), "not a record"),
+        (("mine.json", "--features", "all"), "--features goes with --export"),
+        (("--export", "new.json", "--features", "delay"), "'delays'"),
         (("iris", "--cases", "cases.json"), "--cases goes with"),
         (("iris", "--export", "cases.csv"), "must end in .json"),
         (("--export", "mine.json"), "not a file of exported cases"),

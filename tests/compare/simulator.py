@@ -4,9 +4,30 @@ import math
 
 import numpy as np
 
+from tests.compare import layered_simulator
+
+# Each of these faults uses one value for a field, whatever the case says.
+FIXED = {
+    "never shunts": {"shunting": False},
+    "always shunts": {"shunting": True},
+    "always a winner": {"winner_take_all": True},
+    "no margin": {"margin": 0},
+    "always Γ(1−α)": {"gamma": "equation"},
+    "always Γ(α)": {"gamma": "authors"},
+    "one neuron for a class": {"neurons_per_class": 1},
+    "α of 1": {"alpha": 1},
+    "the paper's rate": {"learning_rate": 0.05},
+    "the paper's dt": {"dt": 15 / 49},
+    "the paper's taus": {"tau_m": 15, "tau_s": 5},
+    "v0 of 1": {"v0": 1},
+}
+
 
 def answer(case, faults=()):
     """Spike steps, traces up to the end of the trial, and the update."""
+    if "layers" in case:
+        return layered_simulator.answer(case, faults)
+    case = case | {name: value for fault in faults for name, value in FIXED.get(fault, {}).items()}
     real = np.float32 if "float32" in faults else float
     weights = [[real(w) for w in row] for row in case["weights"]]
     dt, taus, v0 = case["dt"], (case["tau_m"], case["tau_s"]), case["v0"]
@@ -18,6 +39,8 @@ def answer(case, faults=()):
     keep = [real(1 - dt / tau if "euler" in faults else math.exp(-dt / tau)) for tau in taus]
     threshold = 1.001 if "higher threshold" in faults else 1
     events = input_spikes(case, faults)
+    if "double spike once" in faults:
+        events = list(dict.fromkeys(events))
 
     outputs, inputs = len(weights), len(weights[0])
     state = [[real(0), real(0)] for _ in weights]
@@ -28,7 +51,9 @@ def answer(case, faults=()):
     def receive(step):
         for j in range(outputs):
             for i, arrival in events:
-                if arrival == step and not (case["shunting"] and -1 < spike_steps[j] < step):
+                if arrival == step and not (
+                    case["shunting"] and -1 < spike_steps[j] < step + ("shunts early" in faults)
+                ):
                     state[j] = [part + weights[j][i] * real(v0) for part in state[j]]
                     eligibility[j, :, i] += v0
 
@@ -77,22 +102,23 @@ def learn(case, weights, k_max, peaks, spike_steps, faults):
     authors = (case["gamma"] == "authors") != ("gamma" in faults)
     scale = 1 if alpha == 1 else 1 / (math.gamma(alpha if authors else 1 - alpha) * (1 - alpha))
     update = np.zeros_like(weights)
-    for group in range(len(weights) // size):
+    classes = len(weights) // size
+    for group in range(classes):
         j = max(range(group * size, (group + 1) * size), key=peaks.__getitem__)
-        if group == case["target"]:
+        if group == case["target"] or ("last class" in faults and group - case["target"] == classes):
             sign = -int(peaks[j] < 1 + margin if margin else spike_steps[j] == -1)
         else:
             sign = int(peaks[j] >= 1 - margin if margin else spike_steps[j] > -1)
         c = weights.min() if "lowest of all rows" in faults else weights[j].min()
         update[j] = -case["learning_rate"] * sign * k_max[j] * (weights[j] - c) ** (1 - alpha) * scale
-    return update
+    return update * (-1 if "descends" in faults else 1) * (2.5 if "larger steps" in faults else 1)
 
 
-def complete(cases, *faults, keep=("spike_steps", "traces", "update")):
+def complete(cases, *faults, keep=("spike_indices", "spike_steps", "traces", "update")):
     """The parsed file of cases, with these answers added to each trial."""
     answers = (answer(case, faults) for case in cases["trials"])
     trials = [
-        {**case, **{name: got[name] for name in keep}}
+        {**case, **{name: got[name] for name in keep if name in got}}
         for case, got in zip(cases["trials"], answers, strict=True)
     ]
     return {**cases, "trials": trials}

@@ -1,13 +1,12 @@
-import json
-
 import numpy as np
 import pytest
 
 from brian_caputron import CaputronClassifier
-from brian_caputron.compare import export_cases, judge
-from brian_caputron.compare.faults import Variant, simulate
-from brian_caputron.compare.record import read_record
-from brian_caputron.compare.verdict import expected_of
+from brian_caputron.compare import judge
+from brian_caputron.compare.faults import simulate
+from brian_caputron.compare.record import ANSWERS, FIELDS, read_record
+from brian_caputron.compare.reference import expected_of
+from brian_caputron.compare.variant import Variant
 from tests.compare.simulator import complete
 from tests.networks import random_problem
 
@@ -22,6 +21,11 @@ SHOWN_BY_SPIKES = {
     "euler": "forward Euler",
     "no winner": "no winner-take-all",
     "float32": "float32 rounding",
+    "always a winner": "always winner-take-all",
+    "double spike once": "merged spikes",
+    "v0 of 1": "ignored v0",
+    "the paper's dt": "ignored dt",
+    "the paper's taus": "ignored time constants",
     "longer tau": "unknown",
     "higher threshold": "unknown",
 }
@@ -29,13 +33,20 @@ CAUSES = {
     **SHOWN_BY_SPIKES,
     "monitor at start": "off-by-one step",
     "gamma": "Γ(α) for Γ(1−α)",
-    "lowest of all rows": "unknown",
+    "lowest of all rows": "c of the whole matrix",
+    "descends": "flipped sign",
+    "larger steps": "constant factor",
+    "last class": "target −1 as a class",
+    "shunts early": "off-by-one step",
+    "never shunts": "ignored shunting",
+    "always shunts": "ignored shunting",
+    "no margin": "ignored margin",
+    "always Γ(1−α)": "ignored gamma",
+    "always Γ(α)": "Γ(α) for Γ(1−α)",
+    "one neuron for a class": "ignored neurons_per_class",
+    "α of 1": "ignored alpha",
+    "the paper's rate": "ignored learning_rate",
 }
-
-
-def exported(tmp_path, model, X, y):
-    export_cases(tmp_path / "cases.json", model, X, y)
-    return json.loads((tmp_path / "cases.json").read_text())
 
 
 def rewritten(record, number):
@@ -52,6 +63,16 @@ def test_a_correct_simulator_agrees(cases):
     assert verdict.trials == verdict.with_traces == verdict.with_updates == len(cases["trials"])
 
 
+@pytest.mark.parametrize("field", [name for name in FIELDS if name not in ANSWERS])
+def test_every_field_varies_among_the_cases(cases, field):
+    assert len({repr(case[field]) for case in cases["trials"] if field in case}) > 1
+
+
+def test_a_constant_factor_is_measured_but_not_from_one_number(cases):
+    assert judge(complete(cases, "larger steps")).explanation == "Every update is 2.5 times the right one."
+    assert judge(complete({**cases, "trials": cases["trials"][:1]}, "larger steps")).cause == "unknown"
+
+
 @pytest.mark.parametrize("fault", CAUSES)
 def test_each_fault_is_named(cases, fault):
     verdict = judge(complete(cases, fault))
@@ -65,14 +86,21 @@ def test_spike_steps_alone_name_it(cases, fault):
 
 
 @pytest.mark.parametrize(
-    "faults", [("euler", "gamma"), ("counts from 1", "no winner"), ("normalised", "float32")]
+    "faults",
+    [
+        ("euler", "gamma"),
+        ("counts from 1", "no winner"),
+        ("normalised", "float32"),
+        ("never shunts", "no margin"),
+        ("euler", "larger steps"),
+    ],
 )
 def test_two_faults_at_once_are_both_named(cases, faults):
     assert judge(complete(cases, *faults)).cause == " and ".join(CAUSES[fault] for fault in faults)
 
 
 def test_a_known_fault_does_not_cover_for_an_unknown_one(cases):
-    assert judge(complete(cases, "euler", "lowest of all rows")).cause == "unknown"
+    assert judge(complete(cases, "gamma", "higher threshold")).cause == "unknown"
 
 
 def test_a_small_error_in_doubles_is_not_blamed_on_float32(cases):
@@ -135,18 +163,18 @@ def test_a_simulator_whose_own_v_rounds_below_1_is_not_accused_of_a_strict_thres
     assert (judge(record).agree, judge(record).borderline) == (True, 1)
 
 
-def test_iris_alone_hides_a_strict_threshold_but_its_export_does_not(tmp_path, iris, cases):
+def test_iris_alone_hides_a_strict_threshold_but_its_export_does_not(exported, iris, cases):
     X, y = iris
     model = CaputronClassifier.from_paper("iris", random_state=0)
-    record = complete(exported(tmp_path, model, X[::5], y[::5]), "output >", "encoder >")
+    record = complete(exported(model, X[::5], y[::5]), "output >", "encoder >")
     assert judge(record).cause == "> for >="
     own = judge({**record, "trials": record["trials"][len(cases["trials"]) :]})
     assert (own.agree, own.trials) == (True, 30)
 
 
 @pytest.mark.parametrize("seed", [0, 1, 4, 6, 9, 11, 13])
-def test_every_option_survives_the_export_and_the_faultless_variant_is_right(tmp_path, seed):
-    record = complete(exported(tmp_path, *random_problem(seed)))
+def test_every_option_survives_the_export_and_the_faultless_variant_is_right(exported, seed):
+    record = complete(exported(*random_problem(seed)))
     assert judge(record).agree
     for case, _ in read_record(record):
         plain, fast = simulate(case, Variant()), expected_of(case)

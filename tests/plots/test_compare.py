@@ -42,4 +42,4 @@ def test_a_record_without_traces_shows_its_spike():
 
 def test_there_is_nothing_to_draw_of_agreement():
     with pytest.raises(ValueError, match="agrees"):
-        plot_mismatch(judge(Path(__file__).parents[1] / "compare" / "record_v1.json"))
+        plot_mismatch(judge(Path(__file__).parents[1] / "compare" / "samples" / "short_v1.json"))

@@ -1,0 +1,95 @@
+"""The ``layers`` of a record of version 2, to and from a network."""
+
+from typing import Any
+
+import numpy as np
+
+from brian_caputron.compare.fields import Fields, refuse_unknown, unboxed
+from brian_caputron.core.checks import check_choice
+from brian_caputron.core.grid import MAX_STEPS, TimeGrid
+from brian_caputron.core.kernel import Kernel
+from brian_caputron.core.network import Layer, Network
+from brian_caputron.errors import InputError
+
+LAYER_FIELDS = ("tau_m", "tau_s", "v0", "reset", "delays", "bias", "input_shape", "stride", "weights")
+NEVER = "never"  # a null would count as an absent field
+MAX_CELLS = 2_000_000  # steps × neurons
+MAX_SYNAPSES = 20_000_000
+
+
+def fields_of_layer(layer: Layer) -> dict[str, Any]:
+    wiring: dict[str, Any] = {"delays": layer.delays.tolist()}
+    if layer.input_shape is not None:
+        wiring = {"input_shape": list(layer.input_shape), "stride": layer.stride}
+    neurons = {**vars(layer.kernel), "reset": layer.reset or NEVER, "bias": layer.bias.tolist()}
+    return {**neurons, **wiring, "weights": layer.weights.tolist()}
+
+
+def read_network(entries: Any, grid: TimeGrid) -> Network:
+    entries = [entries] if isinstance(entries, dict) else entries  # MATLAB's list of one
+    if not (isinstance(entries, list) and entries and all(isinstance(entry, dict) for entry in entries)):
+        raise InputError("'layers' must be a list of one or more objects.")
+    layers: list[Layer] = []
+    for position, entry in enumerate(entries):
+        refuse_unknown(entry, LAYER_FIELDS, f"layers[{position}]")
+        try:
+            layer = _layer(Fields({name: value for name, value in entry.items() if value is not None}))
+            if layers and layer.n_inputs != layers[-1].n_neurons:
+                raise InputError(
+                    f"'weights' are for {layer.n_inputs} inputs, but the layer below has "
+                    f"{layers[-1].n_neurons} neurons."
+                )
+        except InputError as error:
+            raise InputError(f"layers[{position}]: {error}") from None
+        layers.append(layer)
+    network = Network(grid, tuple(layers), readout="peak")
+    check_size(network)
+    return network
+
+
+def check_size(network: Network) -> None:
+    neurons = sum(layer.n_neurons for layer in network.layers)
+    if network.grid.steps * neurons > MAX_CELLS:
+        raise InputError(f"'steps' times the neurons of 'layers' is past the limit of {MAX_CELLS:,}.")
+    if (
+        sum(layer.n_inputs + layer.n_neurons * layer.weights[0].size for layer in network.layers)
+        > MAX_SYNAPSES
+    ):
+        raise InputError(f"'layers' are past the limit of {MAX_SYNAPSES:,} inputs and synapses.")
+
+
+def _layer(fields: Fields) -> Layer:
+    kernel = Kernel(*map(fields.number, ("tau_m", "tau_s", "v0")))
+    reset = unboxed(fields["reset"])
+    check_choice("reset", reset, ("once", "subtract", "zero", NEVER))
+    is_convolution = "input_shape" in fields
+    if (stray := "delays" if is_convolution else "stride") in fields:
+        raise InputError(f"{stray!r} has no meaning {'with' if is_convolution else 'without'} 'input_shape'.")
+    weights, axes = fields.numbers("weights"), 4 if is_convolution else 3
+    if weights.ndim > axes or not weights.size:
+        shape = "(channels, input channels, height, width)" if is_convolution else "(neurons, inputs, delays)"
+        raise InputError(f"'weights' must be of shape {shape}, not {weights.shape}.")
+    weights = weights.reshape(weights.shape + (1,) * (axes - weights.ndim))  # MATLAB drops last axes of 1
+    fields = Fields({"delays": 0, "stride": 1, "bias": [0] * len(weights), **fields})
+    taps = 1 if is_convolution else len(weights[0, 0])
+    delays = fields.whole("delays", 0, MAX_STEPS, taps, ", as the last axis of 'weights' has")
+    if (np.diff(delays) <= 0).any():
+        raise InputError(f"'delays' must rise, not {delays.tolist()!r:.60}.")
+    return Layer(
+        weights,
+        delays,
+        fields.flat("bias", len(weights), ", as 'weights' has"),
+        kernel,
+        None if reset == NEVER else reset,
+        input_shape=_input_shape(fields, weights.shape) if is_convolution else None,
+        stride=fields.integer("stride", 1, MAX_CELLS),
+    )
+
+
+def _input_shape(fields: Fields, filters: tuple[int, ...]) -> tuple[int, int, int]:
+    shape = fields.whole("input_shape", 1, MAX_CELLS, 3, ": channels, height and width").tolist()
+    if shape[0] != filters[1] or shape[1] < filters[2] or shape[2] < filters[3]:
+        raise InputError(
+            f"'weights' hold filters of shape {filters[1:]}, which do not fit 'input_shape' {shape}."
+        )
+    return shape[0], shape[1], shape[2]
