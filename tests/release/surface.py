@@ -72,7 +72,7 @@ def results():
         "LinearLatency.fit": bc.LinearLatency().fit(X),
         "QuantileFields.fit": model.encoder_,
         "crosscheck": bc.crosscheck(model, X, y),
-        "judge": compare.judge(TESTS / "compare" / "record_v1.json"),
+        "judge": compare.judge(TESTS / "compare" / "samples" / "short_v1.json"),
         "solve_exactly": compare.solve_exactly(model.encode(X), model.weights_, model.kernel_, 15),
         "explain": cumulants.explain(series, labels, (1,), folds=2, random_state=0),
     }
