@@ -10,19 +10,24 @@ if TYPE_CHECKING:
     from brian_caputron.compare.lockstep import crosscheck
     from brian_caputron.core.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
     from brian_caputron.core.grid import TimeGrid
+    from brian_caputron.core.hidden import Conv, Dense
     from brian_caputron.core.kernel import Kernel
     from brian_caputron.core.patterns import SpikePatterns
     from brian_caputron.core.quantile_fields import QuantileFields
     from brian_caputron.counter import CaputronCounter
     from brian_caputron.cumulants import CumulantPerceptron
     from brian_caputron.loading import load
+    from brian_caputron.network import CaputronNetwork
     from brian_caputron.search import SwarmSearchCV
 
 # Each name is imported on first use, so that the command starts without numba or scikit-learn.
 _HOMES = {
     "CaputronClassifier": "classifier",
     "CaputronCounter": "counter",
+    "CaputronNetwork": "network",
+    "Conv": "core.hidden",
     "CumulantPerceptron": "cumulants",
+    "Dense": "core.hidden",
     "Encoder": "core.encoders",
     "GaussianFields": "core.encoders",
     "IntegrateAndFire": "core.encoders",
@@ -38,7 +43,10 @@ _HOMES = {
 __all__ = [
     "CaputronClassifier",
     "CaputronCounter",
+    "CaputronNetwork",
+    "Conv",
     "CumulantPerceptron",
+    "Dense",
     "Encoder",
     "GaussianFields",
     "IntegrateAndFire",

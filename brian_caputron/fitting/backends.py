@@ -6,6 +6,7 @@ from joblib import effective_n_jobs
 
 from brian_caputron.core.backend import Backend
 from brian_caputron.core.checks import check_choice
+from brian_caputron.core.network_backend import NetworkBackend
 from brian_caputron.errors import InputError
 from brian_caputron.fast.backend import FastBackend
 
@@ -28,3 +29,19 @@ def backend_named(name: str, n_jobs: int | None = None) -> Backend:
     from brian_caputron.brian.backend import Brian2Backend
 
     return Brian2Backend()
+
+
+def network_backend_named(name: str, n_jobs: int | None = None) -> NetworkBackend:
+    if name == "standalone":
+        raise InputError(
+            'backend="standalone" cannot train a CaputronNetwork: its update runs in a network operation, '
+            'which a standalone device never calls. Use "brian2" or "fast".'
+        )
+    threads = count_threads(n_jobs)
+    if check_choice("backend", name, ("fast", "brian2")) == "fast":
+        from brian_caputron.fast.layered import LayeredBackend
+
+        return LayeredBackend(threads)
+    from brian_caputron.brian.layered import Brian2LayeredBackend
+
+    return Brian2LayeredBackend()

@@ -35,12 +35,12 @@ def fit_encoder(given: Encoder | None, rows: NDArray[Any], categorical: list[int
 
 
 def _choose_encoder(rows: NDArray[Any], categorical: list[int]) -> Encoder:
-    if not categorical and _look_like_images(rows):
+    if not categorical and look_like_images(rows):
         return LinearLatency()
     return QuantileFields(n_fields=10 if rows.shape[1] <= WIDE_TABLE else 5)
 
 
-def _look_like_images(rows: NDArray[Any]) -> bool:
+def look_like_images(rows: NDArray[Any]) -> bool:
     """Many columns, none missing, and most of them reach both ends of one common range."""
     if rows.shape[1] < FEWEST_PIXELS:
         return False

@@ -1,5 +1,6 @@
 """The compiled simulator behind the ``NetworkBackend`` interface."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +16,7 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError, UnsupportedError
 from brian_caputron.fast.encode import as_raster, rows_at_once
 from brian_caputron.fast.layered import forward, update
-from brian_caputron.fast.layered.layout import LANES, Layout
+from brian_caputron.fast.layered.layout import LANES, Layout, padded
 from brian_caputron.fast.threads import in_threads
 
 # Python sees Ctrl-C only between compiled calls. This much ``work_of`` takes a fraction of a second.
@@ -23,13 +24,17 @@ WORK_PER_CALL = 2_000_000_000
 MAX_SPIKES_KEPT = 200_000_000
 
 
-def work_of(network: Network, spikes: float) -> float:
-    """About how many additions a trial with so many input spikes takes, if a tenth of the cells fire."""
+def work_of(network: Network, spikes: float, batch_size: float = math.inf) -> float:
+    """About how many additions a trial with so many input spikes takes, with its share of a batch's step."""
     work = 0.0
     for layer in network.layers:
-        cells = network.grid.steps * max(layer.n_neurons, LANES)
-        work += spikes * max(layer.n_neurons, LANES) * layer.weights[0].size / layer.n_inputs + 10 * cells
-        spikes = cells / 10
+        neurons, rows = padded(layer.n_neurons), layer.weights[0].size
+        synapses = neurons * rows / layer.n_inputs  # of each input
+        if network.readout == "end":  # most have faded, but no trial is skipped
+            synapses = min(synapses, 32 * neurons)
+        cells = network.grid.steps * neurons
+        work += spikes * synapses + 10 * cells + 20 * rows * padded(len(layer.weights)) / batch_size
+        spikes = cells / 15
     return work
 
 

@@ -1,0 +1,1 @@
+"""What `CaputronNetwork` does around a back end: choose a recipe, draw the start, schedule the batches."""

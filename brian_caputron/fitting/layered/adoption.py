@@ -1,0 +1,62 @@
+"""A fitted model around a network that was trained, or written, somewhere else."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from brian_caputron.core.checks import make_generator
+from brian_caputron.core.hidden import REPEATED_RESETS, Conv, Dense
+from brian_caputron.core.labels import as_labels, find_classes
+from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.network_checks import check_network
+from brian_caputron.core.network_rule import NetworkRule, PlasticNetwork
+from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.errors import InputError
+from brian_caputron.fitting.layered.recipe import HIDDEN_RATE, Recipe
+from brian_caputron.fitting.layered.training import NetworkLearner
+from brian_caputron.fitting.samples import learn_samples
+
+EPOCHS, BATCH_SIZE = 20, 32
+
+
+def adopt(model: Any, given: Network, classes: Any) -> None:
+    check_network(given)
+    if (
+        given.readout not in ("peak", "end")
+        or given.winner_take_all
+        or any(own.shunting for own in given.layers)
+    ):
+        raise InputError(
+            'A CaputronNetwork has the read-out "peak" or "end", and neither winner-take-all nor shunting.'
+        )
+    network = replace(given, layers=tuple(map(_copied, given.layers)))
+    labels = as_labels(np.arange(network.n_outputs) if classes is None else classes)
+    if len(labels) != network.n_outputs or find_classes(labels).tolist() != labels.tolist():
+        raise InputError(
+            f"classes must be {network.n_outputs} distinct labels, sorted as the outputs are, "
+            f"not {labels.tolist()}."
+        )
+    learn_samples(model, SpikePatterns.from_events([([], [])], network.n_inputs))
+    model.classes_, model.encoder_ = find_classes(labels), None
+    model.input_shape_ = network.layers[0].input_shape or (network.n_inputs,)
+    model.summary_ = f"A network that was given, with {len(network.layers) - 1} hidden layers."
+    hidden, first = tuple(map(_nearest_shape, network.layers[:-1])), network.layers[0]
+    settings = model.epochs or EPOCHS, model.batch_size or BATCH_SIZE, model.learning_rate or HIDDEN_RATE
+    recipe = Recipe(hidden, first.kernel, network.grid, 1, *settings)
+    spreads = (math.sqrt(np.mean(own.weights**2) or 1 / own.weights[0].size) for own in network.layers)
+    rule, generator = NetworkRule(model.alpha, tuple(spreads)), make_generator(model.random_state)
+    model.learner_ = NetworkLearner(recipe, rule, PlasticNetwork.at_rest(network), generator)
+
+
+def _copied(layer: Layer) -> Layer:
+    weights, bias = (np.array(values, np.float64, order="C") for values in (layer.weights, layer.bias))
+    return replace(layer, weights=weights, bias=bias, delays=np.array(layer.delays, np.int64))
+
+
+def _nearest_shape(layer: Layer) -> Dense | Conv:
+    reset = layer.reset if layer.reset in REPEATED_RESETS else "subtract"
+    if layer.is_convolution:
+        return Conv(len(layer.weights), layer.weights.shape[2], layer.stride, reset)
+    return Dense(layer.n_neurons, layer.delays.tolist(), reset)

@@ -1,0 +1,62 @@
+"""Images as rows of pixels, and the shape that a convolution reads them in."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from brian_caputron.core.checks import check_count
+from brian_caputron.errors import InputError
+
+MOST_COLOURS = 4
+
+
+def as_rows(X: Any) -> tuple[Any, tuple[int, ...] | None]:
+    """``X`` with each image as one row, and their (channels, height, width). Other data stays as it is."""
+    if isinstance(X, list | tuple) and X and all(np.ndim(image) > 1 for image in X[:1]):
+        try:
+            X = np.array(X)
+        except ValueError:
+            raise InputError(
+                "The images in X differ in shape. For spike trains, build SpikePatterns."
+            ) from None
+    if getattr(X, "ndim", 0) not in (3, 4):
+        return X, None
+    images = np.asanyarray(X)
+    return images.reshape(len(images), math.prod(images.shape[1:])), (1, *images.shape[1:])[-3:]
+
+
+def settle_shape(
+    given: Any, of_images: tuple[int, ...] | None, inputs: int, convolves: bool
+) -> tuple[int, ...]:
+    """(channels, height, width) if that is known, or else (inputs,)."""
+    if given is None:
+        shape = of_images or (inputs,)
+        if convolves and len(shape) == 3 and shape[2] <= MOST_COLOURS < shape[0]:
+            raise InputError(
+                f"The images have shape {shape}, which looks like (height, width, channels). A convolution "
+                "wants channels first: pass X.transpose(0, 3, 1, 2), or confirm the shape with input_shape."
+            )
+    else:
+        if not (isinstance(given, list | tuple) and len(given) in (2, 3)):
+            raise InputError(f"input_shape must be (channels, height, width), not {given!r}.")
+        shape = (1, *(check_count("Each side of input_shape", side) for side in given))[-3:]
+        if of_images not in (None, shape):
+            raise InputError(
+                f"input_shape is {shape}, but the images in X have shape {of_images}. Leave it out."
+            )
+    if math.prod(shape) == inputs:
+        return shape
+    if given is None and not convolves:  # the encoder has made several inputs of each pixel
+        return (inputs,)
+    raise InputError(
+        f"The input layer's shape {shape} makes {math.prod(shape):,} inputs, but the data has {inputs:,}. "
+        "Correct input_shape, and use an encoder with one input for each value."
+    )
+
+
+def check_same_shape(of_images: tuple[int, ...] | None, fitted: tuple[int, ...]) -> None:
+    if of_images is not None and len(fitted) == 3 and of_images != tuple(fitted):
+        raise InputError(
+            f"The images in X have shape {of_images}, but the model was fitted on {tuple(fitted)}."
+        )

@@ -1,0 +1,121 @@
+"""A recipe holds every setting of one fit. Those that the user leaves open are filled in here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.hidden import Conv, Dense, Hidden
+from brian_caputron.core.kernel import Kernel
+
+MOST_DELAYS = 300
+STEPS_PER_TAU = 4  # of τm, and so one step for τs
+FEWEST_STEPS = 60  # over the input's duration, in a network with hidden layers
+HEADROOM = 1.05  # a new trial's spikes may come a little later than any in training
+HIDDEN_RATE = 0.05
+LINE_BATCH, FASTEST_LINE_RATE = 16, 6.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """``spacing`` is the steps between two delays. Training loses the share ``lost`` of the input spikes, and
+    moves images by up to ``shift`` pixels. ``freedom`` is a delay line's prior variance of a score.
+    """
+
+    hidden: Hidden
+    kernel: Kernel
+    grid: TimeGrid
+    spacing: int
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    lost: float = 0.0
+    shift: int = 0
+    freedom: float = math.inf
+
+    def __str__(self) -> str:
+        shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {len(self.line_delays)} delays"
+        return f"{shape} with τm = {self.kernel.tau_m:.3g} ms"
+
+    @property
+    def line_delays(self) -> range:
+        return range(0, max(self.grid.steps - 2, 1), self.spacing)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is known of the data, and what the user has set; None is left open.
+
+    Input spikes come within ``duration`` ms. An encoder's come in whole steps, ``input_steps`` of them.
+    """
+
+    samples: int
+    classes: int
+    input_shape: tuple[int, ...]
+    spikes: float  # in an average sample
+    duration: float
+    input_steps: int | None
+    alpha: float
+    kernel: Kernel | None = None
+    grid: TimeGrid | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+
+
+def line_recipe(task: Task, moments: float, freedom: float) -> Recipe:
+    """A delay line that cuts the input's duration into so many ``moments``, each τm long."""
+    kernel = task.kernel or _kernel(task, moments)
+    if task.grid is not None:
+        grid = task.grid
+    else:
+        steps = task.input_steps or STEPS_PER_TAU * min(math.ceil(_moments(task, kernel)), 256)
+        grid = TimeGrid(2 + (task.input_steps or round(HEADROOM * steps)), task.duration / steps)
+    spacing = max(round(kernel.tau_m / grid.dt), math.ceil((grid.steps - 2) / MOST_DELAYS), 1)
+    epochs = task.epochs or int(
+        np.clip(round(16_000 / task.samples), 15 if task.samples < 20_000 else 8, 100)
+    )
+    batch_size = task.batch_size or int(np.clip(task.samples // 8, 1, LINE_BATCH))
+    # The weights have settled once the sum of the epochs' rates is a few times the freedom.
+    rate = min(6 * freedom / epochs, FASTEST_LINE_RATE * min(LINE_BATCH / batch_size, 1))
+    return Recipe((), kernel, grid, spacing, epochs, batch_size, task.learning_rate or rate, freedom=freedom)
+
+
+def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
+    """Hidden layers whose τm is one of so many ``moments`` of the input's duration."""
+    kernel = task.kernel or _kernel(task, moments)
+    steps = task.input_steps or int(
+        np.clip(round(STEPS_PER_TAU * _moments(task, kernel)), FEWEST_STEPS, 2000)
+    )
+    dt = task.duration / steps if task.grid is None else task.grid.dt
+    spacing = max(round(kernel.tau_m / dt / 2), 1)
+    # Each layer needs time to answer the last input. An encoder's last spikes are its least telling ones.
+    answer = (len(hidden) + 1) * max(min(kernel.tau_m / dt, steps) * (0.4 if task.input_steps else 1), 1)
+    delayed = sum(
+        min(delays_of(layer, spacing)[-1], 2 * steps) for layer in hidden if isinstance(layer, Dense)
+    )
+    grid = task.grid or TimeGrid(steps + round(answer) + delayed, dt)
+    epochs = task.epochs or int(np.clip(round(2000 / math.sqrt(task.samples)), 4, 100))
+    batch_size = task.batch_size or int(np.clip(task.samples // 16, 4, 32 if task.samples < 20_000 else 64))
+    lost = 0.1 if task.spikes >= 30 else 0.0
+    shift = int(isinstance(hidden[0], Conv))
+    return Recipe(
+        hidden, kernel, grid, spacing, epochs, batch_size, task.learning_rate or HIDDEN_RATE, lost, shift
+    )
+
+
+def delays_of(layer: Dense, spacing: int) -> Sequence[int]:
+    """In steps."""
+    return range(0, layer.delays * spacing, spacing) if isinstance(layer.delays, int) else layer.delays
+
+
+def _kernel(task: Task, moments: float) -> Kernel:
+    dt = task.grid.dt if task.grid else task.duration / (task.input_steps or math.inf)
+    tau_m = max(task.duration / moments, dt)  # a shorter kernel would fade between two steps
+    return Kernel.normalized(tau_m, tau_m / 4)
+
+
+def _moments(task: Task, kernel: Kernel) -> float:
+    return round(task.duration / kernel.tau_m, 6)
