@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-from brian2 import NetworkOperation, StateMonitor
+from brian2 import StateMonitor
 from numpy.typing import NDArray
 
-from brian_caputron.brian.director import Director
-from brian_caputron.brian.layers import Layers, build_layers
+from brian_caputron.brian.director import run_script
+from brian_caputron.brian.layers import build_layers
 from brian_caputron.brian.support import runtime_target, state
 from brian_caputron.brian.tempotron import trials_of
-from brian_caputron.brian.trainer import CaputronTrainer
+from brian_caputron.brian.training.teacher import Teacher
 from brian_caputron.core.backend import Batch, Plastic
 from brian_caputron.core.dynamics import Dynamics, Trials
 from brian_caputron.core.inputs import Inputs
@@ -37,20 +37,18 @@ class Brian2Backend:
         rounds = -(-len(inputs) // copies)
         with runtime_target():
             layers = build_layers(inputs, dynamics, weights, copies=copies, plastic=False, suffix="_copies")
-            clock = layers.outputs.clock
             monitors = (
                 [StateMonitor(layers.outputs, "v", True, when="thresholds", name="v")] if traces else []
             )
 
             def script() -> Iterator[None]:
                 for start in range(0, len(inputs), copies):
-                    yield from (None for _ in range(steps - (start == 0)))
+                    yield from (None for _ in range(steps))
                     trials[start : start + copies].fill(trials_of(layers.outputs, copies))
                     layers.outputs.reset_trial()
                     layers.inputs.reset_trial()
 
-            director = Director(script())
-            director.run(NetworkOperation(director.advance, clock=clock, when="end"), *layers, *monitors)
+            run_script(script(), layers.outputs.clock, *layers, *monitors)
         if trials.traces is not None:
             by_round = monitors[0].v[:].reshape(copies, len(weights), rounds, steps).transpose(2, 0, 1, 3)
             trials.traces[:] = by_round.reshape(-1, len(weights), steps)[: len(inputs)]
@@ -69,43 +67,25 @@ class Brian2Backend:
             layers = build_layers(inputs, dynamics, plastic.weights, suffix="")
             if rule.momentum:
                 layers.synapses.last_update = plastic.last_update.ravel()
-            _BatchTrainer(layers, dynamics, rule).train(plastic, batches, on_batch)
+            outputs, last_step = layers.outputs, dynamics.grid.steps - 1
+            teacher = Teacher([layers.synapses], outputs, rule)
+            step, live = state(outputs, "step"), state(outputs, "live")
+            results = [state(outputs, name) for name in ("spike_step", "peak", "peak_step")]
 
+            def script() -> Iterator[None]:
+                for batch in batches:
+                    trials = Trials.blank(len(batch.samples), len(outputs))
+                    for n, sample in enumerate(batch.samples):
+                        layers.inputs.show(sample)
+                        while step[0] < last_step and live[0]:  # a trial that is decided is cut short
+                            yield
+                        trials.spike_steps[n], trials.peaks[n], trials.peak_steps[n] = results
+                        teacher.teach(batch.targets[n], batch.rates[n])
+                        outputs.reset_trial()
+                        layers.synapses.reset_trial()
+                    plastic.weights.flat[:] = state(layers.synapses, "w")
+                    if rule.momentum:
+                        plastic.last_update.flat[:] = state(layers.synapses, "last_update")
+                    on_batch(batch, trials)
 
-class _BatchTrainer(CaputronTrainer):
-    """Takes its samples, targets and rates from batches, and begins the next trial once one is decided."""
-
-    def __init__(self, layers: Layers, dynamics: Dynamics, rule: Rule) -> None:
-        trial = dynamics.grid.steps * layers.outputs.clock.dt
-        super().__init__(layers.synapses, [], trial, **vars(rule), name="trainer")
-        self._resting.active = False  # the script returns the network to rest
-        self._layers = layers
-        self._step, self._live = state(layers.outputs, "step"), state(layers.outputs, "live")
-
-    def train(
-        self, plastic: Plastic, batches: Iterable[Batch], on_batch: Callable[[Batch, Trials], None]
-    ) -> None:
-        self._director = Director(self._script(plastic, batches, on_batch))
-        self._director.advance()  # shows the first sample
-        self._director.run(self, *self._layers)
-
-    def _on_step(self) -> None:
-        if self._step[0] + 1 == self._trial_steps or not self._live[0]:
-            self._director.advance()
-
-    def _script(
-        self, plastic: Plastic, batches: Iterable[Batch], on_batch: Callable[[Batch, Trials], None]
-    ) -> Iterator[None]:
-        results = [state(self._outputs, name) for name in ("spike_step", "peak", "peak_step")]
-        for batch in batches:
-            trials = Trials.blank(len(batch.samples), len(self._outputs))
-            for n, sample in enumerate(batch.samples):
-                self._layers.inputs.show(sample)
-                yield  # Brian2 runs the trial
-                trials.spike_steps[n], trials.peaks[n], trials.peak_steps[n] = results
-                self._learn(batch.targets[n], batch.rates[n])
-                self._return_to_rest()
-            plastic.weights.flat[:] = state(self._synapses, "w")
-            if self._rule.momentum:
-                plastic.last_update.flat[:] = state(self._synapses, "last_update")
-            on_batch(batch, trials)
+            run_script(script(), outputs.clock, *layers)

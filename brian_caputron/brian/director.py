@@ -31,3 +31,10 @@ class Director:
         if not isinstance(self._outcome, StopIteration):
             # Brian2 answers Ctrl-C by ending the run quietly, which must not pass for a finished one.
             raise self._outcome or KeyboardInterrupt
+
+
+def run_script(script: Iterator[None], clock: Any, *objects: Any) -> None:
+    """Brian2 takes one step of ``objects`` for each ``yield`` of ``script``."""
+    director = Director(script)
+    director.advance()
+    director.run(NetworkOperation(director.advance, clock=clock, when="end", name="hook"), *objects)

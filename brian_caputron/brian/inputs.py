@@ -26,6 +26,11 @@ was_below = charge < {THRESHOLD}
 charge += drive
 """
 CROSSING = f"was_below and charge >= {THRESHOLD}"  # Equation 9
+ON_SHOW = """
+sample : integer (shared)
+is_spent : boolean (shared)  # a trainer has ended the trial of this sample
+"""
+LONG_BEFORE = -(2**31)  # the step of a paused PatternGroup
 
 
 class InputGroup(NeuronGroup):
@@ -39,19 +44,21 @@ class InputGroup(NeuronGroup):
         self._n_samples, self._copies = n_samples, check_count("copies", copies)
         # As an event, the spike needs no reset, which Brian2 would run in every step even if it were empty.
         options["events"] = {**options.get("events", {}), "spike": spike}
-        super().__init__(copies * n_inputs, f"{model}\nsample : integer (shared)", **options)
+        super().__init__(copies * n_inputs, model + ON_SHOW, **options)
 
     def show(self, sample: int) -> None:
         """Return to rest and begin to show ``sample``; further copies show the samples after it."""
         state(self, "sample")[:] = sample % self._n_samples
+        state(self, "is_spent")[:] = False
         self._begin()
 
     def reset_trial(self) -> None:
-        """Go on to the next sample. A ``CaputronTrainer`` does so for the source of its synapses."""
-        self.show(self._next_sample())
+        """Go on to the next sample. A ``CaputronTrainer`` does so between trials."""
+        self.show(int(state(self, "sample")[0]) + self._copies)
 
-    def _next_sample(self) -> int:
-        return int(state(self, "sample")[0]) + self._copies
+    def pause(self) -> None:
+        """Stay silent until the next ``show``."""
+        raise NotImplementedError
 
     def _on_show(self) -> NDArray[np.int64]:
         return (state(self, "sample")[0] + np.arange(self._copies)) % self._n_samples
@@ -93,6 +100,9 @@ class EncoderGroup(InputGroup):
         self.run_regularly(INTEGRATE, when="groups", name=f"{self.name}_integrate")
         self.drive = self._rows.drives(np.arange(copies) % len(rows)).ravel()
 
+    def pause(self) -> None:
+        state(self, "drive")[:] = 0
+
     def _begin(self) -> None:
         state(self, "drive")[:] = self._rows.drives(self._on_show()).ravel()
         state(self, "charge")[:] = 0
@@ -129,6 +139,15 @@ class PatternGroup(InputGroup):
             grid = TimeGrid(int(self._patterns.times.max(initial=0) / dt) + 2, dt)
             self._raster, self._merged_for = rasterize(self._patterns, grid), -1
         super().before_run(run_namespace)
+
+    def pause(self) -> None:
+        state(self, "step")[:] = LONG_BEFORE
+
+    def is_stream(self, trial: float) -> bool:
+        """Whether it holds one recording, which goes on past a trial of so many seconds."""
+        if self._n_samples > 1 or self._raster is None:
+            return False
+        return bool(self._raster.spikes(0)[1].max(initial=0) >= round(trial / self.clock.dt_))
 
     def _begin(self) -> None:
         state(self, "step")[:] = 0

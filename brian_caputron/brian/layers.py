@@ -65,6 +65,6 @@ def check_convertible(synapses: Any) -> None:
     """Before an estimator is made of ``synapses``, say what it cannot take over."""
     if not isinstance(synapses, TempotronSynapses):
         raise InputTypeError(f"from_brian needs TempotronSynapses, not a {type(synapses).__name__}.")
-    extras = {"the synapses' delays": state(synapses.pre, "delay").any(), "the term": synapses.target._term}
+    extras = {"the synapses' delays": state(synapses.pre, "delay").any(), "the term": synapses.target.term}
     for name in filter(extras.get, extras):
         warn(f"The estimator leaves out {name}, so it may answer differently.", CaputronWarning)

@@ -12,6 +12,7 @@ from brian_caputron.brian.support import on_clock_of, parent_of, state
 from brian_caputron.brian.tempotron import TempotronGroup
 from brian_caputron.core.checks import check_flag
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.core.network import Wiring
 from brian_caputron.errors import InputTypeError
 
 # Equation 4 needs the kernel at the output's peak, which is known only afterwards. So each spike first
@@ -59,16 +60,12 @@ class TempotronSynapses(Synapses):
                 f"The target must be a whole TempotronGroup, not a {type(target).__name__}. "
                 'To reach some of its neurons, use a condition: connect("j < 2").'
             )
-        if not (isinstance(source, SpikeSource) and "spike" in source.events):
-            raise InputTypeError(
-                "The source must be a group that spikes, such as a PoissonGroup or a NeuronGroup with a "
-                f"threshold, not {source!r:.60}."
-            )
+        check_source(source)
         self.plastic = check_flag("plastic", plastic)
         self._given_source = source  # a subgroup that stands in for it would not keep it alive
         fires_once = isinstance(parent_of(source), EncoderGroup)
         traces = START_TRACES if fires_once else SETTLE_KERNEL + ADVANCE_TRACES
-        on_pre = f"arriving = {_arriving(source, target)}" + (traces if plastic else "") + TRANSMIT
+        on_pre = f"arriving = {self._arriving(source, target)}" + (traces if plastic else "") + TRANSMIT
         options.setdefault("name", "tempotronsynapses*")
         repeats = isinstance(parent_of(source), PatternGroup)
         model = "w : 1" + "\nextra_spikes : integer" * repeats + TRACES * plastic
@@ -95,18 +92,25 @@ class TempotronSynapses(Synapses):
             for name in ("slow_trace", "fast_trace", "trace_step", "k_settled"):
                 state(self, name)[:] = 0
 
+    def _arriving(self, source: Any, target: TempotronGroup) -> str:
+        """The number of spikes that one event of the source stands for."""
+        if isinstance(parent_of(source), PatternGroup):
+            factors = ["(1 + extra_spikes)"]
+        else:
+            factors = ["spikes_in_step_pre" if "spikes_in_step" in source.variables else "1"]
+        if target.shunting:
+            factors.append(f"int(spike_step_post == {NO_STEP})")
+        if source.clock is not target.clock:  # a finer clock still ticks after the last step of a trial
+            factors.append("int(step_post >= 0)")
+        return "*".join(factors)
 
-def _arriving(source: Any, target: TempotronGroup) -> str:
-    """The number of spikes that one event of the source stands for."""
-    if isinstance(parent_of(source), PatternGroup):
-        factors = ["(1 + extra_spikes)"]
-    else:
-        factors = ["spikes_in_step_pre" if "spikes_in_step" in source.variables else "1"]
-    if target.shunting:
-        factors.append(f"int(spike_step_post == {NO_STEP})")
-    if source.clock is not target.clock:  # a finer clock still ticks after the last step of a trial
-        factors.append("int(step_post >= 0)")
-    return "*".join(factors)
+
+def check_source(source: Any) -> None:
+    if not (isinstance(source, SpikeSource) and "spike" in source.events):
+        raise InputTypeError(
+            "The source must be a group that spikes, such as a PoissonGroup or a NeuronGroup with a "
+            f"threshold, not {source!r:.60}."
+        )
 
 
 def _without_w(source: Any) -> Any:
@@ -118,10 +122,19 @@ def _without_w(source: Any) -> Any:
     return view
 
 
+def wiring_of(synapses: TempotronSynapses) -> Wiring:
+    """Sources are counted within their whole group, and delays in its steps, rounded as Brian2 does."""
+    source, target = (state(synapses, name).astype(np.int64) for name in ("_synaptic_pre", "_synaptic_post"))
+    delay = (state(synapses.pre, "delay") / synapses.source.clock.dt_ + 0.5).astype(np.int64)
+    return Wiring(source, target, np.broadcast_to(delay, source.shape), np.arange(len(source)))
+
+
 def kernel_at_peak(synapses: TempotronSynapses, chosen: NDArray[np.intp]) -> NDArray[np.float64]:
     """Equation 4 for the ``chosen`` synapses: ``SETTLE_KERNEL``, once more at the end of the trial."""
     outputs = synapses.target
-    lag = state(outputs, "peak_step")[state(synapses, "_synaptic_post")[chosen]]
+    lag = state(outputs, "peak_step" if outputs.readout == "peak" else "step")[
+        state(synapses, "_synaptic_post")[chosen]
+    ]
     lag -= state(synapses, "trace_step")[chosen]
     to_peak = np.maximum(lag, 0) * outputs.clock.dt_
     slow = state(synapses, "slow_trace")[chosen] * np.exp(-to_peak / state(outputs, "tau_m"))

@@ -61,6 +61,7 @@ AT_REST = {
     "step": -1,
     "live": True,
 }
+RETURN_TO_REST = "\n".join(f"{name} = {value}" for name, value in AT_REST.items())
 NOT_REFRACTORY = {"lastspike": -1e4, "not_refractory": True}  # as Brian2 starts them
 
 
@@ -150,6 +151,10 @@ class TempotronGroup(NeuronGroup):
     @property
     def reset(self) -> str | None:
         return self._reset
+
+    @property
+    def term(self) -> str:
+        return self._term
 
     @property
     def readout(self) -> str:

@@ -12,7 +12,7 @@ from brian_caputron.core.activity import Activity
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import Raster
-from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.network import Network, Wiring
 from brian_caputron.core.patterns import rasterize
 
 Array = NDArray[np.float64]
@@ -47,34 +47,37 @@ def gradients(
     spikes = [inputs, *(rasterize(patterns, grid) for patterns in activity.hidden)]
     in_potential = errors.T[:, :, None] * (activity.score_steps.T[:, :, None] == np.arange(grid.steps))
     for position, layer in reversed(list(enumerate(network.layers))):
-        in_arrival = _back_through_kernel(in_potential, layer, grid)
-        in_weights, in_spikes = _back_through_synapses(in_arrival, layer, _counts(spikes[position], grid))
+        in_arrival = back_through_kernel(in_potential, layer.kernel(grid.times))
+        sent = _counts(spikes[position], grid)
+        in_weights, in_spikes = back_through_synapses(in_arrival, layer.wiring(), layer.weights, sent)
         found.append((in_weights, in_potential.reshape(len(layer.bias), -1).sum(axis=1)))
         if position > 0:
             in_potential = in_spikes * surrogate_slope(activity.hidden_traces[position - 1].swapaxes(0, 1))
     return found[::-1]
 
 
-def _back_through_kernel(in_potential: Array, layer: Layer, grid: TimeGrid) -> Array:
+def back_through_kernel(in_potential: Array, kernel: Array) -> Array:
     """A weight that arrives at step k moves each later potential by K of the time between (Equation 4)."""
-    kernel, in_arrival = layer.kernel(grid.times), np.zeros_like(in_potential)
+    in_arrival = np.zeros_like(in_potential)
     for step in np.flatnonzero(in_potential.any(axis=(0, 1))):
         in_arrival[:, :, : step + 1] += in_potential[:, :, step, None] * kernel[step::-1]
     return in_arrival
 
 
-def _back_through_synapses(in_arrival: Array, layer: Layer, spikes: Array) -> tuple[Array, Array]:
+def back_through_synapses(
+    in_arrival: Array, wiring: Wiring, weights: Array, spikes: Array
+) -> tuple[Array, Array]:
     """The slopes in the weights, and in the spikes of the layer below."""
-    wiring, steps = layer.wiring(), spikes.shape[2]
-    in_weights, in_spikes = np.zeros(layer.weights.size), np.zeros_like(spikes)
-    for delay in layer.delays[layer.delays < steps]:
+    steps = spikes.shape[2]
+    in_weights, in_spikes = np.zeros(weights.size), np.zeros_like(spikes)
+    for delay in np.flatnonzero(np.bincount(wiring.delay)[:steps]):
         source, target, _, weight = (column[wiring.delay == delay] for column in wiring)
         sent = spikes[:, :, : steps - delay].reshape(len(spikes), -1)
         arrived = in_arrival[:, :, delay:].reshape(len(in_arrival), -1)
         in_weights += np.bincount(weight, (sent @ arrived.T)[source, target], len(in_weights))
-        matrix = csr_array((layer.weights.ravel()[weight], (source, target)), (len(sent), len(arrived)))
+        matrix = csr_array((weights.ravel()[weight], (source, target)), (len(sent), len(arrived)))
         in_spikes[:, :, : steps - delay] += (matrix @ arrived).reshape(len(sent), -1, steps - delay)
-    return in_weights.reshape(layer.weights.shape), in_spikes
+    return in_weights.reshape(weights.shape), in_spikes
 
 
 def _counts(raster: Raster, grid: TimeGrid) -> Array:

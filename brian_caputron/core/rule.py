@@ -92,7 +92,14 @@ def check_finite(weights: NDArray[np.float64]) -> None:
 
 
 def warn_if_stuck(weights: NDArray[np.float64], rule: Rule) -> None:
-    if rule.alpha < 1 and weights.size and (weights == weights[:, :1]).all(axis=1).any():
+    equal = weights[(weights == weights[:, :1]).all(axis=1), :1]
+    if (equal <= 0).any():
+        warn(
+            "The starting weights of an output are all equal and not above 0, so it never rises above rest, "
+            "and has no peak to learn from at any alpha. Start from random, positive weights.",
+            TrainingWarning,
+        )
+    elif rule.alpha < 1 and equal.size:
         warn(
             "The starting weights of an output are all equal, so with alpha < 1 it cannot learn: its "
             "update is proportional to a power of w − min(w). Start from random weights, or set alpha=1.",

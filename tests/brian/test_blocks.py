@@ -195,8 +195,8 @@ def test_mistakes_are_named():
         TempotronSynapses(source, outputs[:1])
     with pytest.raises(TypeError, match="must be a function"):
         CaputronTrainer(synapses, [0], trial=5 * ms, between_trials="v = 0")
-    with pytest.raises(ValueError, match="one length of time"):
-        CaputronTrainer(synapses, [0, 1], trial=[5, 10] * ms)
+    with pytest.raises(ValueError, match="one for each trial"):
+        CaputronTrainer(synapses, [0, 1], trial=[[5, 10]] * ms)
     with pytest.raises(ValueError, match="kernel must be"):
         TempotronGroup(2, kernel=(15, 5))
     with pytest.raises(b2.BrianObjectException) as failure:

@@ -4,10 +4,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain
 
 import numpy as np
-from brian2 import NetworkOperation
 from numpy.typing import NDArray
 
-from brian_caputron.brian.director import Director
+from brian_caputron.brian.director import run_script
 from brian_caputron.brian.layered.blocks import build_network, count_synapses
 from brian_caputron.brian.support import runtime_target, state
 from brian_caputron.brian.tempotron import score_steps
@@ -39,7 +38,7 @@ class Brian2LayeredBackend:
             def script() -> Iterator[None]:
                 found.append((yield from copies.trials(len(inputs), hidden, traces)))
 
-            copies.run(script())
+            run_script(script(), copies.layers.clock, copies.layers)
         return found[0]
 
     def train(
@@ -71,7 +70,7 @@ class Brian2LayeredBackend:
 
         with runtime_target():
             copies = _Copies(first.inputs, plastic.network, size, suffix="")
-            copies.run(script(copies))
+            run_script(script(copies), copies.layers.clock, copies.layers)
 
 
 class _Copies:
@@ -84,13 +83,6 @@ class _Copies:
         self.layers = build_network(inputs, network, copies=self.count, plastic=False, suffix=suffix)
         self.groups = (*self.layers.hidden, self.layers.outputs)
         self._weight_of_synapse = [layer.wiring().weight for layer in network.layers]
-
-    def run(self, script: Iterator[None]) -> None:
-        """Brian2 takes one step for each ``yield`` of ``script``."""
-        director = Director(script)
-        director.advance()
-        hook = NetworkOperation(director.advance, clock=self.layers.clock, when="end", name="hook")
-        director.run(hook, self.layers)
 
     def load(self, network: Network) -> None:
         for layer, synapses, weight in zip(

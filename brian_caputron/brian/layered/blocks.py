@@ -39,17 +39,24 @@ class NetworkLayers(BrianObject):
     add_to_magic_network = True
 
     def __init__(
-        self, inputs: Any, network: Network, *, copies: int = 1, plastic: bool = True, suffix: str = "*"
+        self,
+        inputs: Any,
+        network: Network,
+        *,
+        clock: Any,
+        copies: int = 1,
+        plastic: bool = True,
+        suffix: str = "*",
     ) -> None:
         check_synapses(network)
-        super().__init__(clock=inputs.clock, name=f"layers{suffix}")
+        super().__init__(clock=clock, name=f"layers{suffix}")
         self.inputs, self.trial = inputs, network.grid.steps * network.grid.dt * ms
         groups, synapses = [inputs], []
         for position, layer in enumerate(network.layers):
             is_last = position == len(network.layers) - 1
             name = "outputs" if is_last else f"hidden{position}"
             options = {"clock": self.clock, "namespace": {}}
-            group = TempotronGroup(
+            group = self._group(
                 copies * layer.n_neurons,
                 kernel=layer.kernel,
                 reset=layer.reset,
@@ -72,6 +79,9 @@ class NetworkLayers(BrianObject):
                 self.outputs, size=network.n_outputs, name=name, namespace={}
             )
             self.contained_objects.append(self.winner_take_all)
+
+    def _group(self, neurons: int, **options: Any) -> TempotronGroup:
+        return TempotronGroup(neurons, **options)
 
     def _synapses(self, source: Any, target: TempotronGroup, **options: Any) -> TempotronSynapses:
         return TempotronSynapses(source, target, **options)
@@ -105,7 +115,7 @@ def build_network(
     check_synapses(network)  # before there is a group that Brian2 would warn of as unused
     clock = Clock(network.grid.dt * ms, name=f"trial_clock{suffix}")
     source = input_group(inputs, copies=copies, clock=clock, name=f"inputs{suffix}", namespace={})
-    return NetworkLayers(source, network, copies=copies, plastic=plastic, suffix=suffix)
+    return NetworkLayers(source, network, clock=clock, copies=copies, plastic=plastic, suffix=suffix)
 
 
 def count_synapses(layer: Layer) -> int:

@@ -12,7 +12,7 @@ from brian2 import Clock, EventMonitor, Network, NeuronGroup, TimedArray, check_
 
 from brian_caputron.brian.inputs import CROSSING, ENCODER, INTEGRATE
 from brian_caputron.brian.synapses import SETTLE_KERNEL, TempotronSynapses
-from brian_caputron.brian.tempotron import AT_REST, TempotronGroup, WinnerTakeAll
+from brian_caputron.brian.tempotron import RETURN_TO_REST, TempotronGroup, WinnerTakeAll
 from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 
 RECORDED = ("spike_step", "peak", "peak_step")
@@ -140,8 +140,7 @@ def build_network(blueprint: Blueprint) -> Network:
         getattr(synapses, name).when, getattr(synapses, name).order = "end", order
 
     records = EventMonitor(outputs, "over", RECORDED, when="end", name="records")
-    return_to_rest = "\n".join(f"{name} = {value}" for name, value in AT_REST.items())
-    outputs.run_on_event("over", return_to_rest + NEXT_TRIAL, when="after_end")
+    outputs.run_on_event("over", RETURN_TO_REST + NEXT_TRIAL, when="after_end")
 
     network = Network(inputs, outputs, synapses, records)
     if dynamics.winner_take_all:
