@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from brian_caputron.core.quantile_fields import QuantileFields
     from brian_caputron.counter import CaputronCounter
     from brian_caputron.cumulants import CumulantPerceptron
+    from brian_caputron.decoding import decode
     from brian_caputron.loading import load
     from brian_caputron.network import CaputronNetwork
     from brian_caputron.search import SwarmSearchCV
@@ -38,6 +39,7 @@ _HOMES = {
     "SwarmSearchCV": "search",
     "TimeGrid": "core.grid",
     "crosscheck": "compare.lockstep",
+    "decode": "decoding",
     "load": "loading",
 }
 __all__ = [
@@ -57,6 +59,7 @@ __all__ = [
     "SwarmSearchCV",
     "TimeGrid",
     "crosscheck",
+    "decode",
     "load",
 ]
 

@@ -10,6 +10,7 @@ import typer
 
 from brian_caputron.cli.console import show_error, show_warning
 from brian_caputron.cli.crosscheck import crosscheck
+from brian_caputron.cli.decode import decode
 from brian_caputron.cli.explore import explore
 from brian_caputron.cli.export import export
 from brian_caputron.cli.predict import predict
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, search, crosscheck, export, explore):
+for command in (decode, train, predict, search, crosscheck, export, explore):
     app.command()(command)
 
 # 1 is kept for a cross-check that found a difference. The last two are as in sysexits.h and the shells.

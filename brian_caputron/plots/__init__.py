@@ -1,6 +1,7 @@
 """Figures. Each ``plot_`` function draws into the ``ax`` it is given, or a new one, and returns it."""
 
 from brian_caputron.plots.cumulants import plot_gain, plot_orders
+from brian_caputron.plots.decoding import decoding_figure
 from brian_caputron.plots.fields import plot_fields
 from brian_caputron.plots.kernel import plot_kernel
 from brian_caputron.plots.screen import show_or_save
@@ -12,6 +13,7 @@ from brian_caputron.plots.weights import plot_weights
 
 __all__ = [
     "COLOURS",
+    "decoding_figure",
     "plot_confusion",
     "plot_fields",
     "plot_gain",
