@@ -29,6 +29,14 @@ Paper = Annotated[bool, Option("--paper", help="Use the paper's recipe (for seri
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seed of the split, the start and the shuffling.")]
 Alpha = Annotated[float | None, Option(help="Order of the derivative, in (0, 1].", show_default=False)]
 Epochs = Annotated[int | None, Option(help="Passes over the training rows.", show_default=False)]
+Hidden = Annotated[
+    str | None,
+    Option(
+        metavar="LAYERS",
+        help="A network with these hidden layers: none, auto, 256,128, 128:delays=4, conv32x5:stride=2.",
+        show_default=False,
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print the report as one JSON object.")]
 FigurePath = Annotated[
     Path | None, Option("--figure", help="Where to write the figure.", show_default="NAME-COMMAND.png")
@@ -80,12 +88,6 @@ _CHOICES = {
 def with_data(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the flags for reading a training file. Its ``data`` then arrives as a ``DataSource``."""
     return _with_flags(command, _COLUMN_FLAGS | _FORMAT_FLAGS)
-
-
-def with_grouped_data(command: Callable[..., None]) -> Callable[..., None]:
-    """As ``with_data``, and ``--groups``, which fills the data set's ``groups``."""
-    groups = _flag(str, "COLUMN", "The session or block of each trial. Each stays whole within a fold.")
-    return _with_flags(command, _COLUMN_FLAGS | {"groups": groups} | _FORMAT_FLAGS)
 
 
 def with_new_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -19,7 +19,7 @@ def predict(
     model: options.ModelFile,
     data: Annotated[Any, Argument(metavar="DATA", parser=str, help="A file of new samples.")],
 ) -> None:
-    """Print the predicted label of each row of a file, as CSV."""
+    """Print the predicted label, or count, of each sample of a file, as CSV."""
     from brian_caputron.io.layout import Layout
     from brian_caputron.io.unlabelled import read_batches
     from brian_caputron.loading import load
@@ -28,16 +28,23 @@ def predict(
     if "backend" in fitted.get_params():  # all back ends give the same spikes
         fitted.set_params(backend="fast")
     layout = Layout.of(fitted)
-    title = data.hints.label or (layout and layout.names[layout.label]) or "label"
+    title = data.hints.label or (layout and layout.names[layout.label])
+    title = title or ("label" if hasattr(fitted, "classes_") else "count")
     for number, batch in enumerate(read_batches(Path(data.name).expanduser(), fitted, data.hints)):
-        answers = map(str, fitted.predict(batch.X).tolist())
-        labels = (
-            answers if batch.answered is None else (next(answers) if has else "" for has in batch.answered)
-        )
-        rows = [(title, "trial") if batch.trials else (title,)] if number == 0 else []
-        rows += zip(labels, batch.trials, strict=True) if batch.trials else zip(labels)
+        answers = fitted.predict(batch.X)  # a counter may have several outputs
+        titles = [f"{title} {n}" for n in range(answers.shape[1])] if answers.ndim > 1 else [title]
+        columns = [_in_place(own, batch.answered) for own in answers.reshape(len(answers), -1).T]
+        if batch.trials:
+            titles, columns = [*titles, "trial"], [*columns, batch.trials]
+        rows = [*([titles] if number == 0 else []), *zip(*columns, strict=True)]
         # UTF-8 whatever the locale, so that every label can be written
         write_out(sys.stdout.buffer, "".join(",".join(map(as_cell, row)) + "\n" for row in rows).encode())
+
+
+def _in_place(answers: Any, answered: Any) -> list[str]:
+    """With an empty text for each row that has no answer."""
+    texts = map(str, answers.tolist())
+    return list(texts) if answered is None else [next(texts) if has else "" for has in answered]
 
 
 @lru_cache(maxsize=10_000)

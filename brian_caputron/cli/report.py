@@ -46,10 +46,13 @@ def describe_perceptron(model: Any) -> str:
 
 
 def describe_caputron(model: Any) -> str:
-    outputs, inputs = model.weights_.shape
+    """The one-layer classifier, or a network with what it chose."""
+    network = model.network_
     source = "spike trains" if model.encoder_ is None else type(model.encoder_).__name__
     epochs = "1 epoch" if model.epochs_ == 1 else f"{model.epochs_} epochs"
-    return (
-        f"Caputron, alpha {model.alpha:g}, gamma {model.gamma!r}, {epochs}\n"
-        f"{inputs:,} inputs ({source}), {outputs:,} outputs, {model.grid_.steps:,} steps"
+    sizes = (
+        f"{network.n_inputs:,} inputs ({source}), {network.n_outputs:,} outputs, {network.grid.steps:,} steps"
     )
+    if hasattr(model, "summary_"):
+        return f"Caputron network, alpha {model.alpha:g}, {epochs}\n{model.summary_}\n{sizes}"
+    return f"Caputron, alpha {model.alpha:g}, gamma {model.gamma!r}, {epochs}\n{sizes}"

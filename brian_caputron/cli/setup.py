@@ -1,5 +1,6 @@
 """From a command's arguments to data, a model and places to write."""
 
+import math
 import os
 import re
 from dataclasses import replace
@@ -12,7 +13,9 @@ from sklearn.utils import _safe_indexing
 
 from brian_caputron.archive.npz import check_replaceable
 from brian_caputron.classifier import CaputronClassifier
+from brian_caputron.cli.hidden import parse_hidden
 from brian_caputron.cli.options import DataSource
+from brian_caputron.core.hidden import Conv
 from brian_caputron.core.labels import class_numbers, find_classes
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.datasets import NAMES, Dataset, load_dataset
@@ -42,14 +45,21 @@ def read_data(data: DataSource | str, flatten: bool = False) -> Dataset:
     return load_dataset(name)
 
 
-def caputron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> CaputronClassifier:
-    """The default recipe or the paper's, with each flag that was given."""
+def caputron_for(dataset: Dataset, paper: bool, seed: int, hidden: str | None = None, **flags: Any) -> Any:
+    """One layer, by the default recipe or the paper's; or the network that ``hidden`` spells.
+
+    It gets each flag that was given.
+    """
     if dataset.holds_series:
         raise InputError(
             f"{dataset.name} holds time series, but the Caputron takes rows or spike events. "
             "Use plain train for series, or --kind table to make a row of each."
         )
     given = {"random_state": seed, **{name: value for name, value in flags.items() if value is not None}}
+    if hidden is not None:
+        if paper:
+            raise InputError("The paper's recipe has one layer. Leave out --paper or --hidden.")
+        return _network_for(dataset, **parse_hidden(hidden), **given)
     if not paper:
         return CaputronClassifier(**given)
     if isinstance(dataset.X, SpikePatterns):  # the paper's 15 ms would cut a recording short
@@ -61,6 +71,18 @@ def caputron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> Capu
                 f"holds {column['as']}. Leave out --paper, or give that column to --ignore."
             )
     return CaputronClassifier.from_paper(dataset.name if dataset.name in PAPER_ALPHA else "sonar", **given)
+
+
+def _network_for(dataset: Dataset, **settings: Any) -> Any:
+    from brian_caputron.fitting.layered.images import settle_shape
+    from brian_caputron.network import CaputronNetwork
+
+    shape = dataset.facts.get("shape", ())  # of each sample, before it became a row
+    if len(shape) in (2, 3) and any(isinstance(layer, Conv) for layer in settings["hidden"] or ()):
+        settings["input_shape"] = settings.get("input_shape") or settle_shape(
+            None, (1, *shape)[-3:], math.prod(shape), convolves=True
+        )
+    return CaputronNetwork(**settings)
 
 
 def perceptron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> Any:

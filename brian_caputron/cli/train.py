@@ -31,6 +31,10 @@ def train(
     backend: Annotated[
         str | None, Option(help="The simulator: fast, brian2 or standalone.", show_default="fast")
     ] = None,
+    hidden: options.Hidden = None,
+    one_layer: Annotated[
+        bool, Option("--one-layer", help="For spikes too, train one layer whose neurons fire once.")
+    ] = False,
     out: options.Out = None,
     figure: options.FigurePath = None,
     no_figure: options.NoFigure = False,
@@ -39,13 +43,15 @@ def train(
     """Train a classifier, and score it on rows that it has not seen."""
     from brian_caputron.cli import setup
 
+    if one_layer and hidden is not None:
+        raise InputError("--one-layer has no hidden layers. Leave out --one-layer or --hidden.")
     setup.check_out(out, data)
-    dataset = setup.read_data(data)
+    dataset = setup.read_data(data, flatten=one_layer or hidden is not None)
     figure = setup.figure_path(figure, no_figure, f"{dataset.name}-train.png")
     if out and figure and out.resolve() == figure.resolve():
         raise InputError(f"--out and the figure are both {out}. Name two files.")
     model_for = setup.perceptron_for if dataset.holds_series else setup.caputron_for
-    model = model_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend)
+    model = model_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend, hidden=hidden)
     trial = _try_perceptron if dataset.holds_series else _try_caputron
     training, test = setup.hold_out(dataset, seed)
     lines, facts = trial(model, training, test, figure)
@@ -60,6 +66,8 @@ def train(
         out
         and f"{out}, fitted on {'all' if dataset.test is None else 'the'} {len(dataset.y):,} training rows"
     )
+    if saved and facts.get("summary") != getattr(model, "summary_", None):
+        saved += f"\n{model.summary_}"  # it chose again
     print_report(
         {"Data": describe_data(dataset, classes), **lines, "Saved": saved, "Figure": figure},
         {**facts, **data_facts(dataset, classes), "out": out, "figure": figure},
@@ -87,9 +95,11 @@ def _try_caputron(
     lines = {
         "Model": describe_caputron(model),
         "Training": f"{len(training[1]):,} rows in {seconds:.1f} s on the {model.backend} back end",
-        "Accuracy": f"{accuracy:.1%} on {len(predicted):,} held-out rows after the last epoch "
-        f"(ties {last['validation_ties']:.1%}, silence {last['validation_silence']:.1%})",
+        "Accuracy": f"{accuracy:.1%} on {len(predicted):,} held-out rows after the last epoch",
     }
+    if hasattr(model, "summary_"):
+        return lines, {"accuracy": accuracy, "summary": model.summary_}
+    lines["Accuracy"] += f" (ties {last['validation_ties']:.1%}, silence {last['validation_silence']:.1%})"
     return lines, {"accuracy": accuracy}
 
 

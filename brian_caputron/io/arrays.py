@@ -21,7 +21,8 @@ _LABELS = ("y", "labels", "label", "target", "targets", "classes")
 def read_npz(path: Path, kind: str | None) -> tuple[Samples, Samples | None]:
     """The samples and their labels, if any; and those of a test set, if the file has one.
 
-    Samples of two dimensions are rows and those of three are series, unless ``kind`` says otherwise.
+    Samples of two dimensions are rows and those of three are series, unless ``kind`` says otherwise. With
+    ``"table"`` they keep their shape.
     """
     arrays = read_arrays(path, MAX_FILE_BYTES)
     main = _part(arrays, "train", kind) or _by_shape(arrays, kind) or _part(arrays, "", kind)
@@ -65,4 +66,4 @@ def _checked(X: NDArray[Any], y: NDArray[Any] | None, kind: str | None) -> Sampl
     if kind == "series" or (X.ndim == 3 and kind != "table"):
         return X.reshape(len(X), -1, X.shape[-1]), y
     check_shape(len(X), X[0].size)
-    return X.reshape(len(X), -1), y
+    return X, y

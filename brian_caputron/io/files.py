@@ -39,6 +39,8 @@ def _read_arrays(path: Path, hints: Hints) -> Dataset:
         if any(columns) or hints.align or hints.window or hints.kind == "events":
             raise InputError("it holds arrays, so --label and the other flags about columns do not apply.")
     (X, y), test = _labelled_arrays(path, hints)
+    facts = {"shape": X.shape[1:]} if hints.kind == "table" else {}
+    X = as_rows(X, hints.kind)
     notes = [f"Read as {_shape(X)}"]
     if test is None and (twin := find_test_file(path)):
         test = _labelled_arrays(twin, hints)[0]
@@ -47,7 +49,12 @@ def _read_arrays(path: Path, hints: Hints) -> Dataset:
         notes.append("Published test set: the file's own")
     if test is not None and (new := set(test[1].tolist()) - set(y.tolist())):
         raise InputError(f"{path.name}: the test set has labels that training lacks: {some(map(repr, new))}.")
-    return Dataset(path.name, X, y, test, tuple(notes))
+    test = test and (as_rows(test[0], hints.kind), test[1])
+    return Dataset(path.name, X, y, test, tuple(notes), facts=facts)
+
+
+def as_rows(X: Any, kind: str | None) -> Any:
+    return X.reshape(len(X), -1) if kind == "table" else X
 
 
 def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[Any, Any]:
@@ -56,14 +63,12 @@ def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[An
         with reading(path):
             return read_npz(path, kind)
     X, y = read_series(path, encoding)
-    if kind != "table":
-        return (X, y), None
-    if isinstance(X, list):
+    if kind == "table" and isinstance(X, list):
         raise InputError(
             f"{path.name}: its series differ in length, so they cannot be the Caputron's rows. Plain train "
             "takes them."
         )
-    return (X.reshape(len(X), -1), y), None
+    return (X, y), None
 
 
 def _labelled_arrays(path: Path, hints: Hints) -> tuple[Any, Any]:

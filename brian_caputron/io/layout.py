@@ -65,6 +65,11 @@ def kind_of_model(model: Any) -> str:
     return "series" if not hasattr(model, "encoder_") else "events" if model.encoder_ is None else "table"
 
 
+def classes_of(model: Any) -> list[Any]:
+    """A counter has none."""
+    return model.classes_.tolist() if hasattr(model, "classes_") else []
+
+
 def categories_of(model: Any) -> dict[int, list[Any]]:
     return getattr(model, "categories_", {})
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, warn
 from brian_caputron.io import as_trained, events
-from brian_caputron.io.files import ARRAY_FORMATS, read_samples
+from brian_caputron.io.files import ARRAY_FORMATS, as_rows, read_samples
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import as_frame, as_series, read_blocks
-from brian_caputron.io.layout import Layout, categories_of, kind_of_model, layout_of
+from brian_caputron.io.layout import Layout, categories_of, classes_of, kind_of_model, layout_of
 from brian_caputron.io.limits import reading
 from brian_caputron.io.matching import find_fields
 from brian_caputron.io.notation import fold, shorten, some, some_lines
@@ -57,7 +57,7 @@ def read_batches(path: Path, model: Any, hints: Hints) -> Iterator[Batch]:
 def _table_batches(path: Path, model: Any, layout: Layout, hints: Hints) -> Iterator[Batch]:
     kind, categories = kind_of_model(model), [v for own in categories_of(model).values() for v in own]
     only = OnlyColumn(layout.fields[0], frozenset(fold(str(own)) for own in categories), layout.separator)
-    expected = as_trained.expected_of(layout, [*model.classes_.tolist(), *categories])
+    expected = as_trained.expected_of(layout, [*classes_of(model), *categories])
     with open_table(path, hints, expected, None if layout.fields[1:] else only) as table:
         reader = ValueReader(table, hints, layout.usual)
         if kind == "events":
@@ -100,7 +100,7 @@ class _Places:
 def _frames(
     table: Table, reader: ValueReader, model: Any, layout: Layout
 ) -> Iterator[tuple[pd.DataFrame, NDArray[np.int64]]]:
-    positions = find_fields(table, layout, model.classes_.tolist())
+    positions = find_fields(table, layout, classes_of(model))
     unknown: dict[str, dict[str, None]] = {}
     blank: list[int] = []
     takes_gaps = kind_of_model(model) == "series" or model.encoder_.accepts_missing
@@ -131,7 +131,7 @@ def _frames(
 
 
 def _event_batch(table: Table, reader: ValueReader, model: Any, layout: Layout, hints: Hints) -> Batch:
-    roles = as_trained.find_event_roles(table, layout, model.classes_.tolist(), model.n_features_in_)
+    roles = as_trained.find_event_roles(table, layout, classes_of(model), model.n_features_in_)
     blocks = read_blocks(table)
     columns, name = [Column.of(table, blocks, n) for n in roles], table.names[roles[-1]]
     spikes, X = as_trained.as_patterns(columns, name, reader, layout, model.n_features_in_, hints)
@@ -155,6 +155,7 @@ def _array_batches(path: Path, model: Any, layout: Layout | None, hints: Hints) 
     if kind == "series" or layout is None:
         yield Batch(X)
         return
+    X = as_rows(X, kind)
     if X.shape[1] != len(layout.fields):
         raise InputError(
             f"{path.name}: it has {X.shape[1]} columns, but the model uses {len(layout.fields)}."
