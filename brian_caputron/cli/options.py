@@ -90,6 +90,12 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
     return _with_flags(command, _COLUMN_FLAGS | _FORMAT_FLAGS)
 
 
+def with_grouped_data(command: Callable[..., None]) -> Callable[..., None]:
+    """As ``with_data``, and ``--groups``, which fills the data set's ``groups``."""
+    groups = _flag(str, "COLUMN", "The session or block of each trial. Each stays whole within a fold.")
+    return _with_flags(command, _COLUMN_FLAGS | {"groups": groups} | _FORMAT_FLAGS)
+
+
 def with_new_data(command: Callable[..., None]) -> Callable[..., None]:
     """As ``with_data``, for a command whose model has settled the columns."""
     label = _flag(str, "NAME", "The heading of the labels that are printed. Unless given, that of training.")
