@@ -89,6 +89,10 @@ class Layer:
         """The bias of each neuron."""
         return np.repeat(self.bias, self.n_neurons // len(self.bias))
 
+    def kernels_at_end(self, grid: TimeGrid) -> NDArray[np.float64]:
+        """K at the last step, of a spike sent at each step through each delay: (steps, delays)."""
+        return self.kernel(grid.dt * (np.arange(grid.steps)[::-1, None] - self.delays))
+
     def wiring(self, channels: int | None = None) -> Wiring:
         """Every synapse, neuron by neuron; or only those of the first ``channels`` rows of the weights."""
         rows = self.weights[:channels].shape

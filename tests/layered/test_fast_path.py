@@ -41,12 +41,15 @@ def test_a_potential_of_exactly_one_fires():
     assert neurons[times == 0].tolist() == [0]
 
 
-def test_a_long_delay_line_skips_only_what_has_faded():
-    rng = np.random.default_rng(0)
-    layer = Layer(rng.normal(size=(2, 9, 100)), 2 * np.arange(100), np.zeros(2), Kernel(1.0, 0.25), None)
+def test_a_long_delay_line_trains_on_the_scores_that_it_predicts_with():
+    rng, heard = np.random.default_rng(0), []
+    layer = Layer(rng.normal(size=(2, 9, 100)), 2 * np.arange(100), np.ones(2), Kernel(1.0, 0.25), None)
     network, inputs = Network(TimeGrid(200, 0.5), (layer,), "end"), drawn.raster(9)
-    whole = LayeredBackend().simulate(inputs, network, traces=True).traces[:, :, -1]
-    np.testing.assert_allclose(LayeredBackend().simulate(inputs, network).scores, whole, atol=1e-13)
+    rule = NetworkRule(0.8, (1.0,), metric=Metric(np.zeros((9, 100)), np.eye(100), np.ones((9, 100)), 0.0))
+    batch = Batches(inputs, np.arange(6), np.arange(6) % 2, np.ones(6), np.zeros(1), 6)
+    backend = LayeredBackend(precision=np.float64)
+    backend.train(PlasticNetwork.at_rest(network), rule, [batch], lambda _, scores, __: heard.append(scores))
+    np.testing.assert_allclose(heard[0], backend.simulate(inputs, network).scores, atol=1e-13)
 
 
 def trained_both_ways(kind, alpha, precision, numpy_alpha=None):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from brian_caputron.core.activity import Activity, check_trace_size
 from brian_caputron.core.inputs import Inputs, Raster
 from brian_caputron.core.network import Network
 from brian_caputron.core.network_backend import Batches, OnBatches
-from brian_caputron.core.network_rule import Metric, NetworkRule, PlasticNetwork, parameters_of
+from brian_caputron.core.network_rule import NetworkRule, PlasticNetwork, parameters_of
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError, UnsupportedError
 from brian_caputron.fast.encode import as_raster, rows_at_once
-from brian_caputron.fast.layered import forward, update
-from brian_caputron.fast.layered.layout import LANES, Layout, padded
+from brian_caputron.fast.layered import forward, hidden_rule, line_rule
+from brian_caputron.fast.layered.layout import Layout, padded
+from brian_caputron.fast.layered.steps import Learning, Settings
 from brian_caputron.fast.threads import in_threads
 
 # Python sees Ctrl-C only between compiled calls. This much ``work_of`` takes a fraction of a second.
@@ -29,11 +31,10 @@ def work_of(network: Network, spikes: float, batch_size: float = math.inf) -> fl
     work = 0.0
     for layer in network.layers:
         neurons, rows = padded(layer.n_neurons), layer.weights[0].size
-        synapses = neurons * rows / layer.n_inputs  # of each input
-        if network.readout == "end":  # most have faded, but no trial is skipped
-            synapses = min(synapses, 32 * neurons)
-        cells = network.grid.steps * neurons
-        work += spikes * synapses + 10 * cells + 20 * rows * padded(len(layer.weights)) / batch_size
+        cells, weights = network.grid.steps * max(neurons, 48), rows * padded(len(layer.weights))
+        if network.readout == "end":  # a spike leaves its K in about 16 of a delay line's synapses
+            return 40 * spikes + 3 * min(16 * spikes, rows) * neurons + 40 * weights / batch_size
+        work += spikes * neurons * rows / layer.n_inputs + 10 * cells + 20 * weights / batch_size
         spikes = cells / 15
     return work
 
@@ -47,7 +48,7 @@ class LayeredBackend:
     def simulate(
         self, inputs: Inputs, network: Network, hidden: bool = False, traces: bool = False
     ) -> Activity:
-        layout = _layout(network, np.float64, scores_only=not traces)
+        layout = _layout(network, np.float64)
         weights, shape = layout.packed(parameters_of(network)), (len(inputs), network.n_outputs)
         scores, score_steps = np.empty(shape), np.empty(shape, np.int32)
         if hidden or traces:
@@ -71,46 +72,37 @@ class LayeredBackend:
         self, plastic: PlasticNetwork, rule: NetworkRule, schedule: Iterable[Batches], on_batches: OnBatches
     ) -> None:
         network = plastic.network
-        layout = _layout(network, self.precision, scores_only=True)
+        layout = _layout(network, self.precision)
         kept = (plastic.parameters, plastic.means, plastic.squares)
         weights, means, squares = packed = [layout.packed(values) for values in kept]
-        lowest, per_height = (layout.zeros(layout.plan.layers["width"].max()) for _ in range(2))
-        learning = update.Learning(weights, layout.zeros(len(weights)), means, squares, lowest, per_height)
-        scratch, settings = layout.scratch(), _settings(rule, layout)
+        by_channel = (layout.zeros(layout.plan.layers["width"].max()) for _ in range(3))
+        learning = Learning(weights, layout.zeros(len(weights)), means, squares, *by_channel)
+        settings = Settings(
+            float(rule.alpha), np.array(rule.scales, float), float(rule.bias_scale), float(rule.confident)
+        )
+        if rule.metric is None:
+            train = partial(hidden_rule.train, layout.plan, layout.scratch())
+        else:
+            train = partial(line_rule.train, layout.plan, line_rule.line_of(layout, rule.metric))
         for batches in schedule:
             scores = np.empty((len(batches.targets), network.n_outputs))
             spike_counts = np.zeros(len(network.layers) - 1, np.int64)
-            outcome = (scores, np.empty(network.n_outputs, np.int32), spike_counts)
-            lessons = (batches.targets, batches.importance, batches.rates, batches.size)
-            raster = _arrays(batches.inputs)
-            update.train(layout.plan, learning, scratch, settings, raster, lessons, plastic.updates, outcome)
+            lessons = (batches.targets, batches.importance, batches.rates, batches.size, plastic.updates)
+            train(learning, settings, _arrays(batches.inputs), lessons, (scores, spike_counts))
             plastic.updates += len(batches.rates)
             for flat, values in zip(packed, kept, strict=True):
                 layout.unpack(flat, values)
             on_batches(batches, scores, spike_counts)
 
 
-def _layout(network: Network, precision: Any, scores_only: bool) -> Layout:
+def _layout(network: Network, precision: Any) -> Layout:
     if network.winner_take_all or any(layer.shunting for layer in network.layers):
         raise UnsupportedError("Winner-take-all and shunting exist in CaputronClassifier only.")
-    return Layout(network, precision, scores_only)
+    return Layout(network, precision)
 
 
 def _arrays(raster: Raster) -> tuple[NDArray[Any], ...]:
     return raster.offsets, raster.indices, raster.steps
-
-
-def _settings(rule: NetworkRule, layout: Layout) -> update.Settings:
-    metric = rule.metric or Metric(np.empty((0, 0)), np.empty((1, 0)), np.empty((0, 0)), 0.0)
-    mean, windows, gains = (
-        np.array(values, layout.precision, order="C")
-        for values in (metric.mean, metric.basis.T, metric.gains)
-    )
-    covers = windows != 0
-    spans = np.column_stack([covers.argmax(axis=1), covers.shape[1] - covers[:, ::-1].argmax(axis=1)])
-    sizes = np.array(rule.scales, np.float64), float(rule.bias_scale), float(rule.confident)
-    room = layout.zeros(len(metric.basis) * LANES)
-    return update.Settings(float(rule.alpha), *sizes, mean, windows, spans, gains, float(metric.decay), room)
 
 
 def _record(raster: Raster, layout: Layout, weights: NDArray[Any], blank: Activity, traces: bool) -> Activity:

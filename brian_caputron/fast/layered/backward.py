@@ -20,33 +20,18 @@ from brian_caputron.fast.lanes import (
     where_greater,
     zeros_for,
 )
-from brian_caputron.fast.layered.forward import clear, last_cells, links_of, spikes_into, unsigned
+from brian_caputron.fast.layered.forward import clear, last_cells, links_of, spikes_into
 from brian_caputron.fast.layered.lane_math import magnitude
-from brian_caputron.fast.layered.layout import BLOCK, LANES
+from brian_caputron.fast.layered.layout import BLOCK, LANES, unsigned
 
 
 @subroutine
-def mark_errors(
-    plan: Any, scratch: Any, scores: Any, score_steps: Any, target: int, importance: float, confident: float
-) -> bool:
-    """Put Ψ at the step of each output's score. False if the trial has nothing to teach."""
-    highest, total = scores[0], 0.0
-    for score in scores:
-        highest = max(highest, score)
-    for score in scores:
-        total += np.exp(score - highest)
-    if np.exp(scores[target] - highest) / total > confident:
-        return False
-    outputs = plan.layers[-1]
+def add_gradient(plan: Any, learning: Any, scratch: Any, raster: Any, trial: int) -> None:
+    outputs, weights, gradient = plan.layers[len(plan.layers) - 1], learning.weights, learning.gradient
     clear(scratch.potentials, outputs.cells, outputs.cells + plan.steps * outputs.size)
-    for output in range(len(scores)):
-        error = np.exp(scores[output] - highest) / total - (output == target)
-        scratch.potentials[outputs.cells + score_steps[output] * outputs.size + output] = importance * error
-    return True
-
-
-@subroutine
-def add_gradient(plan: Any, weights: Any, gradient: Any, scratch: Any, raster: Any, trial: int) -> None:
+    for output in range(outputs.channels):
+        cell = outputs.cells + scratch.score_steps[output] * outputs.size + output
+        scratch.potentials[cell] = learning.errors[output]
     for position in range(len(plan.layers) - 1, -1, -1):
         _back_through_kernel(plan, position, gradient, scratch)
         neurons, steps = spikes_into(plan, scratch, raster, trial, position)
@@ -81,7 +66,7 @@ def _credit_synapses(plan: Any, position: int, gradient: Any, neurons: Any, step
     too_late = last_cells(plan, layer)
     for spike in range(len(neurons)):
         now = cells + steps[spike] * size
-        for link in links_of(plan, sources + neurons[spike], steps[spike]):
+        for link in links_of(plan, sources + neurons[spike]):
             cell, row = now + plan.arrival[link], plan.row[link]
             if cell >= too_late:
                 break
@@ -107,7 +92,7 @@ def _pass_down(plan: Any, position: int, weights: Any, scratch: Any) -> None:
                 neuron = 64 * word + np.int64(trailing_zeros(marks))
                 marks &= marks - unsigned(1)
                 total = zeros_for(BLOCK, weights)
-                for link in links_of(plan, sources + neuron, step):
+                for link in links_of(plan, sources + neuron):
                     cell, row = now + plan.arrival[link], plan.row[link]
                     if cell >= too_late:
                         break

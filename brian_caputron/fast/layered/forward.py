@@ -7,21 +7,19 @@ import numpy as np
 from brian_caputron.core.compiled import entry_point, inlined, subroutine
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.fast.lanes import greater_bits, load, store, trailing_zeros, where_greater
-from brian_caputron.fast.layered.layout import BLOCK, LANES, ONCE, SUBTRACT, ZERO
-
-unsigned = np.uint64  # an index that numba need not check for a sign
+from brian_caputron.fast.layered.layout import BLOCK, LANES, ONCE, SUBTRACT, ZERO, unsigned
 
 
 @entry_point
 def simulate(plan: Any, weights: Any, scratch: Any, raster: Any, scores: Any, score_steps: Any) -> None:
     for trial in range(len(scores)):
-        run_trial(plan, weights, scratch, raster, trial, scores[trial], score_steps[trial])
+        run_trial(plan, weights, scratch, raster, trial, scores[trial])
+        for output in range(len(scratch.score_steps)):
+            score_steps[trial, output] = scratch.score_steps[output]
 
 
 @subroutine
-def run_trial(
-    plan: Any, weights: Any, scratch: Any, raster: Any, trial: int, scores: Any, score_steps: Any
-) -> None:
+def run_trial(plan: Any, weights: Any, scratch: Any, raster: Any, trial: int, scores: Any) -> None:
     for position in range(len(plan.layers)):
         neurons, steps = spikes_into(plan, scratch, raster, trial, position)
         _transmit(plan, position, weights, neurons, steps, scratch.arriving)
@@ -35,7 +33,7 @@ def run_trial(
                 > scratch.potentials[cell + best * outputs.size]
             ):
                 best = step
-        scores[output], score_steps[output] = scratch.potentials[cell + best * outputs.size], best
+        scores[output], scratch.score_steps[output] = scratch.potentials[cell + best * outputs.size], best
 
 
 @subroutine
@@ -51,9 +49,8 @@ def spikes_into(plan: Any, scratch: Any, raster: Any, trial: int, position: int)
 
 
 @inlined
-def links_of(plan: Any, source: int, step: int) -> Any:
-    first, stop = plan.first[unsigned(source)], plan.first[unsigned(source + 1)]
-    return range(unsigned(first) + unsigned(plan.faded[unsigned(step)]), unsigned(stop))
+def links_of(plan: Any, source: int) -> Any:
+    return range(unsigned(plan.first[unsigned(source)]), unsigned(plan.first[unsigned(source + 1)]))
 
 
 @inlined
@@ -76,7 +73,7 @@ def _transmit(plan: Any, position: int, weights: Any, neurons: Any, steps: Any, 
     clear(arriving, cells, too_late)
     for spike in range(len(neurons)):
         now = cells + steps[spike] * size
-        for link in links_of(plan, sources + neurons[spike], steps[spike]):
+        for link in links_of(plan, sources + neurons[spike]):
             cell, row = now + plan.arrival[link], plan.row[link]
             if cell >= too_late:
                 break

@@ -17,6 +17,7 @@ from brian_caputron.fast.lanes import aligned_zeros
 
 LANES = 16
 BLOCK = (0,) * LANES
+unsigned = np.uint64  # an index that numba need not check for a sign
 ONCE, SUBTRACT, ZERO, NEVER = range(len(RESETS))
 
 # Added to whatever decays in float32, which would otherwise sink to the subnormal numbers that slow a CPU.
@@ -34,14 +35,12 @@ _LAYER = np.dtype(
 class Plan(NamedTuple):
     """The links ``first[s]:first[s + 1]`` of a source s each add the weights from ``row`` on to the cells
     from ``arrival`` on. A cell is one neuron at one step, and ``arrival`` counts from the step of the spike.
-    A spike at step k skips the first ``faded[k]`` of its links.
     """
 
     layers: NDArray[np.void]
     first: NDArray[np.uint32]
     row: NDArray[np.uint32]
     arrival: NDArray[np.uint32]
-    faded: NDArray[np.uint32]
     steps: int
     reads_end: bool
     below_threshold: float
@@ -56,6 +55,7 @@ class Scratch(NamedTuple):
     spike_neurons: NDArray[np.int32]
     spike_steps: NDArray[np.int32]
     spike_counts: NDArray[np.int64]
+    score_steps: NDArray[np.int32]
     slow: NDArray[Any]
     fast: NDArray[Any]
     spent: NDArray[Any]
@@ -64,9 +64,7 @@ class Scratch(NamedTuple):
 
 
 class Layout:
-    """With ``scores_only``, a delay line's potentials are right at the last step alone."""
-
-    def __init__(self, network: Network, precision: Any, scores_only: bool = False) -> None:
+    def __init__(self, network: Network, precision: Any) -> None:
         self.network, self.precision = network, precision
         steps, table = network.grid.steps, np.zeros(len(network.layers), _LAYER)
         self.places = [_places(layer) for layer in network.layers]
@@ -94,7 +92,6 @@ class Layout:
             first=np.cumsum(np.concatenate([[0], *counts])).astype(np.uint32),
             row=np.concatenate(rows).astype(np.uint32),
             arrival=np.concatenate(arrivals).astype(np.uint32),
-            faded=_faded_links(network, precision) if scores_only else np.zeros(steps, np.uint32),
             steps=steps,
             reads_end=network.readout == "end",
             below_threshold=float(np.nextafter(precision(THRESHOLD), precision(0))),
@@ -113,6 +110,7 @@ class Layout:
             np.empty(self.n_cells, np.int32),
             np.empty(self.n_cells, np.int32),
             np.zeros(len(self.places), np.int64),
+            np.zeros(self.network.n_outputs, np.int32),
             self.zeros(widest),
             self.zeros(widest),
             self.zeros(widest),
@@ -160,15 +158,6 @@ class Layout:
 
 def padded(channels: int) -> int:
     return -(-channels // LANES) * LANES
-
-
-def _faded_links(network: Network, precision: Any) -> NDArray[np.uint32]:
-    """How many of a delay line's synapses deliver a spike so early that only rounding is left at the end."""
-    layer, grid = network.layers[0], network.grid
-    if len(network.layers) > 1 or network.readout != "end" or layer.reset is not None:
-        return np.zeros(grid.steps, np.uint32)
-    lasts = -math.log(np.finfo(precision).eps) * layer.kernel.tau_m / grid.dt
-    return np.searchsorted(layer.delays, np.arange(grid.steps)[::-1] - lasts).astype(np.uint32)
 
 
 def _places(layer: Layer) -> NDArray[np.int64]:

@@ -58,7 +58,7 @@ class Windows:
 def kernels_in_windows(raster: Raster, line: Network, windows: Windows) -> NDArray[np.float32]:
     """Equation 4 at the last step, summed over each window's delays: (samples, inputs, windows)."""
     layer, grid = line.layers[0], line.grid
-    by_step = layer.kernel(grid.dt * (np.arange(grid.steps)[::-1, None] - layer.delays)) @ windows.basis
+    by_step = layer.kernels_at_end(grid) @ windows.basis
     by_step[by_step < 1e-12] = 0  # or their squares would be subnormal, and slow
     own = slice(raster.offsets[0], raster.offsets[-1])
     rows = np.repeat(np.arange(len(raster)) * raster.n_inputs, np.diff(raster.offsets)) + raster.indices[own]

@@ -15,7 +15,7 @@ STEPS_PER_TAU = 4  # of τm, and so one step for τs
 FEWEST_STEPS = 60  # over the input's duration, in a network with hidden layers
 HEADROOM = 1.05  # a new trial's spikes may come a little later than any in training
 HIDDEN_RATE = 0.05
-LINE_BATCH, FASTEST_LINE_RATE = 16, 6.0
+LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,12 @@ def line_recipe(task: Task, moments: float, freedom: float) -> Recipe:
         steps = task.input_steps or STEPS_PER_TAU * min(math.ceil(_moments(task, kernel)), 256)
         grid = TimeGrid(2 + (task.input_steps or round(HEADROOM * steps)), task.duration / steps)
     spacing = max(round(kernel.tau_m / grid.dt), math.ceil((grid.steps - 2) / MOST_DELAYS), 1)
-    epochs = task.epochs or int(
-        np.clip(round(16_000 / task.samples), 15 if task.samples < 20_000 else 8, 100)
-    )
+    # The weights have settled once the epochs times the highest rate are a few times the freedom.
+    settled = 6 * freedom
+    fewest = max(15, round(settled / FASTEST_LINE_RATE)) if task.samples < 10_000 else 8
+    epochs = task.epochs or int(np.clip(round(12_000 / task.samples), fewest, 100))
     batch_size = task.batch_size or int(np.clip(task.samples // 8, 1, LINE_BATCH))
-    # The weights have settled once the sum of the epochs' rates is a few times the freedom.
-    rate = min(6 * freedom / epochs, FASTEST_LINE_RATE * min(LINE_BATCH / batch_size, 1))
+    rate = min(settled / epochs, FASTEST_LINE_RATE * min(LINE_BATCH / batch_size, 1))
     return Recipe((), kernel, grid, spacing, epochs, batch_size, task.learning_rate or rate, freedom=freedom)
 
 
