@@ -10,7 +10,7 @@ from brian_caputron.core.labels import accuracy
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.fast.encode import as_patterns
 from brian_caputron.fitting.backends import count_threads
-from brian_caputron.fitting.columns import Categories
+from brian_caputron.fitting.columns import Categories, Kinds
 from brian_caputron.fitting.samples import inputs_of
 
 
@@ -19,6 +19,7 @@ class SpikingEstimator(BaseEstimator):
 
     n_features_in_: int
     categories_: Categories
+    column_kinds_: Kinds | None
     encoder_: Encoder | None
 
     def encode(self, X: Any) -> SpikePatterns:
@@ -47,4 +48,4 @@ class SpikingClassifier(ClassifierMixin, SpikingEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of samples that are predicted correctly. Labels may be of any type."""
-        return accuracy(self.predict(X), y, sample_weight)
+        return accuracy(self.predict(X), y, self.classes_, sample_weight)

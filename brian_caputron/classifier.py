@@ -284,7 +284,7 @@ class CaputronClassifier(SpikingClassifier):
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_learner" in state:  # pickled by release 0.1.0, as a model with an encoder of one's own has to be
             state["learner_"] = replace(state.pop("_learner"), scale=state.pop("_scale"))
-            state["categories_"] = state.pop("_categories")
+            state["categories_"], state["column_kinds_"] = state.pop("_categories"), None
         super().__setstate__(state)
 
     def _scores(self, X: Any) -> NDArray[np.float64]:

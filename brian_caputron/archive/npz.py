@@ -2,10 +2,11 @@
 
 import os
 import shutil
-import tempfile
+import time
+import uuid
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import FileError, InputError, file_errors
+
+PAUSES = (0, 0.1, 0.3, 0.6)  # seconds before each attempt to replace a file
 
 
 def read_arrays(path: Path, most_bytes: int) -> dict[str, NDArray[Any]]:
@@ -43,7 +46,17 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        _replace(draft, target)
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses while any program has either file open, as a virus scanner briefly does."""
+    for pause in PAUSES:
+        time.sleep(pause)
+        with suppress(PermissionError):
+            os.replace(draft, target)
+            return
+    raise FileError("another program has it open, or another user owns it. Close it, or use another name")
 
 
 def check_replaceable(path: Path) -> None:
@@ -57,7 +70,11 @@ def _draft_for(path: Path) -> Iterator[tuple[Path, Path]]:
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise FileError("it is read-only, or not an ordinary file")
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
-            yield Path(folder, target.name), target
+        # Not in a folder of tempfile's: on Windows the file would keep that folder's owner-only rights.
+        draft = target.with_name(f".draft-{uuid.uuid4().hex[:12]}{target.suffix}")
+        try:
+            yield draft, target
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error

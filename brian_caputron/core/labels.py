@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from brian_caputron.errors import InputError, input_errors
+from brian_caputron.errors import InputError, input_errors, warn
 
 MAX_CLASSES = 10_000
 
@@ -66,8 +66,14 @@ def class_numbers(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int
         raise InputError(f"The label {unknown} is not among the classes {classes.tolist()}.") from None
 
 
-def accuracy(predicted: NDArray[Any], y: Any, sample_weight: Any = None) -> float:
-    correct = predicted.astype(object) == as_labels(y, len(predicted)).astype(object)
+def accuracy(predicted: NDArray[Any], y: Any, classes: NDArray[Any], sample_weight: Any = None) -> float:
+    labels = as_labels(y, len(predicted)).astype(object)
+    correct = predicted.astype(object) == labels
+    if len(labels) and not correct.any() and set(labels).isdisjoint(classes.astype(object)):
+        warn(
+            f"No label of y, such as {labels[0]!r}, is among the classes {classes.tolist()!r:.100}, so the "
+            "score is 0. Give the labels the type and the spelling that they had in training."
+        )
     return float(np.average(correct, weights=sample_weight))
 
 

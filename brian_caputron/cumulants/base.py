@@ -45,7 +45,7 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of samples that get the label ``y``, which may be of any type."""
-        return accuracy(self.predict(X), y, sample_weight)
+        return accuracy(self.predict(X), y, self.classes_, sample_weight)
 
     @abstractmethod
     def _outputs(self, series: Series) -> Array: ...

@@ -13,7 +13,7 @@ from brian_caputron.cumulants.base import SeriesClassifier
 from brian_caputron.cumulants.limits import Orders, check_memory, check_orders
 from brian_caputron.cumulants.series import Array, Series, channel_scales, fill_absent
 from brian_caputron.cumulants.tensors import Tensors, distinct_entries
-from brian_caputron.cumulants.training import fit_linear
+from brian_caputron.cumulants.training import Descent, fit_linear
 
 
 class FullyConnectedClassifier(SeriesClassifier):
@@ -37,7 +37,7 @@ class FullyConnectedClassifier(SeriesClassifier):
     weights_, mask_
         Of shape (classes, entries), for the channels multiplied by ``gain_``. The entries go order by order,
         and within one as ``itertools.combinations_with_replacement`` lists them.
-    classes_, orders_, bias_, centre_
+    classes_, orders_, bias_, centre_, n_iter_
         As for ``CumulantPerceptron``.
     """
 
@@ -84,14 +84,14 @@ class FullyConnectedClassifier(SeriesClassifier):
         scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
         entries = (entries - offset) * scale
 
-        def train(mask: NDArray[np.bool_]) -> list[Array]:
+        def train(mask: NDArray[np.bool_]) -> Descent:
             return fit_linear(entries, targets, len(classes), l2 * len(series), iterations, bias, mask)
 
         mask = np.ones(shape, dtype=bool)
         if keep is not None and keep < mask.size:
-            merit = rng.random(shape) if self.pruning == "random" else np.abs(train(mask)[0])
+            merit = rng.random(shape) if self.pruning == "random" else np.abs(train(mask).arrays[0])
             mask.flat[np.argsort(-merit, axis=None, kind="stable")[keep:]] = False
-        weights, biases = train(mask)
+        _, (weights, biases), self.n_iter_ = train(mask)
         self.weights_, self.bias_, self.mask_ = weights * scale, biases - weights @ (offset * scale), mask
         self.classes_, self.orders_, self.centre_, self.gain_ = classes, np.array(orders), centre, gain
         if progress:

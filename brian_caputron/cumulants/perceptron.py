@@ -12,7 +12,7 @@ from brian_caputron.cumulants import poster, windowed
 from brian_caputron.cumulants.added_channels import choose_lags
 from brian_caputron.cumulants.base import SeriesClassifier
 from brian_caputron.cumulants.limits import check_orders
-from brian_caputron.cumulants.series import Array, Series, channel_scales, fill_absent
+from brian_caputron.cumulants.series import Array, Series, channel_scales, fill_absent, stated_shapes
 from brian_caputron.errors import InputError
 
 MAX_LAGS = 1000
@@ -69,6 +69,8 @@ class CumulantPerceptron(SeriesClassifier):
         Of shape (classes,).
     centre_
         Each channel's mean over the training set.
+    n_iter_
+        The iterations that L-BFGS took.
 
     Examples
     --------
@@ -118,6 +120,8 @@ class CumulantPerceptron(SeriesClassifier):
         """Train B and α together. ``progress(done, total)`` is called as the work goes on."""
         self._check_settings()
         orders = check_orders(self.orders)
+        if self.recipe == "windowed" and (shapes := stated_shapes(X)):
+            self._check_size(shapes, classes=2)  # with the fewest classes, before X is copied
         series = self._training_series(X)
         labels = as_labels(y, len(series))
         classes = find_classes(labels)
@@ -135,9 +139,10 @@ class CumulantPerceptron(SeriesClassifier):
         if self.recipe == "poster":
             fitted = poster.fit(*data, bias=bool(self.bias), **settings)
         else:
-            units = int(self.units or min(max(4 * len(classes), 32), 96))
+            self._check_size([x.shape for x in series], len(classes))
+            units = self._units(len(classes))
             fitted = windowed.fit(*data, lags=lags, units=units, windows=int(self.windows), **settings)
-        self.weights_, self.alpha_, self.bias_ = fitted
+        self.weights_, self.alpha_, self.bias_, self.n_iter_ = fitted
         self.classes_, self.orders_, self.lags_, self.centre_ = classes, np.array(orders), lags, centre
         return self
 
@@ -157,6 +162,16 @@ class CumulantPerceptron(SeriesClassifier):
         if alpha.ndim == 1:
             return np.tensordot(alpha, poster.unit_cumulants(series, B, orders), axes=1) + self.bias_
         return windowed.outputs(series, self.centre_, self.lags_, orders, B, alpha) + self.bias_
+
+    def _units(self, classes: int) -> int:
+        return int(self.units or min(max(4 * classes, 32), 96))
+
+    def _check_size(self, shapes: list[tuple[int, ...]], classes: int) -> None:
+        channels, lengths = shapes[0][0], [steps for _, steps in shapes]
+        lags = choose_lags(self.lags, channels, float(np.median(lengths)))
+        windowed.check_size(
+            lengths, channels * (1 + 2 * len(lags)), self._units(classes), self.windows, classes
+        )
 
     def _check_settings(self) -> None:
         check_flag("bias", self.bias)

@@ -53,8 +53,8 @@ def fit(
     iterations: int,
     rng: np.random.Generator,
     progress: Progress,
-) -> tuple[Array, Array, Array]:
-    """B, α and the biases (zeros unless ``bias``), for the channels as they were given."""
+) -> tuple[Array, Array, Array, int]:
+    """B, α and the biases (zeros unless ``bias``), for the channels as given; and the iterations."""
     # A bias can make up for any shift of the input, so only then may the channels be centred.
     shift = centre * bias
     inputs = _quickest_inputs([x - shift[:, None] for x in series] if bias else series, gain, orders)
@@ -65,15 +65,16 @@ def fit(
         start = [B, 0.3 * signs, np.zeros(classes)] if bias else [B, 0.3 * signs]
         scouts.append(descend(loss, start, min(SCOUTING, iterations)))
         progress(number + 1, STARTS + 1)
-    best = min(scouts, key=lambda scout: scout[0])[1]
+    _, best, taken = min(scouts, key=lambda scout: scout.loss)
     if iterations > SCOUTING:
-        best = descend(loss, best, iterations - SCOUTING)[1]
+        _, best, more = descend(loss, best, iterations - SCOUTING)
+        taken += more
     progress(STARTS + 1, STARTS + 1)
 
     B, alpha = _upright(best[0] * gain, best[1], orders)
     if not bias:
-        return B, alpha, np.zeros(classes)
-    return B, alpha, best[2] - (alpha[0] * (B @ shift) if 1 in orders else 0)
+        return B, alpha, np.zeros(classes), taken
+    return B, alpha, best[2] - (alpha[0] * (B @ shift) if 1 in orders else 0), taken
 
 
 def _quickest_inputs(series: Series, gain: Array, orders: Orders) -> Steps | Tensors:

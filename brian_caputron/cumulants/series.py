@@ -26,6 +26,8 @@ def as_series(X: Any, order: int, channels: int | None = None) -> Series:
     samples = X if isinstance(X, list | tuple) else np.asanyarray(X)
     if getattr(samples, "ndim", 1) == 0 or len(samples) == 0:
         raise InputError(f"X holds no samples; it must be {_FORMS}.")
+    copied = sum(x.size for x in samples if isinstance(x, np.ndarray) and x.dtype != np.float64)
+    check_memory(8 * copied, "X, as float64,", "Use fewer samples at a time, or resample the series.")
     series: Series = []
     for number, sample in enumerate(samples):
         x = _as_array(sample, number)
@@ -47,6 +49,20 @@ def as_series(X: Any, order: int, channels: int | None = None) -> Series:
             )
         series.append(_fill_gaps(x[:, observed[0] : observed[-1] + 1]) if missing.any() else x)
     return series
+
+
+def stated_shapes(X: Any) -> list[tuple[int, ...]]:
+    """Each sample's (channels, steps), as far as arrays tell it without being copied; else nothing.
+
+    Steps without any value do not count, as they may be padding.
+    """
+    shapes: list[tuple[int, ...]] = []
+    for sample in X if isinstance(X, list | tuple) or getattr(X, "ndim", 0) > 1 else ():
+        if type(sample) is not np.ndarray or sample.ndim not in (1, 2) or sample.dtype.kind not in "biuf":
+            return []
+        x = np.atleast_2d(sample)
+        shapes.append((len(x), int(np.count_nonzero(~np.isnan(x).all(axis=0)))))
+    return shapes if all(map(all, shapes)) else []
 
 
 def channel_scales(series: Series) -> tuple[Array, Array]:

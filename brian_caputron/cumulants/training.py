@@ -1,6 +1,7 @@
 """The loss and the optimiser that all cumulant models share."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +25,18 @@ def cross_entropy(Z: Array, targets: Targets) -> tuple[float, Array]:
     return float((np.log(total) - shifted[own]).sum()), gradient
 
 
+class Descent(NamedTuple):
+    """The lowest loss, the arrays at which it was found, and the iterations that it took."""
+
+    loss: float
+    arrays: list[Array]
+    iterations: int
+
+
 def descend(
     objective: Objective, start: list[Array], iterations: int, on_iteration: Callable[[], None] = lambda: None
-) -> tuple[float, list[Array]]:
-    """Minimise by L-BFGS; gives the lowest loss and the arrays at which it was found."""
+) -> Descent:
+    """Minimise by L-BFGS."""
     cuts = np.cumsum([0, *(array.size for array in start)])
 
     def unpack(flat: Array) -> list[Array]:
@@ -45,7 +54,7 @@ def descend(
         callback=lambda _: on_iteration(),
         options={"maxiter": iterations, "ftol": 1e-7},
     )
-    return float(result.fun), unpack(result.x)
+    return Descent(float(result.fun), unpack(result.x), int(result.nit))
 
 
 def fit_linear(
@@ -56,7 +65,7 @@ def fit_linear(
     iterations: int,
     bias: bool = True,
     mask: NDArray[np.bool_] | bool = True,
-) -> list[Array]:
+) -> Descent:
     """Weights (classes, features) and biases that minimise the summed cross-entropy + ``l2``·|weights|²/2.
 
     Weights outside ``mask`` stay at zero, and so do the biases unless ``bias``.
@@ -67,4 +76,4 @@ def fit_linear(
         d_weights = mask * (dZ.T @ features + l2 * weights)
         return loss + l2 / 2 * (weights**2).sum(), [d_weights, bias * dZ.sum(axis=0)]
 
-    return descend(objective, [np.zeros((classes, features.shape[1])), np.zeros(classes)], iterations)[1]
+    return descend(objective, [np.zeros((classes, features.shape[1])), np.zeros(classes)], iterations)

@@ -102,19 +102,18 @@ def fit(
     iterations: int,
     rng: np.random.Generator,
     progress: Progress,
-) -> tuple[Array, Array, Array]:
-    """B for the centred and added channels, α of shape (classes, orders, windows, units), and the biases."""
-    _check_size(series, len(gain) * (1 + 2 * len(lags)), units, windows, classes)
+) -> tuple[Array, Array, Array, int]:
+    """B for the centred and added channels, α (classes, orders, windows, units), biases and iterations."""
     inputs = _prepare(series, centre, gain, lags, windows, np.float32)  # twice as quick as float64
     added_gain = _standardise(inputs)
     start = _starting_weights(inputs, targets, orders, units, rng)
 
     F, _ = features(inputs, start, orders)
     offset, scale = F.mean(axis=0), _feature_scale(F, targets, orders, windows, units)
-    alpha, bias = fit_linear((F - offset) * scale, targets, classes, l2, WARM_UP)
+    alpha, bias = fit_linear((F - offset) * scale, targets, classes, l2, WARM_UP).arrays
 
     done = count(1)
-    _, (B, alpha, bias) = descend(
+    _, (B, alpha, bias), taken = descend(
         partial(objective, inputs, targets, orders, l2, start, offset, scale),
         [start, alpha, bias],
         iterations,
@@ -123,7 +122,7 @@ def fit(
     progress(iterations + 1, iterations + 1)
     alpha = alpha * scale
     B = B * added_gain * np.tile(gain, 1 + 2 * len(lags))
-    return B, alpha.reshape(classes, len(orders), windows, units), bias - alpha @ offset
+    return B, alpha.reshape(classes, len(orders), windows, units), bias - alpha @ offset, taken
 
 
 def outputs(
@@ -195,12 +194,12 @@ def _batches(series: Series, steps: int) -> Iterator[Series]:
             first, total = last, 0
 
 
-def _check_size(series: Series, channels: int, units: int, windows: int, classes: int) -> None:
-    steps, cumulants = sum(x.shape[1] for x in series), 4 * windows * units
+def check_size(lengths: list[int], channels: int, units: int, windows: int, classes: int) -> None:
+    steps, cumulants = sum(lengths), 4 * windows * units
     check_memory(
         4 * steps * (channels + units)
         + 80
-        * len(series)
+        * len(lengths)
         * (cumulants + windows * channels)  # work space for the gradient, and for the start
         + 240 * (units * channels + classes * cumulants),  # L-BFGS keeps many copies of the weights
         f"Training {units:,} units in {windows:,} windows on {steps:,} steps of {channels:,} channels",

@@ -10,45 +10,49 @@ from sklearn.utils.validation import check_array
 
 from brian_caputron.errors import InputError, InputTypeError
 
-MAX_CATEGORIES = 200  # a column's rarer values share one code
 MAX_COLUMNS = 1_000_000
 
 Categories = dict[int, list[Any]]
 """For each categorical column, by position, its values in the order of their codes."""
 
-_NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+Kinds = list[str | None]
+"""For each column, whether it held numbers, dates or durations. None for categories, or if unknown."""
 
 
 def find_categories(X: Any) -> Categories:
-    """The categorical columns of a DataFrame: those of text, of mixed objects or of dtype ``category``."""
+    """The categorical columns of a DataFrame: those of dtype ``category``, and text that is no quantity."""
     if not _is_frame(X):
         return {}
-    import pandas as pd
+    from brian_caputron.fitting.frames import categories_of
 
-    found = {}
-    for position, (_, column) in enumerate(X.items()):
-        if isinstance(column.dtype, pd.CategoricalDtype) or (
-            column.dtype.kind in "OSU" and pd.api.types.infer_dtype(column) not in {*_NUMERIC_OBJECTS, "date"}
-        ):
-            counts = column.astype(object).value_counts()
-            commonest = sorted(counts.items(), key=lambda item: (-item[1], str(item[0])))[:MAX_CATEGORIES]
-            found[position] = [value for value, _ in commonest]
-    return found
+    _check_width(X)
+    return categories_of(X)
 
 
 def as_matrix(X: Any, categories: Categories) -> NDArray[Any]:
     """``X`` as an array of shape (samples, features). An array of numbers is neither converted nor copied."""
+    return read_rows(X, categories, None)[0]
+
+
+def read_rows(X: Any, categories: Categories, trained: Kinds | None) -> tuple[NDArray[Any], Kinds | None]:
+    """``as_matrix``, and a DataFrame's kinds, with a warning where they differ from the ``trained`` ones."""
     if issparse(X):
         raise InputTypeError(
             "Sparse matrices are not supported; pass X.toarray(), or SpikePatterns for spikes."
         )
+    _check_width(X)
+    kinds = None
     if _is_frame(X) or categories:
-        X = _frame_as_numbers(X, categories)
-    elif not (type(X) is np.ndarray and X.dtype.kind in "iuf" and X.ndim == 2 and X.size):
+        import pandas as pd
+
+        from brian_caputron.fitting.frames import read_frame
+
+        frame = X if _is_frame(X) else pd.DataFrame(np.asarray(X, dtype=object))
+        X, kinds = read_frame(frame, categories, trained)
+    if not (type(X) is np.ndarray and X.dtype.kind in "iuf" and X.ndim == 2 and X.size):
         X = _checked_array(X)
-    if X.shape[1] > MAX_COLUMNS:
-        raise InputError(f"X has {X.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
-    return X
+    _check_width(X)
+    return X, kinds
 
 
 def check_values(rows: NDArray[Any], names: Any, allow_missing: bool) -> None:
@@ -79,6 +83,8 @@ def _checked_array(X: Any) -> NDArray[Any]:
         )
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
+    elif isinstance(X, np.ndarray) and X.dtype.kind in "mM":  # NaT would count as the lowest of all numbers
+        X = np.where(np.isnat(X), np.nan, X.astype(np.float64))
     try:
         return check_array(X, dtype=np.float64, ensure_all_finite=False)
     except ValueError as error:
@@ -87,26 +93,9 @@ def _checked_array(X: Any) -> NDArray[Any]:
         raise InputError(f"X holds text ({error}). Pass categorical columns in a pandas DataFrame.") from None
 
 
-def _frame_as_numbers(X: Any, categories: Categories) -> NDArray[Any]:
-    import pandas as pd
-
-    frame = X if _is_frame(X) else pd.DataFrame(np.asarray(X, dtype=object))
-    if not categories and all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in frame.dtypes):
-        return as_matrix(frame.to_numpy(), {})
-    matrix = np.empty(frame.shape)
-    for position, (name, column) in enumerate(frame.items()):
-        if position in categories:
-            codes = pd.Index(categories[position], dtype=object).get_indexer(column.astype(object))
-            matrix[:, position] = np.where(column.isna(), np.nan, codes)
-        elif column.dtype.kind == "m":
-            matrix[:, position] = column.dt.total_seconds()
-        elif pd.api.types.infer_dtype(column) in {"date", "datetime", "datetime64"}:
-            matrix[:, position] = (
-                pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-            ).dt.total_seconds()
-        else:
-            try:
-                matrix[:, position] = pd.to_numeric(column).to_numpy(dtype=np.float64, na_value=np.nan)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"Column {name!r} held numbers in training, but not here: {error}") from None
-    return as_matrix(matrix, {})
+def _check_width(X: Any) -> None:
+    shape = getattr(X, "shape", ())[1:]
+    if isinstance(X, list | tuple) and X and isinstance(X[0], list | tuple | np.ndarray):
+        shape = getattr(X[0], "shape", None) or (len(X[0]),)
+    if len(shape) == 1 and shape[0] > MAX_COLUMNS:
+        raise InputError(f"X has {shape[0]:,} columns; the limit is {MAX_COLUMNS:,}.")

@@ -30,6 +30,7 @@ from brian_caputron.fitting.samples import (
 )
 from brian_caputron.fitting.scale import measure_scale, warn_if_no_input_fires
 from brian_caputron.fitting.start import draw_start
+from brian_caputron.fitting.streams import check_batch
 from brian_caputron.fitting.weights import check_size, checked_weights, class_factors
 
 
@@ -57,14 +58,22 @@ def partial_fit_on(model: Any, backend: Backend, X: Any, y: Any, classes: Any) -
     with drafting(model) as draft:
         if hasattr(model, "learner_"):
             draft.learner_ = copy.deepcopy(model.learner_)
-            examples = _prepared(draft, backend, examples_of(draft, X, y, classes))
+            examples = examples_of(draft, X, y, classes)
+            check_batch(draft, examples, is_first=False)
+            examples = _prepared(draft, backend, examples)
         else:
-            examples = start(draft, backend, X, y, classes)
+            examples = _settle(draft, X, y, classes)
+            check_batch(draft, examples, is_first=True)
+            examples = _draw_weights(draft, backend, examples)
         Training(draft.learner_, _plan(draft, examples, epochs=1, decay=False), backend, examples).run()
 
 
-def start(model: Any, backend: Backend, X: Any, y: Any, classes: Any = None) -> Examples:
+def start(model: Any, backend: Backend, X: Any, y: Any) -> Examples:
     """Settle all that the training data decides, and draw the starting weights."""
+    return _draw_weights(model, backend, _settle(model, X, y, None))
+
+
+def _settle(model: Any, X: Any, y: Any, classes: Any) -> Examples:
     Rule(model.alpha, model.gamma, model.margin, 1, model.momentum)  # a bad setting fails before any work
     samples = learn_samples(model, X)
     numbers = learn_classes(model, y, len(samples), classes)
@@ -75,11 +84,14 @@ def start(model: Any, backend: Backend, X: Any, y: Any, classes: Any = None) -> 
     else:
         model.kernel_, model.grid_ = choices.timing_for_rows(model.encoder_, kernel, grid)
     _settle_sizes(model, len(samples))
+    return Examples(as_inputs(samples, model.encoder_, model.grid_), numbers)
+
+
+def _draw_weights(model: Any, backend: Backend, examples: Examples) -> Examples:
     dynamics, readout, rule = dynamics_of(model), readout_of(model), rule_of(model)
-    inputs = as_inputs(samples, model.encoder_, model.grid_)
-    shape = (readout.groups * model.neurons_per_class_, inputs.n_inputs)
+    shape = (readout.groups * model.neurons_per_class_, examples.inputs.n_inputs)
     check_size(shape)
-    examples = Examples(backend.prepare(inputs, dynamics), numbers)
+    examples = _prepared(model, backend, examples)
     scale = measure_scale(examples.inputs, dynamics) if check_flag("scaled", model.scaled) else None
     generator = make_generator(model.random_state)
     if model.initial_weights is None:

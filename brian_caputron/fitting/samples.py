@@ -23,7 +23,7 @@ from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.choices import fit_encoder
-from brian_caputron.fitting.columns import as_matrix, check_values, find_categories
+from brian_caputron.fitting.columns import check_values, find_categories, read_rows
 from brian_caputron.fitting.spike_checks import check_new, check_training
 
 Samples = NDArray[Any] | SpikePatterns
@@ -48,7 +48,7 @@ def drafting(model: Model) -> Iterator[Model]:
 
 def learn_samples(model: Any, X: Any) -> Samples:
     """Check the training samples, and set ``n_features_in_``, ``feature_names_in_`` and ``categories_``."""
-    model.categories_ = find_categories(X)
+    model.categories_, model.column_kinds_ = find_categories(X), None
     return _checked(model, X, reset=True)
 
 
@@ -112,9 +112,9 @@ def validation_of(model: Any, validation: Any) -> Examples | None:
 def _checked(model: Any, X: Any, reset: bool) -> Samples:
     if hasattr(X, "columns"):  # a missing or misplaced column explains more than what stands in its place
         validate_data(model, X, reset=reset, skip_check_array=True)
-        return as_matrix(X, model.categories_)
+        return _rows(model, X, reset)
     if not isinstance(X, SpikePatterns):
-        X = as_matrix(X, model.categories_)
+        X = _rows(model, X, reset)
     elif len(X) == 0:
         raise InputError("X holds no samples.")
     elif reset:
@@ -128,3 +128,10 @@ def _checked(model: Any, X: Any, reset: bool) -> Samples:
             )
     validate_data(model, X, reset=reset, skip_check_array=True)
     return X
+
+
+def _rows(model: Any, X: Any, reset: bool) -> NDArray[Any]:
+    rows, kinds = read_rows(X, model.categories_, model.column_kinds_)
+    if reset:
+        model.column_kinds_ = kinds
+    return rows

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.frames import FROM_FILE
 from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
 from brian_caputron.io.features import (
@@ -190,6 +191,7 @@ def read_blocks(table: Table) -> list[Block]:
 def as_frame(fields: list[Field], values: list[Any]) -> pd.DataFrame:
     """The model learns the names of the columns if they all have one."""
     frame = pd.DataFrame(dict(enumerate(values)))
+    frame.attrs[FROM_FILE] = True
     return frame.set_axis([own.name for own in fields], axis=1) if all(own.name for own in fields) else frame
 
 
