@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brian_caputron import CaputronClassifier, CumulantPerceptron, GaussianFields
+from brian_caputron import CaputronClassifier, CaputronNetwork, CumulantPerceptron, GaussianFields
 from brian_caputron.cumulants import FullyConnectedClassifier
 from brian_caputron.errors import DataWarning, InputError, InputTypeError, TrainingWarning
 from brian_caputron.fitting.columns import as_matrix, find_categories
@@ -153,6 +153,14 @@ def test_a_first_batch_that_cannot_settle_the_encoder_is_pointed_out(iris, rows,
     with pytest.warns(TrainingWarning, match=f"first batch.*{held}"):
         CaputronClassifier().partial_fit(*batch)
     CaputronClassifier(encoder=GaussianFields(limits=(0, 8))).partial_fit(*batch)
+
+
+def test_a_network_says_the_same_of_its_stream(iris):
+    X, y = iris
+    with pytest.warns(TrainingWarning, match="first batch"):
+        model = CaputronNetwork([]).partial_fit(X[::50], y[::50])
+    with pytest.warns(TrainingWarning, match="outside the range of the first"):
+        model.partial_fit(10 * X, y)
 
 
 def test_a_stream_that_leaves_the_first_range_is_pointed_out(iris):

@@ -1,30 +1,36 @@
 """The model file and its versions. ``load``, which knows the estimators, is in ``loading``."""
 
 import json
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from brian_caputron.archive import schema, version_1
 from brian_caputron.archive.npz import read_arrays, replacing
-from brian_caputron.archive.packing import Packer, Unpacker, own_class
+from brian_caputron.archive.values import own_class, pack, unpack
 from brian_caputron.errors import InputError
 
 FORMAT = "brian-caputron model"
-VERSION = 1
+VERSION = 2
 MAX_UNPACKED_BYTES = 2**30
 MAX_JSON_BYTES = 2**26
+
+_DAMAGE = (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, ValueError)
 
 
 def save_model(model: Any, path: str | Path) -> None:
     """Write the model's settings and all it has learned. If that fails, an older file stays as it was."""
     check_is_fitted(model)
-    own_class(model)
-    packer = Packer()
-    content = {"format": FORMAT, "version": VERSION, "model": packer.pack(model, "model")}
-    text = np.frombuffer(json.dumps(content, allow_nan=False).encode(), dtype=np.uint8)
-    arrays: dict[str, Any] = {"json": text, **packer.arrays}
+    arrays: dict[str, Any] = {}
+    sections = schema.describe(model, own_class(model))
+    content = {"format": FORMAT, "version": VERSION} | {
+        key: pack(own, key, arrays) for key, own in sections.items()
+    }
+    text = arrays["json"] = np.frombuffer(json.dumps(content, allow_nan=False).encode(), dtype=np.uint8)
     size = sum(array.nbytes + 1024 for array in arrays.values())  # each has a short header
     if size > MAX_UNPACKED_BYTES or len(text) > MAX_JSON_BYTES:
         raise InputError(f"This model, of {size:,} bytes, is past the limit of what load reads.")
@@ -32,22 +38,26 @@ def save_model(model: Any, path: str | Path) -> None:
         np.savez_compressed(file, **arrays)
 
 
-def read_model(path: Path, estimators: tuple[type, ...]) -> Any:
-    """The model in the file, which is of one of the classes ``estimators``."""
+def read_model(path: Path, estimators: dict[str, type], is_whole: Callable[[Any], bool]) -> Any:
+    """The model in the file, if it is one of the ``estimators`` and passes the check ``is_whole``."""
     arrays = read_arrays(path, MAX_UNPACKED_BYTES)
     content = _content(arrays.get("json"))
-    if content.get("version") != VERSION:
+    version = content.get("version")
+    if version not in (1, VERSION):
         raise InputError(
-            f"it is a model of format version {content.get('version')!r:.20}, and this release reads up to "
+            f"it is a model of format version {version!r:.20}, and this release reads up to "
             f"version {VERSION}. Upgrade brian-caputron."
         )
     try:
-        model = Unpacker(arrays, estimators).unpack(content["model"])
-    except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, ValueError) as error:
+        sections = unpack(version_1.retagged(content["model"]) if version == 1 else content, arrays)
+        model = estimators[sections["estimator"]](**sections["settings"])
+    except _DAMAGE as error:
         raise InputError(f"the model in it is damaged, or from a newer release ({error!r:.200}).") from None
-    if not isinstance(model, estimators):
-        raise InputError("it holds no classifier.")
-    return model
+    with suppress(*_DAMAGE):
+        schema.restore(model, version_1.rearranged(sections) if version == 1 else sections)
+        if is_whole(model):
+            return model
+    raise InputError("the model in it is damaged: its parts do not fit together.")
 
 
 def _content(text: Any) -> dict[str, Any]:

@@ -59,11 +59,11 @@ def partial_fit_on(model: Any, backend: Backend, X: Any, y: Any, classes: Any) -
         if hasattr(model, "learner_"):
             draft.learner_ = copy.deepcopy(model.learner_)
             examples = examples_of(draft, X, y, classes)
-            check_batch(draft, examples, is_first=False)
+            check_batch(draft, getattr(examples.inputs, "rows", None), examples.classes, is_first=False)
             examples = _prepared(draft, backend, examples)
         else:
             examples = _settle(draft, X, y, classes)
-            check_batch(draft, examples, is_first=True)
+            check_batch(draft, getattr(examples.inputs, "rows", None), examples.classes, is_first=True)
             examples = _draw_weights(draft, backend, examples)
         Training(draft.learner_, _plan(draft, examples, epochs=1, decay=False), backend, examples).run()
 

@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.encoders import Encoder, GaussianFields, LinearLatency
-from brian_caputron.core.inputs import EncodedRows
 from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.errors import TrainingWarning, warn
-from brian_caputron.fitting.samples import Examples
 
 FEWEST_ROWS = 10
 MOST_OUTSIDE = 0.4  # ten rows leave about 18% of later values outside their range
@@ -17,18 +15,17 @@ MOST_OUTSIDE = 0.4  # ten rows leave about 18% of later values outside their ran
 _REMEDY = "Begin with a larger batch that holds every class, or give GaussianFields its limits."
 
 
-def check_batch(model: Any, examples: Examples, is_first: bool) -> None:
-    """Warn if this batch of ``partial_fit`` teaches less than it seems to."""
-    classes = len(np.unique(examples.classes))
+def check_batch(model: Any, rows: Any, targets: NDArray[np.int64], is_first: bool) -> None:
+    """Warn if this batch of ``partial_fit`` teaches less than it seems to. Spikes have no ``rows``."""
+    classes = len(np.unique(targets))
     if isinstance(model.class_weight, str) and classes < len(model.classes_):
         warn(
             'class_weight="balanced" goes by each batch alone, and this one lacks a class. Give the weights '
             "as a dict; sklearn.utils.class_weight.compute_class_weight works them out.",
             TrainingWarning,
         )
-    if not isinstance(examples.inputs, EncodedRows) or (ends := _learned_range(model.encoder_)) is None:
+    if (ends := _learned_range(model.encoder_)) is None:
         return
-    rows = examples.inputs.rows
     if is_first and np.ndim(ends[0]) and (len(rows) < FEWEST_ROWS or classes == 1):
         held = f"{len(rows)} row{'s' * (len(rows) > 1)}{' of one class' * (classes == 1)}"
         warn(
@@ -44,7 +41,7 @@ def check_batch(model: Any, examples: Examples, is_first: bool) -> None:
         )
 
 
-def _learned_range(encoder: Encoder) -> tuple[Any, Any] | None:
+def _learned_range(encoder: Encoder | None) -> tuple[Any, Any] | None:
     """The lowest and highest value that the encoder resolves, if it took them from the data."""
     if isinstance(encoder, QuantileFields):
         is_ranged = encoder.knots_[:, 0] < encoder.knots_[:, -1]

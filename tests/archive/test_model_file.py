@@ -1,8 +1,12 @@
 import json
 import os
+import pickle
+import re
+import shutil
 import subprocess
 import sys
-from dataclasses import is_dataclass
+from contextlib import nullcontext
+from dataclasses import fields, is_dataclass
 from datetime import date
 from pathlib import Path
 
@@ -16,14 +20,19 @@ from sklearn.exceptions import NotFittedError
 
 from brian_caputron import (
     CaputronClassifier,
+    CaputronCounter,
+    CaputronNetwork,
+    Conv,
     CumulantPerceptron,
+    Dense,
     Encoder,
     GaussianFields,
     SpikePatterns,
     load,
 )
-from brian_caputron.archive import model_file
+from brian_caputron.archive import model_file, npz, schema
 from brian_caputron.core.encoders import LinearLatency
+from tests.archive.stored import models_of_version_2
 from tests.io.command import run
 from tests.io.forms import SAMPLES
 
@@ -31,6 +40,7 @@ STORED = Path(__file__).parent / "samples"
 rng = np.random.default_rng(0)
 X, Y = rng.uniform(0, 255, (12, 5)), np.arange(12) % 2
 TABLE = pd.DataFrame(SAMPLES["mixed"])
+SPIKES = SpikePatterns.from_events([(range(5), row) for row in X], names=list("vwxyz"), start=-100)
 CASES = {
     "table": (CaputronClassifier(epochs=2, average=True, momentum=0.5), TABLE.iloc[:, :-1], TABLE["region"]),
     "paper": (
@@ -45,6 +55,11 @@ CASES = {
         SpikePatterns.from_array(X),
         Y,
     ),
+    "line": (CaputronNetwork([], epochs=2), SPIKES, Y),
+    "delays": (CaputronNetwork([Dense(6, delays=2), Dense(4, [0, 3], "zero")], epochs=2), SPIKES, Y),
+    "images": (CaputronNetwork([Conv(2, 3, stride=2)], epochs=2), rng.integers(256, size=(12, 7, 7)), Y),
+    "columns": (CaputronNetwork([Dense(4)], epochs=2), TABLE.iloc[:, :-1], TABLE["region"]),
+    "counter": (CaputronCounter(epochs=2, delays=2), SPIKES, np.column_stack([Y, 2 - Y])),
     "series": (CumulantPerceptron(max_iter=2), rng.normal(size=(12, 2, 20)), Y),
     "poster": (CumulantPerceptron.from_poster(max_iter=2), rng.normal(size=(12, 2, 20)), Y.astype(str)),
 }
@@ -56,6 +71,8 @@ def plain(value):
         return type(value), plain(vars(value))
     if isinstance(value, dict):
         return {key: plain(own) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value), list(map(plain, value))
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return value.__getstate__() or value.bit_generator.state
     return (value.dtype, value.tolist()) if isinstance(value, np.ndarray) else value
@@ -81,9 +98,56 @@ def test_a_loaded_model_is_the_saved_one_and_learns_on(name, tmp_path):
     model.fit(X, y).save(tmp_path / "model")
     loaded = load(tmp_path / "model")
     np.testing.assert_equal(plain(loaded), plain(model))
-    if isinstance(model, CaputronClassifier):
-        np.testing.assert_array_equal(loaded.partial_fit(X, y).weights_, model.partial_fit(X, y).weights_)
-    np.testing.assert_array_equal(loaded.decision_function(X), model.decision_function(X))
+    if hasattr(model, "partial_fit"):
+        np.testing.assert_equal(plain(loaded.partial_fit(X, y)), plain(model.partial_fit(X, y)))
+    answer = "predict" if name == "counter" else "decision_function"
+    np.testing.assert_array_equal(getattr(loaded, answer)(X), getattr(model, answer)(X))
+
+
+def test_the_schema_names_every_field_of_the_classes_that_it_stores():
+    for names in (own for own in vars(schema).values() if isinstance(own, schema.Names)):
+        assert {own.name for own in fields(names.kind)} - {"network"} == set(names.in_code.values())
+
+
+@pytest.mark.parametrize("name", ["table", "spikes", "line", "counter", "series"])
+def test_the_manual_explains_every_name_in_a_file(name):
+    model, X, y = CASES[name]
+    manual = set(re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")))
+
+    def keys(value):
+        if isinstance(value, list):
+            return {key for own in value for key in keys(own)}
+        return {*value, *keys(list(value.values()))} if isinstance(value, dict) else set()
+
+    assert keys(schema.describe(model.fit(X, y), type(model).__name__) | {"settings": None}) - manual == set()
+
+
+def test_a_loaded_model_still_matches_units_by_name(tmp_path):
+    model = CaputronNetwork([], epochs=2).fit(SPIKES, Y)
+    model.save(tmp_path / "model")
+    turned = SpikePatterns.from_events([(range(5), row[::-1]) for row in X], names=list("zyxwv"), start=-100)
+    np.testing.assert_array_equal(
+        load(tmp_path / "model").decision_function(turned), model.decision_function(SPIKES)
+    )
+
+
+@pytest.mark.parametrize("name", models_of_version_2())
+def test_files_of_version_2_predict_and_learn_on_as_they_did(name):
+    (_, X, y), model = models_of_version_2()[name], load(STORED / f"{name}_v2.npz")
+    with np.load(STORED / "answers_v2.npz") as answers:
+        np.testing.assert_array_equal(model.predict(X), answers[f"{name}.labels"])
+        if hasattr(model, "decision_function"):
+            np.testing.assert_allclose(model.decision_function(X), answers[f"{name}.scores"], atol=1e-9)
+        if hasattr(model, "partial_fit"):  # networks train in float32
+            after = model.partial_fit(X, y).network_.layers[0].weights
+            np.testing.assert_allclose(after, answers[f"{name}.next_weights"], rtol=1e-4, atol=1e-6)
+
+
+def test_a_pickle_of_the_first_release_still_works():
+    model = pickle.loads((STORED / "table_0.1.0.pickle").read_bytes())
+    _, X, y = models_of_version_2()["table"]
+    with np.load(STORED.parents[1] / "release/0.1.0/answers.npz") as answers:
+        np.testing.assert_allclose(model.partial_fit(X, y).weights_, answers["table.next_weights"], atol=1e-9)
 
 
 label = (
@@ -112,7 +176,8 @@ def test_any_labels_and_names_survive(tmp_path_factory, classes, names, seed):
 
 
 def test_bins_from_pandas_survive_as_labels_and_categories(tmp_path):
-    frame, y = pd.DataFrame({"bin": pd.cut(X[:, 0], 3), "x": X[:, 1]}), pd.qcut(X[:, 2], 2)
+    weeks = pd.Categorical(pd.period_range("2024-01-01", periods=3, freq="W").repeat(4))
+    frame, y = pd.DataFrame({"bin": pd.cut(X[:, 0], 3), "week": weeks, "x": X[:, 1]}), pd.qcut(X[:, 2], 2)
     model = CaputronClassifier(epochs=1, random_state=0).fit(frame, y)
     model.save(tmp_path / "model.npz")
     loaded = load(tmp_path / "model.npz")
@@ -177,23 +242,64 @@ def test_what_a_file_cannot_hold_is_refused(tmp_path):
     assert not os.listdir(tmp_path)
 
 
+FOREIGN = [
+    (lambda content, _: content.update(version=3), "version 3.*Upgrade"),
+    (lambda content, _: content.pop("format"), "not a model"),
+    (lambda _, arrays: arrays.update(extra=np.array([None])), "Python objects"),
+]
+
+
+def resized(name):
+    return lambda _, arrays: arrays.update({name: np.repeat(arrays[name], 2, axis=-1)})
+
+
 @pytest.mark.parametrize(
-    ("change", "cause"),
+    ("stored", "change", "cause"),
     [
-        (lambda content, _: content.update(version=2), "version 2.*Upgrade"),
-        (lambda content, _: content.pop("format"), "not a model"),
-        (lambda content, _: content["model"].update(estimator="Popen"), "damaged"),
-        (lambda content, _: content["model"]["state"].pop("grid_"), "do not fit"),
-        (lambda _, arrays: arrays.pop("model.classes_"), "damaged"),
-        (lambda _, arrays: arrays.update({"model.learner_.plastic.weights": np.ones((8, 2))}), "do not fit"),
-        (lambda _, arrays: arrays["model.encoder_.columns_"].fill(10**9), "do not fit"),
-        (lambda _, arrays: arrays.update(extra=np.array([None])), "Python objects"),
+        *((stored, *case) for stored in ("table_v1", "table_v2") for case in FOREIGN),
+        ("table_v1", lambda content, _: content["model"].update(estimator="Popen"), "damaged"),
+        ("table_v1", lambda content, _: content["model"]["state"].pop("grid_"), "do not fit"),
+        ("table_v1", lambda _, arrays: arrays.pop("model.classes_"), "damaged"),
+        ("table_v1", resized("model._learner.plastic.weights"), "do not fit"),
+        ("table_v1", lambda _, arrays: arrays["model.encoder_.columns_"].fill(10**9), "do not fit"),
+        ("table_v2", lambda content, _: content.update(estimator="Popen"), "damaged"),
+        ("table_v2", lambda content, _: content["settings"].update(future=1), "newer release"),
+        ("table_v2", lambda content, _: content["network"].pop("grid"), "do not fit"),
+        ("table_v2", lambda _, arrays: arrays.pop("labels"), "damaged"),
+        ("table_v2", resized("training.latest_weights"), "do not fit"),
+        ("table_v2", lambda _, arrays: arrays["encoder.learned.columns"].fill(10**9), "do not fit"),
+        ("delays_v2", resized("network.layers.0.delays"), "do not fit"),
+        ("delays_v2", resized("training.moments.means.0"), "do not fit"),
+        ("delays_v2", resized("labels"), "do not fit"),
+        ("delays_v2", lambda _, arrays: arrays["network.layers.1.bias"].fill(np.nan), "do not fit"),
+        ("images_v2", lambda content, _: content["network"]["layers"][0].update(stride=5), "do not fit"),
+        ("line_v2", resized("training.rule.metric.gains"), "do not fit"),
+        ("counter_v2", lambda content, _: content["columns"].update(count=99), "do not fit"),
+        ("series_v2", resized("cumulants.alpha"), "do not fit"),
     ],
 )
-def test_a_foreign_or_newer_file_is_refused(saved, change, cause):
-    rewrite(saved, change)
+def test_a_damaged_foreign_or_newer_file_is_refused_and_left_as_it_is(tmp_path, stored, change, cause):
+    path = shutil.copy(STORED / f"{stored}.npz", tmp_path / "model.npz")
+    rewrite(path, change)
+    before = path.read_bytes()
     with pytest.raises(ValueError, match=f"model.npz: .*{cause}"):
-        load(saved)
+        load(path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("refusals", [2, 4])
+def test_a_file_that_another_program_holds_open_is_waited_for(saved, monkeypatch, refusals):
+    def as_on_windows(draft, target):
+        if next(attempts) < refusals:
+            raise PermissionError(13, "Access is denied")
+        replace(draft, target)
+
+    attempts, replace, model = iter(range(9)), os.replace, load(saved).set_params(epochs=7)
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr(npz, "PAUSES", (0, 0, 0, 0))
+    with pytest.raises(OSError, match="has it open") if refusals == 4 else nullcontext():
+        model.save(saved)
+    assert (load(saved).epochs, os.listdir(saved.parent)) == (1 if refusals == 4 else 7, [saved.name])
 
 
 def test_a_truncated_file_is_refused(saved):

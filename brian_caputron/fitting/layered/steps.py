@@ -42,6 +42,7 @@ from brian_caputron.fitting.samples import (
     validation_of,
 )
 from brian_caputron.fitting.scale import warn_if_no_input_fires
+from brian_caputron.fitting.streams import check_batch
 from brian_caputron.fitting.weights import class_factors
 
 LATEST_PIXEL = 4  # step
@@ -76,12 +77,13 @@ def partial_fit_on(model: Any, backend: NetworkBackend, X: Any, y: Any, classes:
             _check_settings(draft)
             learner = draft.learner_ = copy.deepcopy(model.learner_)
             examples = examples_of(draft, rows_of(draft, X), y, classes)
+            check_batch(draft, getattr(examples.inputs, "rows", None), examples.classes, is_first=False)
             raster, targets = _as_raster(draft, examples.inputs, learner.recipe.grid), examples.classes
             given = {name: getattr(draft, name) for name in ("learning_rate", "batch_size")}
             learner.recipe = replace(learner.recipe, **{name: own for name, own in given.items() if own})
             learner.rule = replace(learner.rule, alpha=draft.alpha)
         else:
-            raster, targets = _start(draft, X, y, classes, _Tally(None))
+            raster, targets = _start(draft, X, y, classes, _Tally(None), begins_stream=True)
             learner = draft.learner_
             if learner.rule.metric is not None:  # the decay follows the number of samples, which is not known
                 learner.rule = replace(learner.rule, metric=replace(learner.rule.metric, decay=0.0))
@@ -111,7 +113,9 @@ def _check_settings(model: Any) -> None:
             check(name, getattr(model, name))
 
 
-def _start(model: Any, X: Any, y: Any, classes: Any, tally: "_Tally") -> tuple[Raster, NDArray[np.int64]]:
+def _start(
+    model: Any, X: Any, y: Any, classes: Any, tally: "_Tally", begins_stream: bool = False
+) -> tuple[Raster, NDArray[np.int64]]:
     """Settle all that the training data decides, and draw the starting weights."""
     _check_settings(model)
     hidden, generator = check_hidden(model.hidden), make_generator(model.random_state)
@@ -124,6 +128,8 @@ def _start(model: Any, X: Any, y: Any, classes: Any, tally: "_Tally") -> tuple[R
     learn_encoder(
         model, samples, LinearLatency(LATEST_PIXEL) if model.encoder is None and are_images else model.encoder
     )
+    if begins_stream:
+        check_batch(model, samples, targets, is_first=True)
     task = _task(model, samples, of_images, convolves=bool(hidden) and isinstance(hidden[0], Conv))  # type: ignore[index]
 
     def spikes_of(chosen: NDArray[np.int64], grid: TimeGrid) -> Raster:
