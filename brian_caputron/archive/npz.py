@@ -46,10 +46,10 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
-        _replace(draft, target)
+        _move(draft, target)
 
 
-def _replace(draft: Path, target: Path) -> None:
+def _move(draft: Path, target: Path) -> None:
     """Windows refuses while any program has either file open, as a virus scanner briefly does."""
     for pause in PAUSES:
         time.sleep(pause)
