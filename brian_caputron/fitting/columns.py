@@ -94,7 +94,7 @@ def _checked_array(X: Any) -> NDArray[Any]:
 
 
 def _check_width(X: Any) -> None:
-    shape = getattr(X, "shape", ())[1:]
+    shape: Any = getattr(X, "shape", ())[1:]
     if isinstance(X, list | tuple) and X and isinstance(X[0], list | tuple | np.ndarray):
         shape = getattr(X[0], "shape", None) or (len(X[0]),)
     if len(shape) == 1 and shape[0] > MAX_COLUMNS:
