@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from brian_caputron.base import SpikingClassifier
 from brian_caputron.core.backend import Backend, Plastic
 from brian_caputron.core.checks import check_positive
-from brian_caputron.core.dynamics import Trials, as_network, as_one_layer
+from brian_caputron.core.dynamics import Trials, as_network, as_one_layer, is_one_layer
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
@@ -18,10 +18,10 @@ from brian_caputron.core.labels import as_labels, find_classes
 from brian_caputron.core.network import Network
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.progress import Progress
-from brian_caputron.core.units import duration_ms
 from brian_caputron.errors import InputError
 from brian_caputron.fitting import one_layer
 from brian_caputron.fitting.backends import backend_named
+from brian_caputron.fitting.layered.adoption import as_adoptable
 from brian_caputron.fitting.learner import Learner, history_table
 from brian_caputron.fitting.recipes import paper_recipe, tempotron_recipe
 from brian_caputron.fitting.samples import inputs_of
@@ -181,19 +181,25 @@ class CaputronClassifier(SpikingClassifier):
         return cls(**{**tempotron_recipe(tau_m, tau_s), **overrides})
 
     @classmethod
-    def from_brian(cls, synapses: Any, trial: Any, classes: Any = None, **parameters: Any) -> Self:
+    def from_brian(cls, synapses: Any, trial: Any, classes: Any = None, **parameters: Any) -> Any:
         """A fitted model for ``SpikePatterns``, from ``TempotronSynapses`` and the length of a trial.
 
-        It takes their weights (0 where there is no synapse) and their outputs' kernel, dt and shunting.
+        Of one ``TempotronSynapses`` it takes the weights (0 where there is no synapse) and the outputs'
+        kernel, dt and shunting, and warns of what it leaves out. A list of them is taken whole: populations
+        become one input, in that order, and delays, a bias or a stack give a ``CaputronNetwork``.
         ``classes`` names the labels, sorted, in the order of the outputs; they default to 0, 1, …
         """
-        from brian_caputron.brian.layers import check_convertible
+        from brian_caputron.brian.layers import read_layers
+        from brian_caputron.brian.reading import read_network
 
-        check_convertible(synapses)
-        outputs, weights = synapses.target, synapses.weight_matrix()
-        dt = duration_ms(outputs.clock.dt, "dt")
-        grid = TimeGrid(round(duration_ms(trial, "trial") / dt), dt)
-        settings = {"kernel": outputs.kernel, "grid": grid, "shunting": outputs.shunting, "scaled": False}
+        is_whole = isinstance(synapses, list | tuple)
+        network = read_network(synapses, trial) if is_whole else read_layers(synapses, trial, parameters)
+        if not is_one_layer(network):
+            from brian_caputron.network import CaputronNetwork
+
+            return CaputronNetwork.from_network(as_adoptable(network, parameters), classes, **parameters)
+        dynamics, weights = as_one_layer(network)
+        settings = {**vars(dynamics), "scaled": False}
         groups = len(weights) // (parameters.get("neurons_per_class") or 1)
         settings["readout"] = "single" if groups == 1 else "peak"
         model = cls(**{**settings, "initial_weights": weights, **parameters})

@@ -34,8 +34,8 @@ class Circuit:
         """The synapses that end on ``group``, but for winner-take-all."""
         return [synapses for synapses in self._onto[group.id] if not isinstance(synapses, WinnerTakeAll)]
 
-    def has_winner_take_all(self, group: Any) -> bool:
-        return len(self.onto(group)) < len(self._onto[group.id])
+    def winner_take_all(self, group: Any) -> list[WinnerTakeAll]:
+        return [synapses for synapses in self._onto[group.id] if isinstance(synapses, WinnerTakeAll)]
 
     @property
     def stack(self) -> list[TempotronGroup]:

@@ -1,18 +1,20 @@
-"""The blocks, put together into a whole classifier."""
+"""The blocks, put together into a whole classifier, and read back from a script."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from brian2 import Clock, ms
 from numpy.typing import NDArray
 
+from brian_caputron.brian.circuit import as_list
 from brian_caputron.brian.inputs import InputGroup, input_group
+from brian_caputron.brian.reading import bias_of, circuit_of, grid_of, warn_left_out, warn_of_strays
 from brian_caputron.brian.support import state
 from brian_caputron.brian.synapses import TempotronSynapses
 from brian_caputron.brian.tempotron import TempotronGroup, WinnerTakeAll
-from brian_caputron.core.dynamics import Dynamics
+from brian_caputron.core.dynamics import Dynamics, as_network
 from brian_caputron.core.inputs import Inputs
-from brian_caputron.errors import CaputronWarning, InputTypeError, warn
+from brian_caputron.core.network import Network
 
 
 class Layers(NamedTuple):
@@ -61,10 +63,25 @@ def build_layers(
     return Layers(source, outputs, synapses, winner_take_all)
 
 
-def check_convertible(synapses: Any) -> None:
-    """Before an estimator is made of ``synapses``, say what it cannot take over."""
-    if not isinstance(synapses, TempotronSynapses):
-        raise InputTypeError(f"from_brian needs TempotronSynapses, not a {type(synapses).__name__}.")
-    extras = {"the synapses' delays": state(synapses.pre, "delay").any(), "the term": synapses.target.term}
+def read_layers(synapses: Any, trial: Any, parameters: dict[str, Any]) -> Network:
+    """One ``TempotronSynapses`` as a classifier with these ``parameters``, with a warning of all else."""
+    check_convertible(synapses, "winner_take_all" in parameters)
+    outputs = synapses.target
+    dynamics = Dynamics(grid_of(outputs, trial), outputs.kernel, False, outputs.shunting)
+    return as_network(dynamics, synapses.weight_matrix(), "peak")
+
+
+def check_convertible(synapses: Any, settles_winner: bool = False) -> None:
+    """Before a classifier is made of ``synapses``, say what it does not take over."""
+    (synapses,) = as_list(synapses, "from_brian")
+    outputs, circuit = synapses.target, circuit_of(synapses.target)
+    extras = {
+        "the synapses' delays": state(synapses.pre, "delay").any(),
+        "the bias": bias_of(outputs).any(),
+        "the reset": outputs.reset not in ("once", None),
+        "the read-out at the end": outputs.readout == "end",
+        "winner-take-all": circuit.winner_take_all(outputs) and not settles_winner,
+    }
     for name in filter(extras.get, extras):
-        warn(f"The estimator leaves out {name}, so it may answer differently.", CaputronWarning)
+        warn_left_out(name, " To keep that, pass a list of all the synapses: from_brian([synapses], trial).")
+    warn_of_strays(outputs, [synapses], circuit)

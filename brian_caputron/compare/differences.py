@@ -34,10 +34,14 @@ class Difference:
     neuron: int
     quantity: str
     values: tuple[float, float]
+    layer: str | None = None
+    step: int | None = None
 
     def __str__(self) -> str:
+        layer = "" if self.layer is None else f"{self.layer}, "
+        step = "" if self.step is None else f", step {self.step}"
         return (
-            f"trial {self.trial} (sample {self.sample}), neuron {self.neuron}: "
+            f"trial {self.trial} (sample {self.sample}), {layer}neuron {self.neuron}{step}: "
             f"{self.quantity} {self.values[0]:.12g} against {self.values[1]:.12g}"
         )
 
@@ -46,8 +50,8 @@ def first_difference(first: TrialResult, second: TrialResult, trial: int, sample
     for quantity, one, other, differs in (
         ("spike step", first.spike_steps, second.spike_steps, first.spike_steps != second.spike_steps),
         ("peak step", first.peak_steps, second.peak_steps, first.peak_steps != second.peak_steps),
-        ("peak", first.peaks, second.peaks, _differ(first.peaks, second.peaks, THRESHOLD)),
-        ("weight", first.weights, second.weights, _differ(first.weights, second.weights, 0.0)),
+        ("peak", first.peaks, second.peaks, differ(first.peaks, second.peaks, THRESHOLD)),
+        ("weight", first.weights, second.weights, differ(first.weights, second.weights, 0.0)),
     ):
         if differs.any():
             where = np.unravel_index(differs.argmax(), differs.shape)
@@ -74,7 +78,7 @@ def hangs_on_rounding(
         parted = np.where(one != other, np.minimum(one, other), steps)
         at_fault = parted == parted.min()
         return bool((abs(traces[at_fault, parted.min()] - THRESHOLD) <= slack).all())
-    if _differ(first.peaks, second.peaks, THRESHOLD).any():
+    if differ(first.peaks, second.peaks, THRESHOLD).any():
         return False
     if (first.peak_steps != second.peak_steps).any():
         heights = [
@@ -83,9 +87,9 @@ def hangs_on_rounding(
         return bool((abs(heights[0] - heights[1]) <= slack).all())
     # Equal peaks can still get different signs: at the edge of the margin, or between neurons of one class.
     signs_differ = rule.signs(first.peaks, target) != rule.signs(second.peaks, target)
-    changed = _differ(first.weights, second.weights, 0.0).any(axis=1)
+    changed = differ(first.weights, second.weights, 0.0).any(axis=1)
     return bool(signs_differ[changed].all() and (abs(first.peaks - second.peaks) <= slack).all())
 
 
-def _differ(one: NDArray[np.float64], other: NDArray[np.float64], least_size: float) -> NDArray[np.bool_]:
+def differ(one: NDArray[np.float64], other: NDArray[np.float64], least_size: float) -> NDArray[np.bool_]:
     return ~(abs(one - other) <= TOLERANCE * max(least_size, float(abs(one).max())))  # NaN differs too

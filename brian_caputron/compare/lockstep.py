@@ -5,7 +5,7 @@ leader trains freely, and the follower repeats each of its trials from the weigh
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from sklearn.base import clone
 
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.compare.differences import Difference, TrialResult, first_difference, hangs_on_rounding
+from brian_caputron.compare.report import CrosscheckReport
 from brian_caputron.core.backend import Backend, Batch, Plastic
 from brian_caputron.core.dynamics import Dynamics, Trials
 from brian_caputron.core.grid import NO_STEP
@@ -23,67 +24,25 @@ from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputTypeError
 from brian_caputron.fitting.backends import backend_named
 from brian_caputron.fitting.one_layer import fit_on
+from brian_caputron.network import CaputronNetwork
 
 
-@dataclass
-class CrosscheckReport:
-    """The outcome of ``crosscheck``.
-
-    Attributes
-    ----------
-    model
-        The trained copy of the model, with Brian2's weights.
-    trials, spikes, updates
-        How many trials, output spikes and changes of an output's weights were compared.
-    disagreements
-        The number of trials that differed; ``first_difference`` describes the first.
-    borderline
-        Trials that differed only in a decision that hangs on rounding. They are no disagreement, and are left
-        out of the two errors.
-    max_peak_error, max_weight_error
-        The largest difference in a peak, and in a weight after an update.
-    """
-
-    model: CaputronClassifier = field(repr=False)
-    trials: int = 0
-    spikes: int = 0
-    updates: int = 0
-    disagreements: int = 0
-    borderline: int = 0
-    max_peak_error: float = 0.0
-    max_weight_error: float = 0.0
-    first_difference: Difference | None = None
-
-    @property
-    def agree(self) -> bool:
-        return self.trials > 0 and self.disagreements == 0
-
-    def __str__(self) -> str:
-        verdict = "agree on all" if self.agree else f"DISAGREE on {self.disagreements:,} of"
-        lines = [
-            f"Brian2 and the fast simulator {verdict} {self.trials:,} trials "
-            f"({self.spikes:,} output spikes, {self.updates:,} updates).",
-            f"Largest difference: {self.max_peak_error:.1e} in a peak, "
-            f"{self.max_weight_error:.1e} in a weight.",
-        ]
-        if self.borderline:
-            lines.append(f"{self.borderline:,} trials hung on rounding and are counted apart.")
-        if self.first_difference is not None:
-            lines.append(f"First difference: {self.first_difference}")
-        return "\n".join(lines)
-
-
-def crosscheck(
-    model: CaputronClassifier, X: Any, y: Any, *, progress: Progress | None = None
-) -> CrosscheckReport:
+def crosscheck(model: Any, X: Any, y: Any, *, progress: Progress | None = None) -> CrosscheckReport:
     """Train a copy of ``model`` in Brian2 and on the fast simulator in lockstep, and compare every trial.
 
-    Each side encodes the samples, simulates and updates on its own. Spike steps and peak steps must be
-    equal, and peaks and updated weights equal up to rounding.
+    Each side encodes the samples, simulates and updates on its own, in float64. The steps of spikes and peaks
+    must be equal, and potentials and updated weights equal up to rounding. Of a ``CaputronNetwork``, that is
+    every layer and each batch's update; what it chooses for itself, it first chooses on the fast path.
     """
-    if not isinstance(model, CaputronClassifier):
-        raise InputTypeError(f"crosscheck takes a CaputronClassifier, not a {type(model).__name__}.")
-    return run_in_lockstep(model, X, y, backend_named("brian2"), backend_named("fast"), progress)
+    if isinstance(model, CaputronClassifier):
+        return run_in_lockstep(model, X, y, backend_named("brian2"), backend_named("fast"), progress)
+    if isinstance(model, CaputronNetwork):
+        from brian_caputron.compare.network_lockstep import crosscheck_network
+
+        return crosscheck_network(model, X, y, progress)
+    raise InputTypeError(
+        f"crosscheck takes a CaputronClassifier or a CaputronNetwork, not a {type(model).__name__}."
+    )
 
 
 def run_in_lockstep(

@@ -37,6 +37,13 @@ def as_network(dynamics: Dynamics, weights: NDArray[np.float64], readout: str) -
     return Network(dynamics.grid, (layer,), readout, dynamics.winner_take_all)
 
 
+def is_one_layer(network: Network) -> bool:
+    """Whether ``as_one_layer`` loses nothing of ``network``."""
+    first = network.layers[0]
+    is_plain = first.reset in ("once", None) and not (first.delays.any() or first.bias.any())
+    return len(network.layers) == 1 and is_plain and network.readout != "end"
+
+
 def as_one_layer(network: Network) -> tuple[Dynamics, NDArray[np.float64]]:
     """The dynamics and the weights that ``as_network`` was given, which is what a ``Backend`` takes."""
     (layer,) = network.layers

@@ -4,14 +4,17 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain
 
 import numpy as np
+from brian2 import ms
 from numpy.typing import NDArray
 
 from brian_caputron.brian.director import run_script
+from brian_caputron.brian.inputs import InputGroup, input_group
 from brian_caputron.brian.layered.blocks import build_network, count_synapses
 from brian_caputron.brian.support import runtime_target, state
 from brian_caputron.brian.tempotron import score_steps
 from brian_caputron.core.activity import Activity, check_trace_size
-from brian_caputron.core.inputs import Inputs
+from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.inputs import EncodedRows, Inputs
 from brian_caputron.core.network import Network
 from brian_caputron.core.network_backend import Batches, OnBatches
 from brian_caputron.core.network_rule import NetworkRule, PlasticNetwork, learn
@@ -40,6 +43,23 @@ class Brian2LayeredBackend:
 
             run_script(script(), copies.layers.clock, copies.layers)
         return found[0]
+
+    def encode(self, inputs: EncodedRows, grid: TimeGrid) -> SpikePatterns:
+        """The spikes of Brian2's own encoder neurons."""
+        copies = min(len(inputs), max(1, SYNAPSES_SIDE_BY_SIDE // inputs.n_inputs))
+        spikes = _Spikes(inputs.n_inputs)
+
+        def script(group: InputGroup) -> Iterator[None]:
+            for start in range(0, len(inputs), copies):
+                for step in range(grid.steps):
+                    yield
+                    spikes.add(group.spikes, start, min(copies, len(inputs) - start), step)
+                group.reset_trial()
+
+        with runtime_target():
+            group = input_group(inputs, copies=copies, dt=grid.dt * ms, name="inputs_alone", namespace={})
+            run_script(script(group), group.clock, group)
+        return spikes.patterns(len(inputs), grid)
 
     def train(
         self, plastic: PlasticNetwork, rule: NetworkRule, schedule: Iterable[Batches], on_batches: OnBatches
@@ -108,7 +128,7 @@ class _Copies:
             scores[own] = outputs.scores.reshape(self.count, -1)[:used]
             at[own] = score_steps(outputs).reshape(self.count, -1)[:used]
             self.layers.reset_trial()
-        patterns = tuple(fired.patterns(samples, network) for fired in spikes)
+        patterns = tuple(fired.patterns(samples, network.grid) for fired in spikes)
         return Activity(scores, at, patterns, potentials[-1] if traces else None, tuple(potentials[:-1]))
 
 
@@ -124,8 +144,8 @@ class _Spikes:
             copy, neuron = np.divmod(fired[fired < copies * self._neurons], self._neurons)
             self._parts.append(np.stack([first_sample + copy, neuron, np.full_like(copy, step)]))
 
-    def patterns(self, samples: int, network: Network) -> SpikePatterns:
-        spikes, grid = np.hstack(self._parts), network.grid
+    def patterns(self, samples: int, grid: TimeGrid) -> SpikePatterns:
+        spikes = np.hstack(self._parts)
         sample, neuron, step = spikes[:, np.argsort(spikes[0], kind="stable")]
         offsets = np.searchsorted(sample, np.arange(samples + 1))
         return SpikePatterns(offsets, neuron, grid.times[step], self._neurons, grid.steps * grid.dt)

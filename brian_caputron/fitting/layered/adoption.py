@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from brian_caputron.core.checks import make_generator
+from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.hidden import REPEATED_RESETS, Conv, Dense
 from brian_caputron.core.labels import as_labels, find_classes
 from brian_caputron.core.network import Layer, Network
@@ -48,6 +49,21 @@ def adopt(model: Any, given: Network, classes: Any) -> None:
     spreads = (math.sqrt(np.mean(own.weights**2) or 1 / own.weights[0].size) for own in network.layers)
     rule, generator = NetworkRule(model.alpha, tuple(spreads)), make_generator(model.random_state)
     model.learner_ = NetworkLearner(recipe, rule, PlasticNetwork.at_rest(network), generator)
+
+
+def as_adoptable(network: Network, parameters: dict[str, Any]) -> Network:
+    """A network from a Brian2 script, with an output for each class, and none that fires to no effect."""
+    last, own = network.layers[-1], sorted({"winner_take_all", "neurons_per_class"} & parameters.keys())
+    if own or network.winner_take_all or any(layer.shunting for layer in network.layers):
+        raise InputError(
+            "Delays, a bias and stacks need a CaputronNetwork, which has no winner-take-all, no shunting and "
+            "one neuron for each class. Leave those out of the script, and of the arguments."
+        )
+    last = replace(last, reset=None if last.reset == "once" else last.reset)
+    if last.n_neurons == 1:  # the first class wins for as long as the one neuron stays under the threshold
+        weights = np.concatenate([np.zeros_like(last.weights), last.weights])
+        last = replace(last, weights=weights, bias=np.r_[math.nextafter(THRESHOLD, 0), last.bias])
+    return replace(network, layers=(*network.layers[:-1], last))
 
 
 def _copied(layer: Layer) -> Layer:
