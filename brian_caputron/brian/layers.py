@@ -1,6 +1,6 @@
 """The blocks, put together into a whole classifier, and read back from a script."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from brian2 import Clock, ms

@@ -32,6 +32,7 @@ def crosscheck(
     seed: options.Seed = 0,
     alpha: options.Alpha = None,
     epochs: options.Epochs = None,
+    hidden: options.Hidden = None,
     rows: Annotated[int, Option(min=2, help="Use about this many rows at most; Brian2 is slow.")] = ROWS,
     export: records.Export = None,
     features: records.Features = None,
@@ -51,6 +52,7 @@ def crosscheck(
             "--paper": paper,
             "--seed": seed,
             "--rows": rows != ROWS,
+            "--hidden": hidden is not None,
             "A reading flag": data.hints != Hints(),
         }
         given = {**training, "--alpha": alpha is not None, "--epochs": epochs is not None}
@@ -58,7 +60,9 @@ def crosscheck(
     _refuse({"--cases": cases and not is_record}, "goes with a .json record: crosscheck RECORD --cases FILE")
     _refuse({"--features": features is not None and not export}, "goes with --export")
     _refuse({"--export": export and is_record}, "takes a data set or no DATA, not a record")
-    _refuse({"--epochs": export and epochs is not None}, "has no effect on --export, which takes the first")
+    if export and hidden is None:  # a network is exported once it is trained
+        _refuse({"--epochs": epochs is not None}, "has no effect on --export, which takes the first")
+    flags = {"alpha": alpha, "epochs": epochs, "hidden": hidden}
 
     from brian_caputron.cli import setup
 
@@ -68,16 +72,16 @@ def crosscheck(
         records.check_export(export)
         own: tuple[Any, ...] = ()
         if data.name is not None:
-            dataset = setup.read_data(data)
-            own = setup.caputron_for(dataset, paper, seed, alpha=alpha), *_some_rows(dataset, rows, seed)
+            dataset = setup.read_data(data, flatten=hidden is not None)
+            own = setup.caputron_for(dataset, paper, seed, **flags), *_some_rows(dataset, rows, seed)
         lines, facts = records.export(export, features, *own)
     elif is_record:
         lines, facts = records.judge(Path(data.name).expanduser(), cases, figure)
     else:
-        dataset = setup.read_data(data)
+        dataset = setup.read_data(data, flatten=hidden is not None)
         compare = _compare_series if dataset.holds_series else _compare_in_lockstep
         X, y = _some_rows(dataset, rows, seed)
-        model, lines, facts = compare(dataset, X, y, figure, paper, seed, alpha=alpha, epochs=epochs)
+        model, lines, facts = compare(dataset, X, y, figure, paper, seed, **flags)
         classes = model.classes_.tolist()
         used = f"\n{len(y):,} rows are used." if len(y) < dataset.rows else ""
         lines = {"Data": describe_data(dataset, classes) + used, **lines, "Figure": figure}

@@ -142,3 +142,9 @@ def test_series_that_differ_exit_with_1(crosscheck, series, monkeypatch):
     monkeypatch.setattr(CumulantPerceptron, "outputs", lambda self, X: outputs(self, [x[:, 1:] for x in X]))
     status, out, _ = crosscheck(series, *QUIET)
     assert (status, out["disagreements"]) == (1, 8)
+
+
+def test_hidden_layers_are_compared_too(crosscheck):
+    status, facts, _ = crosscheck("iris", "--hidden", "6:delays=2", "--rows", "15", "--epochs", "1", *QUIET)
+    assert (status, facts["agree"], facts["trials"]) == (0, True, 15)
+    assert "--hidden applies to a data set" in crosscheck("--hidden", "6", "--export", "cases.json")[2]
