@@ -62,7 +62,7 @@ def crosscheck(
     _refuse({"--export": export and is_record}, "takes a data set or no DATA, not a record")
     if export and hidden is None:  # a network is exported once it is trained
         _refuse({"--epochs": epochs is not None}, "has no effect on --export, which takes the first")
-    flags = {"alpha": alpha, "epochs": epochs, "hidden": hidden}
+    flags: dict[str, Any] = {"alpha": alpha, "epochs": epochs, "hidden": hidden}
 
     from brian_caputron.cli import setup
 
