@@ -1,6 +1,5 @@
 """``brian-caputron predict``"""
 
-import re
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -10,8 +9,7 @@ from typer import Argument
 
 from brian_caputron.cli import options
 from brian_caputron.cli.report import write_out
-
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+from brian_caputron.io.cells import as_cell
 
 
 @options.with_new_data
@@ -30,6 +28,7 @@ def predict(
     layout = Layout.of(fitted)
     title = data.hints.label or (layout and layout.names[layout.label])
     title = title or ("label" if hasattr(fitted, "classes_") else "count")
+    cell = lru_cache(maxsize=10_000)(as_cell)
     for number, batch in enumerate(read_batches(Path(data.name).expanduser(), fitted, data.hints)):
         answers = fitted.predict(batch.X)  # a counter may have several outputs
         titles = [f"{title} {n}" for n in range(answers.shape[1])] if answers.ndim > 1 else [title]
@@ -38,18 +37,10 @@ def predict(
             titles, columns = [*titles, "trial"], [*columns, batch.trials]
         rows = [*([titles] if number == 0 else []), *zip(*columns, strict=True)]
         # UTF-8 whatever the locale, so that every label can be written
-        write_out(sys.stdout.buffer, "".join(",".join(map(as_cell, row)) + "\n" for row in rows).encode())
+        write_out(sys.stdout.buffer, "".join(",".join(map(cell, row)) + "\n" for row in rows).encode())
 
 
 def _in_place(answers: Any, answered: Any) -> list[str]:
     """With an empty text for each row that has no answer."""
     texts = map(str, answers.tolist())
     return list(texts) if answered is None else [next(texts) if has else "" for has in answered]
-
-
-@lru_cache(maxsize=10_000)
-def as_cell(text: str) -> str:
-    """A CSV cell that no spreadsheet runs as a formula, whichever separator it takes the file to have."""
-    if text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text):
-        text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;"\t\r\n]|^$', text) else text

@@ -1,52 +1,104 @@
-"""A fitted Caputron's output layer in the Neuromorphic Intermediate Representation."""
+"""A fitted model's ``network_`` in the Neuromorphic Intermediate Representation."""
 
 import json
 from typing import Any
 
 import numpy as np
 
-from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.core.network import Layer, Network
 from brian_caputron.errors import InputError
 
-SNNTORCH_STEP = 1e-4  # seconds
+READERS_STEP = 1e-4  # seconds: the one step that snnTorch takes, and the one that Rockpool derives from r
 
 
-def nir_graph(model: CaputronClassifier) -> Any:
-    """Input → Linear → CubaLIF → Output, in seconds, for spikes that are pulses of unit area.
-
-    CubaLIF answers such a spike with r·w_in/(τm − τs)·(exp(−t/τm) − exp(−t/τs)), so the kernel fixes only the
-    product r·w_in. We take the one r that snnTorch accepts.
-    """
+def nir_graph(model: Any) -> Any:
+    """The layers by NIR's definition: in seconds, and with every spike a pulse of unit area."""
     try:
         import nir
     except ImportError:
         raise InputError("NIR graphs need the nir package: pip install 'brian-caputron[nir]'.") from None
 
-    outputs, inputs = model.weights_.shape
-    tau_m, tau_s, each = model.kernel_.tau_m / 1000, model.kernel_.tau_s / 1000, np.ones(outputs)
-    r = tau_m / SNNTORCH_STEP
-    neurons = nir.CubaLIF(
-        tau_syn=tau_s * each,
-        tau_mem=tau_m * each,
-        r=r * each,
-        v_leak=0 * each,
-        v_threshold=THRESHOLD * each,
-        v_reset=0 * each,
-        w_in=model.kernel_.v0 * (tau_m - tau_s) / r * each,
+    network = model.network_
+    _check_expressible(network, hasattr(model, "neurons_per_class_"))
+    shape = network.layers[0].input_shape or (network.n_inputs,)
+    nodes, edges, below = {"input": nir.Input(np.array(shape))}, [], "input"
+
+    def add(name: str, node: Any, *sources: str) -> str:
+        nodes[name] = node
+        edges.extend((source, name) for source in sources)
+        return name
+
+    for position, layer in enumerate(network.layers):
+        prefix = "" if layer is network.layers[-1] else f"hidden{position}_"
+        if len(shape) == 3 and not layer.is_convolution:
+            below = add(f"{prefix}flatten", nir.Flatten({"input": np.array(shape)}, start_dim=0), below)
+        synapses = []
+        for tap, delay in enumerate(layer.delays.tolist()):
+            seconds = np.full(layer.n_inputs, delay * network.grid.dt / 1000)
+            source = add(f"{prefix}delay_{delay}", nir.Delay(seconds), below) if delay else below
+            name = f"{prefix}synapses_{delay}" if delay else f"{prefix}synapses"
+            synapses.append(add(name, _synapses(nir, layer, tap), source))
+        below, shape = add(f"{prefix}neurons", _neurons(nir, layer), *synapses), layer.shape
+    if network.layers[-1].reset is None:
+        below = add("bias", nir.Affine(np.eye(network.n_outputs), network.layers[-1].bias.copy()), below)
+    add("output", nir.Output(np.array(shape)), below)
+    return nir.NIRGraph(nodes, edges, metadata=_metadata(model, network))
+
+
+def what_nir_lacks(model: Any) -> str:
+    if hasattr(model, "neurons_per_class_"):
+        return "NIR has no encoder, no winner-take-all, and no limit of one spike in a trial."
+    step = model.network_.grid.dt
+    return f"NIR has no encoder and no time step. For the same spikes, integrate exactly, {step:g} ms a step."
+
+
+def _check_expressible(network: Network, is_one_layer: bool) -> None:
+    for position, layer in enumerate(network.layers):
+        where, is_last = network.name_of(position), layer is network.layers[-1]
+        if layer.reset == "subtract" or (not is_last and layer.reset != "zero"):
+            remedy = f'Train it with {"Conv" if layer.is_convolution else "Dense"}(…, reset="zero")'
+            raise InputError(
+                f"NIR's neurons return to a fixed potential after each spike, but {where} has "
+                f"reset={layer.reset!r}. {remedy}, or export with --brian2."
+            )
+        if is_last and layer.reset is not None and network.readout != "count" and not is_one_layer:
+            raise InputError("NIR cannot score the potential of outputs that fire. Give them reset=None.")
+        below = network.layers[position - 1].shape if position else layer.input_shape
+        if layer.is_convolution and (layer.input_shape != below or len(set(layer.weights.shape[2:])) > 1):
+            raise InputError(
+                f"NIR needs square filters in {where}, and its input_shape from the layer below."
+            )
+
+
+def _synapses(nir: Any, layer: Layer, tap: int) -> Any:
+    if layer.input_shape is None:
+        return nir.Linear(layer.weights[:, :, tap].copy())
+    no_bias = np.zeros(len(layer.weights))  # NIR's would be a current, and take time to build up
+    return nir.Conv2d(layer.input_shape[1:], layer.weights.copy(), int(layer.stride), 0, 1, 1, no_bias)
+
+
+def _neurons(nir: Any, layer: Layer) -> Any:
+    """Their v is our potential without its bias, so that every state starts from 0.
+
+    A pulse of unit area adds r·w_in/(τm − τs)·(exp(−t/τm) − exp(−t/τs)) to v. The definition thus fixes only
+    the product r·w_in, and leaves r free for the readers that take it to be τm over their step.
+    """
+    tau_m, tau_s, each = layer.kernel.tau_m / 1000, layer.kernel.tau_s / 1000, np.ones(layer.shape)
+    r = tau_m / READERS_STEP
+    w_in = layer.kernel.v0 * (tau_m - tau_s) / r
+    leaky = {"tau_syn": tau_s, "tau_mem": tau_m, "r": r, "v_leak": 0.0, "w_in": w_in}
+    leaky = {name: value * each for name, value in leaky.items()}
+    if layer.reset is None:
+        return nir.CubaLI(**leaky)
+    return nir.CubaLIF(
+        **leaky, v_threshold=THRESHOLD - layer.neuron_bias.reshape(layer.shape), v_reset=0 * each
     )
-    nodes = {
-        "input": nir.Input(np.array([inputs])),
-        "synapses": nir.Linear(model.weights_.copy()),
-        "neurons": neurons,
-        "output": nir.Output(np.array([outputs])),
-    }
-    metadata = {
-        "classes": json.dumps([str(label) for label in model.classes_.tolist()]),
-        "neurons_per_class": model.neurons_per_class_,
-        "readout": model.readout,
-        "dt": model.grid_.dt / 1000,
-        "steps": model.grid_.steps,
-    }
-    edges = [("input", "synapses"), ("synapses", "neurons"), ("neurons", "output")]
-    return nir.NIRGraph(nodes, edges, metadata=metadata)
+
+
+def _metadata(model: Any, network: Network) -> dict[str, Any]:
+    metadata = {"readout": network.readout, "dt": network.grid.dt / 1000, "steps": network.grid.steps}
+    if hasattr(model, "classes_"):
+        metadata["classes"] = json.dumps([str(label) for label in model.classes_.tolist()])
+        metadata["neurons_per_class"] = getattr(model, "neurons_per_class_", 1)
+    return metadata

@@ -1,6 +1,5 @@
 """Which model ``train`` takes, and what ``predict`` does with it."""
 
-
 import numpy as np
 import pytest
 

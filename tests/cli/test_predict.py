@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from brian_caputron import CaputronClassifier, load
-from brian_caputron.cli.predict import as_cell
+from brian_caputron.io.cells import as_cell
 from tests.io.command import run
 from tests.io.forms import text_of, workbook, write
 

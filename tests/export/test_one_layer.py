@@ -1,3 +1,4 @@
+import csv
 import os
 import runpy
 import subprocess
@@ -14,14 +15,6 @@ from brian_caputron.core.encoders import LinearLatency
 from brian_caputron.export.script import brian_script
 from tests.io.command import run
 from tests.io.forms import FORMS, SAMPLES, write
-
-
-@pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    from brian2 import prefs
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(prefs, "codegen.target", prefs["codegen.target"])  # the script sets it
 
 
 def spike_problem():
@@ -89,6 +82,20 @@ def test_the_script_runs_without_this_package(kind, tmp_path):
     assert printed()[0] in expected
 
 
+def test_the_script_reads_and_writes_the_cells_that_predict_does(tmp_path, capsys, monkeypatch):
+    shades = [" red", "dark\ngreen ", "Zu\u0308rich", 7.0, None]
+    labels = ["big, red", '"best" grade', "two\nlines", "=1+1", "-3"]
+    model = CaputronClassifier(random_state=0).fit(pd.DataFrame({" shade": shades * 6, "x": 1}), labels * 6)
+    model.save("model.npz")
+    write(tmp_path, "new.csv", 'x,Shade\n1,RED\n1,"dark\ngreen"\n,\n1,Zürich\n1,7.0\n1,NA\n')
+    monkeypatch.setattr(sys, "argv", ["network.py", "new.csv"])
+    runpy.run_path(str(write(tmp_path, "network.py", brian_script(model))), run_name="__main__")
+    printed = capsys.readouterr().out
+    cells = [cell for (cell,) in csv.reader(printed.splitlines(keepends=True))]
+    assert cells == [*labels[:2], "", labels[2], "'=1+1", "-3"]
+    assert printed == run("predict", "model.npz", "new.csv").partition("\n")[2]
+
+
 def exported_graph(kernel, grid):
     """The graph from its file, the input spikes as counts (steps, samples, inputs), and our potentials."""
     X, y = spike_problem()
@@ -139,6 +146,30 @@ def test_snntorch_runs_the_nir_graph():
     fired = np.any(spikes, axis=0)[clear]
     np.testing.assert_array_equal(fired, (ours.max(axis=0) >= 1)[clear])
     assert 0 < fired.mean() < 1
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+def test_rockpool_runs_the_nir_graph_with_the_settings_of_the_manual():
+    torch = pytest.importorskip("torch", reason="needs the extra nir-reader")
+    rockpool = pytest.importorskip("rockpool.nn.modules.torch.nir", reason="needs the extra nir-reader")
+
+    graph, counts, ours = exported_graph(Kernel.normalized(10, 2.5), TimeGrid(80, 0.5))
+    cuba, dt = graph.nodes["neurons"], graph.metadata["dt"]
+    tau_m, tau_s = cuba.tau_mem[0], cuba.tau_syn[0]
+    gain = cuba.r[0] * cuba.w_in[0] / (tau_m - tau_s) * (np.exp(dt / tau_s - dt / tau_m) - 1)
+    network = rockpool.from_nir(graph)
+    network.neurons.dt = dt
+    network.neurons.threshold.data.fill_(1e9)  # so that no reset cuts a peak off
+
+    def potentials(gain):
+        network.neurons.reset_state()
+        currents = gain * torch.tensor(counts).swapaxes(0, 1) @ network.synapses.weight
+        recorded = network.neurons.evolve(currents.float(), record=True)[2]
+        return recorded["vmem"].detach().numpy().swapaxes(0, 1)
+
+    np.testing.assert_allclose(potentials(gain)[:-1], ours[1:], atol=1e-4)  # it is one step sooner
+    assert np.abs(potentials(1)[:-1] - ours[1:]).max() > 1
 
 
 @pytest.mark.parametrize(
