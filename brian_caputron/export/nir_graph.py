@@ -22,7 +22,8 @@ def nir_graph(model: Any) -> Any:
     network = model.network_
     _check_expressible(network, hasattr(model, "neurons_per_class_"))
     shape = network.layers[0].input_shape or (network.n_inputs,)
-    nodes, edges, below = {"input": nir.Input(np.array(shape))}, [], "input"
+    nodes, below = {"input": nir.Input(np.array(shape))}, "input"
+    edges: list[tuple[str, str]] = []
 
     def add(name: str, node: Any, *sources: str) -> str:
         nodes[name] = node
@@ -87,8 +88,8 @@ def _neurons(nir: Any, layer: Layer) -> Any:
     tau_m, tau_s, each = layer.kernel.tau_m / 1000, layer.kernel.tau_s / 1000, np.ones(layer.shape)
     r = tau_m / READERS_STEP
     w_in = layer.kernel.v0 * (tau_m - tau_s) / r
-    leaky = {"tau_syn": tau_s, "tau_mem": tau_m, "r": r, "v_leak": 0.0, "w_in": w_in}
-    leaky = {name: value * each for name, value in leaky.items()}
+    shared = {"tau_syn": tau_s, "tau_mem": tau_m, "r": r, "v_leak": 0.0, "w_in": w_in}
+    leaky = {name: value * each for name, value in shared.items()}
     if layer.reset is None:
         return nir.CubaLI(**leaky)
     return nir.CubaLIF(

@@ -17,7 +17,7 @@ def models_of_version_2():
         "series": released["series"],
         "line": (CaputronNetwork([], **quick), spikes, y),
         "delays": (CaputronNetwork([Dense(6, delays=2), Dense(4, reset="zero")], **quick), spikes, y),
-        "images": (CaputronNetwork([Conv(2, 3, stride=2)], **quick), 255 * scattered(12, 7, 7), y),
+        "images": (CaputronNetwork([Conv(8, 3, stride=2)], **quick), 255 * scattered(12, 7, 7), y),
         "counter": (CaputronCounter(epochs=20, delays=2, random_state=0), spikes, y),
     }
 

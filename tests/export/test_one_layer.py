@@ -164,8 +164,8 @@ def test_rockpool_runs_the_nir_graph_with_the_settings_of_the_manual():
 
     def potentials(gain):
         network.neurons.reset_state()
-        currents = gain * torch.tensor(counts).swapaxes(0, 1) @ network.synapses.weight
-        recorded = network.neurons.evolve(currents.float(), record=True)[2]
+        currents = gain * torch.tensor(counts).float().swapaxes(0, 1) @ network.synapses.weight
+        recorded = network.neurons.evolve(currents, record=True)[2]
         return recorded["vmem"].detach().numpy().swapaxes(0, 1)
 
     np.testing.assert_allclose(potentials(gain)[:-1], ours[1:], atol=1e-4)  # it is one step sooner
