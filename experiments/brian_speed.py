@@ -124,13 +124,11 @@ def side_by_side(rows):
 
 def table(baselines, rows):
     fastest = np.min(list(baselines.values()), axis=0)
-    lines = ["| | ms per trial | Speed-up | In CPU time | Aim |", "| --- | --- | --- | --- | --- |"]
-    loops = [
-        (f"`restore()` and `run()` per sample, {target}", cost, "") for target, cost in baselines.items()
-    ]
-    for title, cost, aim in (*loops, *rows):
+    lines = ["| | ms per trial | Speed-up | In CPU time |", "| --- | --- | --- | --- |"]
+    loops = [(f"`restore()` and `run()` per sample, {target}", cost) for target, cost in baselines.items()]
+    for title, cost in (*loops, *rows):
         wall, cpu = (f"{ratio:,.0f}×" if ratio > 10 else f"{ratio:.1f}×" for ratio in fastest / cost)
-        lines.append(f"| {title} | {1000 * cost[0]:.3g} | {wall} | {cpu} | {aim} |")
+        lines.append(f"| {title} | {1000 * cost[0]:.3g} | {wall} | {cpu} |")
     return "\n".join(lines)
 
 
@@ -140,14 +138,14 @@ def main():
     for target in TARGETS:
         brian2.prefs.codegen.target = target
         training_loops[target], predicting_loops[target] = restore_and_run(True), restore_and_run(False)
-        training.append((f'Hook, `backend="brian2"`, {target}', whole_fit("brian2")[1], "80×"))
-        training.append((f"Hook, `CaputronTrainer` in a script, {target}", script_with_hook(), ""))
+        training.append((f'Hook, `backend="brian2"`, {target}', whole_fit("brian2")[1]))
+        training.append((f"Hook, `CaputronTrainer` in a script, {target}", script_with_hook()))
     brian2.prefs.codegen.target = "numpy"
     compiling, standalone = whole_fit("standalone", REPEATS)
-    training.append(('`backend="standalone"`', standalone, "1,000×"))
+    training.append(('`backend="standalone"`', standalone))
     predicting = [
-        (f"Side by side, {len(X)} rows, numpy", side_by_side(X), ""),
-        (f"Side by side, {MANY * len(X):,} rows, numpy", side_by_side(np.tile(X, (MANY, 1))), "200×"),
+        (f"Side by side, {len(X)} rows, numpy", side_by_side(X)),
+        (f"Side by side, {MANY * len(X):,} rows, numpy", side_by_side(np.tile(X, (MANY, 1)))),
     ]
     trials_of_loop = compiling[0] / min(cost[0] for cost in training_loops.values())
     report = f"""# Speed of Brian2

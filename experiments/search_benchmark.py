@@ -18,7 +18,6 @@ from statistics import median
 from common import parse_arguments
 
 PAPERS_SEARCH = ["sonar", "--paper", "--optimistic"]
-TARGET_SPEED_UP, TARGET_SECONDS = 1.7, 120
 SMALL = ["--generations", "0", "--starts", "2"]
 
 
@@ -67,7 +66,7 @@ Written by `python experiments/search_benchmark.py{" --quick" * arguments.quick}
 on {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}. Times are wall-clock.
 
 The paper's Sonar search, `brian-caputron search {" ".join(PAPERS_SEARCH)}`, as the median of {repeats} runs.
-One and two workers chose the same α, with the same accuracy. The target is {TARGET_SPEED_UP}×. The command
+One and two workers chose the same α, with the same accuracy. The command
 starts its second worker while Python imports the libraries, a part that no number of workers shortens.
 
 | | One worker | Two workers | Speed-up |
@@ -79,7 +78,6 @@ Two separate one-worker searches side by side took {side_by_side:.1f} s, so this
 {2 * median(each[1] for each in one) / side_by_side:.2f}× at most.
 
 The whole command `brian-caputron search sonar --jobs 1`, with the default recipe, took {default:.0f} s.
-The target is {TARGET_SECONDS} s.
 """
     (arguments.out / "search_benchmark.md").write_text(report, encoding="utf-8")
     print(report)

@@ -63,12 +63,12 @@ def in_turns(first, second, rounds):
 def against_baseline(iris, mnist, rounds):
     rows = []
 
-    def add(title, aim, baseline, ours, trials):
+    def add(title, baseline, ours, trials):
         slow, fast = in_turns(baseline, ours, rounds)
         slow, fast = 1e6 * slow / len(baseline.args[1]), 1e6 * fast / trials
-        rows.append([title, f"{slow:.0f}", f"{fast:.2f}", f"**{slow / fast:.0f}×**", f"{aim}×"])
+        rows.append([title, f"{slow:.0f}", f"{fast:.2f}", f"**{slow / fast:.0f}×**"])
 
-    for title, aim, data in (("Iris", 300, iris), ("MNIST", 600, mnist)):
+    for title, data in (("Iris", iris), ("MNIST", mnist)):
         model = CaputronClassifier.from_paper(data.name, random_state=0).fit(data.X, data.y)
         timed = np.random.default_rng(0).integers(len(data.y), size=1500)
         drives, labels = model.encoder_.drives(data.X[timed]), np.searchsorted(model.classes_, data.y[timed])
@@ -76,12 +76,12 @@ def against_baseline(iris, mnist, rounds):
         if (model.classes_[baseline(learn=False)] != model.predict(data.X[timed])).any():
             sys.exit(f"The baseline and the fast simulator predict different classes on {title}.")
         fit = partial(model.fit, data.X, data.y)
-        add(f"Fitting {title}", aim, partial(baseline, learn=True), fit, model.epochs * len(data.y))
+        add(f"Fitting {title}", partial(baseline, learn=True), fit, model.epochs * len(data.y))
     for kind in (np.uint8, np.float64):
         predict = partial(model.predict, mnist.test[0].astype(kind))
         title = f"Predicting {len(mnist.test[1]):,} images of `{kind.__name__}`"
-        add(title, 250, partial(baseline, learn=False), predict, len(mnist.test[1]))
-    return table(["", "Baseline (µs per trial)", "Fast (µs per trial)", "Speed-up", "Aim"], rows)
+        add(title, partial(baseline, learn=False), predict, len(mnist.test[1]))
+    return table(["", "Baseline (µs per trial)", "Fast (µs per trial)", "Speed-up"], rows)
 
 
 def on_two_threads(mnist, rounds):
