@@ -200,3 +200,23 @@ def test_oversized_input_is_refused_before_it_is_copied(model, X):
 def test_the_series_classifiers_count_their_iterations(make):
     X, y = np.random.default_rng(0).normal(size=(12, 2, 20)), np.arange(12) % 2
     assert make(max_iter=2, random_state=0).fit(X, y).n_iter_ == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("breast-cancer-wisconsin.data", 10),
+        ("bupa.data", 6),
+        ("ionosphere.data", 34),
+        ("iris.data", 4),
+        ("sonar.all-data", 60),
+        ("wdbc.data", 1),
+        ("wine.data", 0),
+    ],
+)
+def test_published_tables_draw_no_warning(shared, name, label):
+    X = pd.read_csv(shared / "data/uci" / name, header=None)
+    y = X.pop(label)
+    model = CaputronClassifier(epochs=5, random_state=0).fit(X[::2], y[::2])
+    assert model.score(X[1::2], y[1::2]) > 0.5
+    model.partial_fit(X[1::2], y[1::2])
