@@ -22,6 +22,7 @@ nav:
       - docs/files.md
       - docs/models.md
       - docs/search.md
+      - docs/figures.md
   - Guides:
       - docs/brian2.md
       - docs/simulators.md

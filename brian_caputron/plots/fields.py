@@ -11,6 +11,7 @@ from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import as_matrix, find_categories
+from brian_caputron.fitting.layered.images import as_rows
 from brian_caputron.fitting.samples import samples_of
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
 
@@ -22,7 +23,7 @@ MOST_CATEGORIES_NAMED = 30
 def plot_fields(model: Any, X: Any, feature: int | str = 0, ax: Axes | None = None) -> Axes:
     """The drive of each input that responds to ``feature``, over the values that it takes in ``X``.
 
-    ``model`` is a fitted classifier or an ``Encoder``; an encoder that has not been fitted is copied and
+    ``model`` is a fitted model or an ``Encoder``; an encoder that has not been fitted is copied and
     fitted to ``X``. ``feature`` is a position or a column's name. The others keep the first row's values.
     """
     encoder, rows, categories = _encoder_and_rows(model, X)
@@ -52,10 +53,12 @@ def _encoder_and_rows(model: Any, X: Any) -> tuple[Encoder, NDArray[Any], dict[i
         is_fitted = any(name.endswith("_") for name in vars(model))
         return model if is_fitted else clone(model).fit(rows), rows, categories
     if not hasattr(model, "encoder_"):
-        raise InputError(f"plot_fields needs an Encoder or a fitted CaputronClassifier, not {model!r:.60}.")
+        raise InputError(
+            f"plot_fields needs an Encoder or a fitted CaputronClassifier or network, not {model!r:.60}."
+        )
     if model.encoder_ is None:
         raise InputError("This model was fitted on SpikePatterns, so it has no fields. Use plot_raster.")
-    return model.encoder_, np.asarray(samples_of(model, X)), model.categories_
+    return model.encoder_, np.asarray(samples_of(model, as_rows(X)[0])), model.categories_
 
 
 def _position(feature: Any, names: list[Any], columns: int) -> int:

@@ -17,7 +17,9 @@ def plot_kernel(kernel: Any, ax: Axes | None = None) -> Axes:
     """
     kernel = getattr(kernel, "kernel_", kernel)
     if not isinstance(kernel, Kernel):
-        raise InputError(f"plot_kernel needs a Kernel or a fitted CaputronClassifier, not {kernel!r:.60}.")
+        raise InputError(
+            f"plot_kernel needs a Kernel or a fitted CaputronClassifier or network, not {kernel!r:.60}."
+        )
     ax, end = axes(ax), kernel.peak_time + 4 * kernel.tau_m
     times = np.union1d(np.linspace(-end / 20, end, 400), [0, kernel.peak_time])
     ax.plot(

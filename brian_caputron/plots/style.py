@@ -33,6 +33,12 @@ def plain(text: Any, longest: int = 24) -> str:
     return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
 
 
+def rows_of_text(ax: Axes, across: bool = False) -> int:
+    """How many lines of small print fit along the height of ``ax``, or along its width."""
+    pixels = ax.bbox.width if across else ax.bbox.height
+    return max(1, int(pixels / ax.figure.dpi * 72 / 11))
+
+
 def legend_beside(ax: Axes, handles: Sequence[Any], labels: Iterable[Any]) -> None:
     """A legend of users' labels, to the right of the axes."""
     place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}

@@ -8,30 +8,52 @@ from matplotlib.ticker import MaxNLocator
 
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.labels import as_labels, class_numbers, find_classes
-from brian_caputron.plots.style import COLOURS, axes, colour_bar, plain
+from brian_caputron.errors import InputError
+from brian_caputron.plots.fitted import is_layered
+from brian_caputron.plots.style import COLOURS, axes, colour_bar, line_style, plain
 
 MOST_CLASSES_WRITTEN = 12
 MOST_CLASSES_NAMED = 40
 
 
 def plot_learning_curve(model: Any, figure: str = "accuracy", ax: Axes | None = None) -> Axes:
-    """One figure of ``model.history_`` against the epoch: accuracy, loss, ties or silence."""
+    """One figure of ``model.history_`` against the epoch.
+
+    That is ``"accuracy"`` or ``"loss"``; a classifier's ``"ties"`` or ``"silence"``; or a network's
+    ``"rate"``, the mean firing rate of each hidden layer.
+    """
     history = model.history_
-    check_choice(
-        "figure", figure, [name for name in history.dtype.names if not name.startswith("validation")]
-    )
-    ax, scale = axes(ax), 1 if figure.endswith("loss") else 100
-    epochs = np.arange(1, len(history) + 1)
-    for name, label, dashes, colour in (
-        (figure, "training", ".-", COLOURS[0]),
-        (f"validation_{figure}", "held out", ".--", COLOURS[1]),
-    ):
-        if name in history.dtype.names:
-            ax.plot(epochs, scale * history[name], dashes, markersize=4, color=colour, label=label)
-    ax.set(xlabel="Epoch", ylabel=f"{figure.capitalize()} ({'thresholds' if scale == 1 else '%'})")
+    rates = [name for name in history.dtype.names if name.startswith("rate_")]
+    if figure == "rate" and not rates:
+        raise InputError('figure="rate" shows the firing of hidden layers, and this model has none.')
+    others = [name for name in history.dtype.names if not name.startswith(("validation", "rate_"))]
+    check_choice("figure", figure, others + ["rate"] * bool(rates))
+    ax, epochs = axes(ax), np.arange(1, len(history) + 1)
+    if figure == "rate":
+        for position, name in enumerate(rates):
+            style = {"marker": ".", "markersize": 4, **line_style(position)}
+            ax.plot(epochs, history[name], label=f"hidden {position}", **style)
+        ax.set(ylabel="Firing rate (Hz)", ylim=(0, 1.08 * ax.get_ylim()[1]))
+    else:
+        scale = 1 if figure.endswith("loss") else 100
+        for name, label, dashes, colour in (
+            (figure, "training", ".-", COLOURS[0]),
+            (f"validation_{figure}", "held out", ".--", COLOURS[1]),
+        ):
+            if name in history.dtype.names:
+                ax.plot(epochs, scale * history[name], dashes, markersize=4, color=colour, label=label)
+        ax.set_ylabel(f"{figure.capitalize()} ({_unit_of_loss(model) if scale == 1 else '%'})")
+    ax.set_xlabel("Epoch")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(frameon=False)
     return ax
+
+
+def _unit_of_loss(model: Any) -> str:
+    network = getattr(model, "network_", None)
+    if network is not None and network.readout == "count":
+        return "spikes too many or too few"
+    return "cross-entropy" if network is not None and is_layered(network) else "thresholds"
 
 
 def plot_confusion(y_true: Any, y_predicted: Any, ax: Axes | None = None) -> Axes:

@@ -1,73 +1,121 @@
-"""One trial of a fitted Caputron."""
+"""One trial of a fitted classifier or network."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing
 
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.errors import InputError
-from brian_caputron.plots.style import GREY, axes, legend_beside, line_style
+from brian_caputron.core.network import Network
+from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.errors import InputTypeError
+from brian_caputron.plots.fitted import (
+    input_names,
+    is_layered,
+    network_of,
+    neuron_ticks,
+    one_sample,
+    output_names,
+    start_of,
+)
+from brian_caputron.plots.style import COLOURS, GREY, axes, legend_beside, line_style, rows_of_text
 
 MOST_CLASSES_IN_LEGEND = 12
+BAND = 0.88  # of the room of a layer in a raster; the rest parts it from the next
 
 
 def plot_raster(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
-    """The input spikes of one sample of ``X``."""
-    patterns = model.encode(one_sample(X, sample))
-    indices, times = patterns[0]
-    ax = axes(ax)
-    ax.plot(times, indices, "|", color="black", markersize=5, markeredgewidth=1.5)
-    ax.set(xlabel="Time (ms)", ylabel="Input", xlim=_window(model), ylim=(-1, patterns.n_inputs))
-    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    """The input spikes of one sample of ``X``, and below them those of each hidden layer."""
+    network, row = _network(model, "plot_raster"), one_sample(X, sample)
+    layers = [model.encode(row), *(model.simulate(row).hidden if len(network.layers) > 1 else ())]
+    ax, names = _time_axes(network, X, ax), input_names(model, X)
+    if len(layers) > 1:
+        _draw_bands(ax, layers, names, start_of(X))
+        return ax
+    indices, times = layers[0][0]
+    ax.plot(start_of(X) + times, indices, "|", color="black", **_strokes(ax, network.n_inputs))
+    ax.set(ylabel="Input", ylim=(-1, network.n_inputs))
+    ax.set_yticks(*neuron_ticks(network.n_inputs, names, rows_of_text(ax)))
+    if names is not None:
+        ax.tick_params("y", labelsize="small")
     return ax
 
 
 def plot_trial(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
-    """The output potentials for one sample of ``X``: each class's highest neuron, with a dot at its spike.
+    """The output potentials for one sample of ``X``.
 
-    Under winner-take-all, what follows the first spike is pale: it no longer counts.
+    Of a classifier: each class's highest neuron, with a dot at its spike. Under winner-take-all, what follows
+    the first spike is pale: it no longer counts. Of a network: each class's output, with a dot at its score.
     """
-    trial = model.simulate(one_sample(X, sample), traces=True)
-    times, highest = model.grid_.times, highest_of_each_class(trial.peaks[0], model.neurons_per_class_)
-    ax = axes(ax)
-    ax.axhline(THRESHOLD, color=GREY, linewidth=0.8)
+    network = _network(model, "plot_trial")
+    potentials, marked = output_potentials(model, one_sample(X, sample))
+    ax, times = _time_axes(network, X, ax), start_of(X) + network.grid.times
+    ax.axhline(0 if is_layered(network) else THRESHOLD, color=GREY, linewidth=0.8)
     lines = []
-    for number, output in enumerate(highest):
-        potential, step, style = trial.traces[0, output], trial.spike_steps[0, output], line_style(number)
+    for number, (potential, step) in enumerate(zip(potentials, marked, strict=True)):
+        style = line_style(number)
         lines += ax.plot(times, potential, **style)
         if step != NO_STEP:
             ax.plot(times[step], potential[step], "o", color=style["color"], zorder=3)
-    if model.winner_take_all and trial.spike_steps.max() != NO_STEP:
-        end = times[trial.spike_steps.max()]
-        ax.axvspan(end, _window(model)[1], color="white", alpha=0.6, zorder=2.5, linewidth=0)
+    if network.winner_take_all and marked.max() != NO_STEP:
+        end = times[marked.max()]
+        ax.axvspan(end, ax.get_xlim()[1], color="white", alpha=0.6, zorder=2.5, linewidth=0)
         ax.axvline(end, color=GREY, linewidth=0.8, linestyle=":", zorder=2.6)
-    ax.set(xlabel="Time (ms)", ylabel="Potential (thresholds)", xlim=_window(model))
+    ax.set_ylabel("Potential (dot: score)" if is_layered(network) else "Potential (thresholds)")
     if len(lines) <= MOST_CLASSES_IN_LEGEND:
-        legend_beside(ax, lines, classes_with_neurons(model))
+        legend_beside(ax, lines, output_names(model))
     return ax
 
 
-def _window(model: Any) -> tuple[float, float]:
-    """With room at both ends, so that the frame hides no spike."""
-    end = model.grid_.times[-1]
-    return -0.02 * end, 1.02 * end
+def output_potentials(model: Any, row: Any) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    """For each class its potential, and the step of its spike or of its score."""
+    trial = model.simulate(row, traces=True)
+    if is_layered(model.network_):
+        return trial.traces[0], trial.score_steps[0]
+    highest = highest_of_each_class(trial.peaks[0], model.network_.n_outputs // len(output_names(model)))
+    return trial.traces[0, highest], trial.spike_steps[0, highest]
 
 
 def highest_of_each_class(peaks: NDArray[np.float64], neurons_per_class: int) -> NDArray[np.intp]:
     return peaks.reshape(-1, neurons_per_class).argmax(axis=1) + np.arange(0, len(peaks), neurons_per_class)
 
 
-def classes_with_neurons(model: Any) -> NDArray[Any]:
-    """All classes, or only the second for a Tempotron that answers by firing or not."""
-    return model.classes_[-(len(model.weights_) // model.neurons_per_class_) :]
+def _network(model: Any, plot: str) -> Network:
+    network = network_of(model, plot)
+    if network.readout == "count":
+        raise InputTypeError(f"{plot} draws a classifier's trial. For a counter, use plot_detections.")
+    return network
 
 
-def one_sample(X: Any, sample: int) -> Any:
-    if not (isinstance(sample, int | np.integer) and -len(X) <= sample < len(X)):
-        raise InputError(f"sample must be a position in X, from 0 to {len(X) - 1}, not {sample!r}.")
-    return _safe_indexing(X, [sample % len(X)])
+def _time_axes(network: Network, X: Any, ax: Axes | None) -> Axes:
+    """With room at both ends, so that the frame hides no spike."""
+    ax, end = axes(ax), network.grid.times[-1]
+    ax.set(xlabel="Time (ms)", xlim=(start_of(X) - 0.02 * end, start_of(X) + 1.02 * end))
+    return ax
+
+
+def _strokes(ax: Axes, neurons: int, share: float = 1.0) -> dict[str, Any]:
+    """Small enough that the spikes of many neurons do not run together."""
+    size = float(np.clip(30 * share * rows_of_text(ax) / neurons, 1, 5))
+    return {"markersize": size, "markeredgewidth": 1.5 if size == 5 else 1.0}
+
+
+def _draw_bands(ax: Axes, layers: list[SpikePatterns], names: tuple[str, ...] | None, start: float) -> None:
+    """A band of one height for each layer, from the top down. Neurons count upward in it."""
+    ticks: dict[float, str] = {}
+    for position, patterns in enumerate(layers):
+        (indices, times), neurons = patterns[0], patterns.n_inputs
+        heights = len(layers) - 1 - position + BAND * (np.arange(neurons) + 0.5) / neurons
+        colour = "black" if position == 0 else COLOURS[(position - 1) % len(COLOURS)]
+        ax.plot(start + times, heights[indices], "|", color=colour, **_strokes(ax, neurons, 1 / len(layers)))
+        room = max(1, int(BAND * rows_of_text(ax) / len(layers)))
+        places, labels = neuron_ticks(neurons, None if position else names, room)
+        ticks |= dict(zip(heights[places], labels, strict=True))
+        bottom, title = len(layers) - 1 - position, f"Hidden {position - 1}" if position else "Input"
+        ax.axhspan(bottom, bottom + BAND, color=GREY, alpha=0.08, linewidth=0)
+        beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center", "fontsize": "small"}
+        ax.text(1.02, bottom + BAND / 2, f"{title}\n{len(times):,} spikes", color=colour, **beside)
+    ax.set(ylabel="Neuron", ylim=(BAND - 1, len(layers)))
+    ax.set_yticks(list(ticks), list(ticks.values()), fontsize="small")

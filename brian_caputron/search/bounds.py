@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.classifier import CaputronClassifier
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.checks import is_number
 from brian_caputron.errors import InputError
 
@@ -35,7 +35,7 @@ class Interval:
 def checked_bounds(bounds: Any, estimator: Any) -> dict[str, Interval]:
     parameters = estimator.get_params()
     models = {"": estimator, **{f"{name}__": value for name, value in parameters.items()}}
-    orders = [f"{path}alpha" for path, model in models.items() if isinstance(model, CaputronClassifier)]
+    orders = [f"{path}alpha" for path, model in models.items() if isinstance(model, SpikingEstimator)]
     if not (isinstance(bounds, Mapping) and bounds):
         raise InputError(f"bounds must be a dict such as {PAPER_BOUNDS}, not {bounds!r}.")
     for name in bounds:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.model_selection import PredefinedSplit
 
-from brian_caputron.classifier import CaputronClassifier
+from brian_caputron.base import SpikingClassifier
 from brian_caputron.core.checks import check_count, check_flag, check_positive, is_number
 from brian_caputron.errors import InputError
 
@@ -45,7 +45,7 @@ def _check_workers(search: Any, estimator: Any) -> None:
         raise InputError(f"n_jobs must be a number of processes, or −1 for all cores, not {search.n_jobs!r}.")
     parts = (estimator, *estimator.get_params().values())
     if search.scheduler is not None and any(
-        isinstance(part, CaputronClassifier) and part.backend != "fast" for part in parts
+        isinstance(part, SpikingClassifier) and part.backend != "fast" for part in parts
     ):
         raise InputError("A cluster trains on the fast back end only: Brian2 cannot run in dask's threads.")
 
@@ -64,9 +64,12 @@ def _check_protocol(search: Any, estimator: Any, has_test: bool, has_groups: boo
             "Random test rows would break up the groups or splits. Pass test=(X, y) or test_size=None."
         )
     if check_flag("optimistic", search.optimistic) and not (
-        isinstance(estimator, CaputronClassifier)
+        isinstance(estimator, SpikingClassifier)
         and (has_test or search.test_size is not None)
         and search.cv is None
         and search.scoring is None
     ):
-        raise InputError("optimistic=True needs a CaputronClassifier and test rows, and no cv or scoring.")
+        raise InputError(
+            "optimistic=True needs a CaputronClassifier and test rows, and no cv or scoring. "
+            "A CaputronNetwork will do too."
+        )

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from brian_caputron import CaputronNetwork, Dense
 from brian_caputron.compare import export_cases, judge
 from brian_caputron.compare.faults import simulate
 from brian_caputron.compare.layer_record import LAYER_FIELDS
@@ -86,6 +87,22 @@ def test_a_simulator_gets_the_features_that_it_asks_for_and_no_other(exported, f
     assert set().union(*(features_of(case.network) for case, _ in read_record(record))) == {feature}
     assert judge(record).agree
     assert judge(complete(cases, fault)).cause == CAUSES[fault]
+
+
+def test_a_trained_network_gives_its_own_trials_and_the_cases_of_its_features(exported, iris):
+    X, y = (values[::15] for values in iris)
+    model = CaputronNetwork([Dense(4, delays=2, reset="zero")], epochs=2, random_state=0)
+    cases = exported(model, X, y)
+    trials = read_record(complete(cases))
+    assert set().union(*(features_of(case.network) for case, _ in trials)) == {
+        "delays",
+        "zero",
+        "bias",
+        "hidden",
+    }
+    assert judge(complete(cases)).agree
+    scores = [answer.traces[4:].max(axis=1) for _, answer in trials[-len(X) :]]
+    np.testing.assert_allclose(scores, model.fit(X, y).decision_function(X), atol=1e-12)
 
 
 def test_by_default_the_cases_are_of_version_1(cases, tmp_path):

@@ -23,7 +23,8 @@ def result_of(search):
     """All that must not depend on how the search was run."""
     table = {name: np.asarray(column).tolist() for name, column in search.cv_results_.items()}
     del table["mean_fit_time"]
-    return table, search.best_params_, search.test_score_, search.best_estimator_.weights_.tolist()
+    weights = [layer.weights.tolist() for layer in search.best_estimator_.network_.layers]
+    return table, search.best_params_, search.test_score_, weights
 
 
 class Logged(CaputronClassifier):

@@ -10,6 +10,7 @@ from sklearn.utils import _safe_indexing
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.labels import as_labels
+from brian_caputron.errors import InputTypeError
 from brian_caputron.fitting.backends import backend_named
 from brian_caputron.fitting.one_layer import start
 
@@ -26,6 +27,11 @@ class Practice:
     def __init__(
         self, model: CaputronClassifier, training: tuple[Any, Any], held_out: tuple[Any, Any]
     ) -> None:
+        if not isinstance(model, CaputronClassifier):
+            raise InputTypeError(
+                f"The explorer shows a CaputronClassifier, whose weights change after each trial, and not a "
+                f"{type(model).__name__}. For a network, use plot_raster, plot_trial and plot_weights."
+            )
         self.X, self.y = training[0], as_labels(training[1])
         scored = np.random.default_rng(0).permutation(len(held_out[1]))[:MOST_ROWS_SCORED]
         self._held_out = _safe_indexing(held_out[0], scored), as_labels(held_out[1])[scored]

@@ -11,8 +11,9 @@ from matplotlib.widgets import Button, Slider
 
 from brian_caputron.errors import DivergenceError
 from brian_caputron.plots.explorer.practice import Practice
+from brian_caputron.plots.fitted import one_sample
 from brian_caputron.plots.style import COLOURS, axes, line_style, plain
-from brian_caputron.plots.trial import highest_of_each_class, one_sample, plot_raster, plot_trial
+from brian_caputron.plots.trial import highest_of_each_class, plot_raster, plot_trial
 from brian_caputron.plots.weights import WeightPicture
 
 SIZE = (11, 7)
