@@ -42,6 +42,7 @@ def search(
     seed: options.Seed = 0,
     alpha: Annotated[float | None, Option(help="Fix the order, and search only what --vary names.")] = None,
     epochs: options.Epochs = None,
+    hidden: options.Hidden = None,
     backend: Annotated[str, Option(help="The simulator: fast, brian2 or standalone.")] = "fast",
     out: options.Out = None,
     figure: options.FigurePath = None,
@@ -77,7 +78,7 @@ def search(
     else:
         training, test = setup.hold_out(dataset, seed)
     swarm = SwarmSearchCV(
-        setup.caputron_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend),
+        setup.caputron_for(dataset, paper, seed, hidden, alpha=alpha, epochs=epochs, backend=backend),
         intervals,
         members=members,
         generations=generations,

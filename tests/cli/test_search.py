@@ -92,6 +92,15 @@ def test_spike_events(tmp_path):
     assert search("spikes.csv", "--journal", "j", "--out", "m.npz") == facts
 
 
+def test_a_network_is_searched_and_saved():
+    facts = search("iris", "--hidden", "8", "--vary", "learning_rate=0.03:0.3:log", "--out", "m.npz")
+    model = load("m.npz")
+    assert (model.network_.layers[0].n_neurons, model.learning_rate) == (
+        8,
+        facts["parameters"]["learning_rate"],
+    )
+
+
 def test_failed_trainings_are_counted():
     with pytest.warns(RuntimeWarning, match="diverged"):
         facts = search("iris", "--paper", "--vary", "learning_rate=0.1:1e308:log")

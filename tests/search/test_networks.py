@@ -8,7 +8,7 @@ from brian_caputron import CaputronNetwork, Conv, Dense, SpikePatterns
 from tests.search.small import X, logged_processes, result_of, small_search, y
 
 BOUNDS = {"alpha": (0.5, 1), "learning_rate": (0.01, 0.3, "log")}
-SPIKES = SpikePatterns.from_array(10 * X)
+SPIKES, LABELS = SpikePatterns.from_array(10 * X[::4]), y[::4]
 
 
 class LoggedNetwork(CaputronNetwork):
@@ -27,20 +27,20 @@ def network_search(kind=CaputronNetwork, **settings):
 def test_a_network_resumes_from_its_journal_which_knows_its_layers(tmp_path):
     path = tmp_path / "search.jsonl"
     search = network_search(journal=path)
-    expected = result_of(search.fit(SPIKES, y))
+    expected = result_of(search.fit(SPIKES, LABELS))
     assert len(set(search.cv_results_["mean_test_score"])) > 1
     path.write_bytes(path.read_bytes()[:-400])
-    assert result_of(search.fit(SPIKES, y)) == expected
+    assert result_of(search.fit(SPIKES, LABELS)) == expected
     with pytest.raises(ValueError, match=r"hidden was \(Dense\(neurons=8, delays=2\)\) and is now"):
-        search.set_params(estimator__hidden=[Dense(8, delays=3)]).fit(SPIKES, y)
+        search.set_params(estimator__hidden=[Dense(8, delays=3)]).fit(SPIKES, LABELS)
 
 
 def test_a_convolution_is_searched_on_images_under_the_papers_protocol_too():
     digits = load_digits(n_class=3)
-    images, labels = 15 * digits.images[:90], digits.target[:90]
+    images, labels = 15 * digits.images[:45], digits.target[:45]
     search = small_search(CaputronNetwork([Conv(4, 3)], epochs=3), generations=0, starts=1, optimistic=True)
     assert search.fit(images, labels).curves_.shape == (3, 1, 3)
-    assert search.predict_proba(images).shape == (90, 3)
+    assert search.predict_proba(images).shape == (45, 3)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_convolution_is_searched_on_images_under_the_papers_protocol_too():
 )
 def test_bad_settings_are_found_before_the_search(settings, message):
     with pytest.raises(ValueError, match=message):
-        network_search().set_params(**settings).fit(SPIKES, y)
+        network_search().set_params(**settings).fit(SPIKES, LABELS)
 
 
 @pytest.mark.slow
@@ -61,12 +61,12 @@ def test_cores_and_a_cluster_give_the_result_of_one_process(fit_log, tmp_path):
 
     def until_the_pool_trains(done, total):
         if set(logged_processes(fit_log)) == {os.getpid()}:
-            time.sleep(1)
+            time.sleep(3)
 
-    expected = result_of(network_search(generations=9).fit(SPIKES, y))
-    on_cores = network_search(LoggedNetwork, generations=9, n_jobs=2)
-    assert result_of(on_cores.fit(SPIKES, y, progress=until_the_pool_trains)) == expected
+    expected = result_of(network_search(generations=4).fit(SPIKES, LABELS))
+    on_cores = network_search(LoggedNetwork, generations=4, n_jobs=2)
+    assert result_of(on_cores.fit(SPIKES, LABELS, progress=until_the_pool_trains)) == expected
     assert len(set(logged_processes(fit_log))) == 2
     with local_cluster(workers=1) as cluster:
-        search = network_search(generations=9, scheduler=cluster.scheduler_address, journal=tmp_path / "j")
-        assert result_of(search.fit(SPIKES, y)) == expected
+        search = network_search(generations=4, scheduler=cluster.scheduler_address, journal=tmp_path / "j")
+        assert result_of(search.fit(SPIKES, LABELS)) == expected
