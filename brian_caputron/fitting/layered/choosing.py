@@ -26,7 +26,7 @@ from brian_caputron.fitting.layered.start import new_learner
 from brian_caputron.fitting.layered.training import Training
 
 # How many times τm fits into the input's duration. The first is taken where nothing can be validated.
-LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (8, 2.5, 32)
+LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (6, 2.5, 24)
 ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 
 FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600

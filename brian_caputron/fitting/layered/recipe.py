@@ -12,7 +12,9 @@ from brian_caputron.core.kernel import Kernel
 
 MOST_DELAYS = 300
 STEPS_PER_TAU = 4  # of τm, and so one step for τs
-FEWEST_STEPS = 60  # over the input's duration, in a network with hidden layers
+# Where a sample has few spikes, the time of each matters more, none can be spared, and trials are cheap.
+FEW_SPIKES = 30
+FEWEST_STEPS, FEWEST_STEPS_FOR_FEW_SPIKES = 60, 100  # over the input's duration
 HEADROOM = 1.05  # a new trial's spikes may come a little later than any in training
 HIDDEN_RATE = 0.05
 LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
@@ -85,10 +87,9 @@ def line_recipe(task: Task, moments: float, freedom: float) -> Recipe:
 
 def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     """Hidden layers whose τm is one of so many ``moments`` of the input's duration."""
-    kernel = task.kernel or _kernel(task, moments)
-    steps = task.input_steps or int(
-        np.clip(round(STEPS_PER_TAU * _moments(task, kernel)), FEWEST_STEPS, 2000)
-    )
+    kernel, is_sparse = task.kernel or _kernel(task, moments), task.spikes < FEW_SPIKES
+    fewest = FEWEST_STEPS_FOR_FEW_SPIKES if is_sparse else FEWEST_STEPS
+    steps = task.input_steps or int(np.clip(round(STEPS_PER_TAU * _moments(task, kernel)), fewest, 2000))
     dt = task.duration / steps if task.grid is None else task.grid.dt
     spacing = max(round(kernel.tau_m / dt / 2), 1)
     # Each layer needs time to answer the last input. An encoder's last spikes are its least telling ones.
@@ -97,9 +98,11 @@ def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
         min(delays_of(layer, spacing)[-1], 2 * steps) for layer in hidden if isinstance(layer, Dense)
     )
     grid = task.grid or TimeGrid(steps + round(answer) + delayed, dt)
-    epochs = task.epochs or int(np.clip(round(2000 / math.sqrt(task.samples)), 4, 100))
+    epochs = task.epochs or int(
+        np.clip(round((4000 if is_sparse else 2000) / math.sqrt(task.samples)), 4, 100)
+    )
     batch_size = task.batch_size or int(np.clip(task.samples // 16, 4, 32 if task.samples < 20_000 else 64))
-    lost = 0.1 if task.spikes >= 30 else 0.0
+    lost = 0.0 if is_sparse else 0.1
     shift = int(isinstance(hidden[0], Conv))
     return Recipe(
         hidden, kernel, grid, spacing, epochs, batch_size, task.learning_rate or HIDDEN_RATE, lost, shift
