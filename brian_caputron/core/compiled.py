@@ -15,8 +15,11 @@ _njit: Any = numba.njit
 inlined = _njit(inline="always", error_model="numpy")
 """A step of a hot loop, which becomes part of its caller."""
 
-subroutine = _njit(error_model="numpy", _nrt=False)
-"""Called for every trial. It cannot allocate, and so counts no references to its arrays."""
+subroutine = _njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+"""Called for every trial, by compiled code only, which saves compiling a way in from Python.
+
+It cannot allocate, and so counts no references to its arrays.
+"""
 
 
 def entry_point(function: Callable[..., Any], fastmath: bool = False) -> Any:

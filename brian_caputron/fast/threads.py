@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 def in_threads(work: Callable[[int], Result], starts: range, threads: int) -> Iterator[Result]:
     """``map(work, starts)``, in order."""
-    if threads == 1 or len(starts) == 1:
+    if threads == 1 or len(starts) <= 1:
         yield from map(work, starts)
     else:
         with ThreadPoolExecutor(threads) as pool:

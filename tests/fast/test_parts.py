@@ -1,5 +1,6 @@
 import signal
 
+import numba
 import numpy as np
 import pytest
 
@@ -8,6 +9,11 @@ from brian_caputron.core.inputs import EncodedRows
 from brian_caputron.fast import encode
 from brian_caputron.fast.power import power_in_place
 from tests import naive
+
+
+@numba.njit
+def raise_in_place(values, exponent):
+    power_in_place(values, len(values), exponent)
 
 
 def encoded(drives, steps, threads=1):
@@ -34,7 +40,7 @@ def test_encoding_in_pieces_loses_nothing(threads, monkeypatch):
 def test_power_is_exact_to_a_few_units_in_the_last_place(exponent):
     values = np.concatenate([[0, 1], 10 ** np.random.default_rng(0).uniform(-300, 300, 10_000)])
     result = values.copy()
-    power_in_place(result, len(result), exponent)
+    raise_in_place(result, exponent)
     np.testing.assert_allclose(result, values**exponent, rtol=1e-15)
 
 

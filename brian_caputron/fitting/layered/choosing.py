@@ -7,6 +7,8 @@ on the same folds. Budgets count operations rather than seconds, so that a seed 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +32,9 @@ LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (6, 2.5, 24)
 ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 
 FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600
+CLEAR_LEAD = 1.5  # standard errors
+FLAWLESS = 50  # held-out samples without an error, after which the first recipe stands
+HEAD_START = 0.003  # of the line's usual time scale, in Brier's score: a finer one takes longer to train
 MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
 MOST_KERNELS = 60_000_000  # samples × inputs × delays, held at once
 LARGEST_LINE = 3_000_000  # weights
@@ -125,6 +130,7 @@ class Chooser:
             validation_losses(self.spikes_of(samples, blank.grid), self.targets[samples], blank, folds)
             for blank in blanks
         ]
+        losses[0] -= HEAD_START
         scale, freedom = divmod(int(np.argmin(losses)), len(FREEDOMS))
         return line_recipe(task, tried[scale][0], FREEDOMS[freedom])
 
@@ -137,57 +143,55 @@ class Chooser:
         return samples, [(np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in range(needed)]
 
     def _compare(self, recipes: list[Recipe]) -> Choice:
-        """Another recipe must beat the first by more than chance. Folds stop once that is decided."""
+        """The best recipe, except that hidden layers must beat a delay line by more than chance."""
         affordable = min(self._epochs_within(WORK_TO_COMPARE, each, FEWEST_EPOCHS) for each in recipes)
         samples, folds = self._draw_folds(min(max(affordable, FEWEST_TO_VALIDATE), MOST_TO_COMPARE))
-        rasters = [self.spikes_of(samples, recipe.grid) for recipe in recipes]
-        trained, held_out = len(folds) * len(folds[0][0]), np.concatenate([test for _, test in folds])
-        epochs = [
-            min(-(-each.epochs // 2), self._epochs_within(WORK_TO_COMPARE, each, trained) + 1)
-            for each in recipes
-        ]
-        epochs[0] = epochs[0] if recipes[0].hidden else recipes[0].epochs  # a line's rate suits its epochs
-        weights, hits = self.importance[self.targets[samples[held_out]]], np.empty((len(recipes), 0))
-        final = max(recipe.epochs for recipe in recipes) * self.task.samples
-        for number, fold in enumerate(folds):
-            generators, found = self.generator.spawn(len(recipes)), []
-
-            def run(
-                n: int, fold: Fold = fold, generators: list[np.random.Generator] = generators
-            ) -> NDArray[np.bool_]:
-                return self._hits(
-                    recipes[n], epochs[n], rasters[n], self.targets[samples], fold, generators[n]
-                )
-
-            for n, own in enumerate(in_threads(run, range(len(recipes)), self.threads)):
-                found.append(own)
-                due = sum(epochs[n + 1 :]) + sum(epochs) * (len(folds) - number - 1)
-                self.on_trials(epochs[n] * len(fold[0]), due * len(fold[0]) + final)
-            hits = np.hstack([hits, found])
+        targets, trained = self.targets[samples], sum(len(train) for train, _ in folds)
+        entrants = [self._enter(recipe, samples, trained) for recipe in recipes]
+        weights = self.importance[np.concatenate([targets[test] for _, test in folds])]
+        due = sum(own.epochs for own in entrants) * trained
+        due += max(recipe.epochs for recipe in recipes) * self.task.samples
+        has_line = not recipes[0].hidden
+        # Where the usual hidden layer is far behind the line, its other time scales need no trial.
+        for fold, heat in product(folds, [entrants[:2], entrants[2:]] if has_line else [entrants]):
+            run = partial(self._validate, heat, targets, fold)
+            for entrant in in_threads(run, range(len(heat)), self.threads):
+                due -= entrant.epochs * len(fold[0])
+                self.on_trials(entrant.epochs * len(fold[0]), due)
+            ranked = [own for own in entrants if len(own.hits) == len(entrants[0].hits)]
+            hits = np.array([own.hits for own in ranked], dtype=np.float64)
             leads = (hits - hits[0]) * weights[: hits.shape[1]]
             lead, by_chance = leads.sum(axis=1), np.sqrt((leads**2).sum(axis=1))
-            if (lead <= -1.5 * by_chance).all() and (lead.any() or hits.shape[1] >= 50):
+            is_far_ahead = (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
+            if is_far_ahead or (hits[0].all() and hits.shape[1] >= FLAWLESS):
                 break
-        best = int(np.argmax(lead * (lead > by_chance) if not recipes[0].hidden else lead))
-        accuracies = {str(recipe): float(own.mean()) for recipe, own in zip(recipes, hits, strict=True)}
-        return Choice(recipes[best], accuracies, hits.shape[1])
+        best = int(np.argmax(lead * (lead > by_chance) if has_line else lead))
+        accuracies = {str(own.recipe): float(np.mean(own.hits)) for own in ranked}
+        return Choice(ranked[best].recipe, accuracies, hits.shape[1])
 
-    def _hits(
-        self,
-        recipe: Recipe,
-        epochs: int,
-        raster: Raster,
-        targets: NDArray[np.int64],
-        fold: Fold,
-        generator: np.random.Generator,
-    ) -> NDArray[np.bool_]:
-        (train, test), backend = fold, LayeredBackend()
-        learner = new_learner(
-            self._blank(recipe), recipe, self.task.alpha, raster.take(train), targets[train], generator
+    def _enter(self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int) -> "_Entrant":
+        """Hidden layers get a shorter training than their last one. A line's rate suits its own epochs."""
+        shorter = min(
+            -(-recipe.epochs // 2), self._epochs_within(WORK_TO_COMPARE, recipe, trials_per_epoch) + 1
         )
+        raster, (generator,) = self.spikes_of(samples, recipe.grid), self.generator.spawn(1)
+        return _Entrant(recipe, shorter if recipe.hidden else recipe.epochs, raster, generator)
+
+    def _validate(self, heat: list["_Entrant"], targets: NDArray[np.int64], fold: Fold, n: int) -> "_Entrant":
+        (train, test), own, backend = fold, heat[n], LayeredBackend()
+        examples = own.raster.take(train), targets[train]
+        learner = new_learner(self._blank(own.recipe), own.recipe, self.task.alpha, *examples, own.generator)
         # As one long epoch, since nobody reads the history.
-        Training(learner, raster, targets, np.tile(train, epochs), self.importance, 1).run(backend)
-        return (
-            backend.simulate(raster.take(test), learner.plastic.network).scores.argmax(axis=1)
-            == targets[test]
-        )
+        Training(learner, own.raster, targets, np.tile(train, own.epochs), self.importance, 1).run(backend)
+        scores = backend.simulate(own.raster.take(test), learner.plastic.network).scores
+        own.hits.extend(scores.argmax(axis=1) == targets[test])
+        return own
+
+
+@dataclass
+class _Entrant:
+    recipe: Recipe
+    epochs: int
+    raster: Raster
+    generator: np.random.Generator
+    hits: list[bool] = field(default_factory=list)

@@ -34,14 +34,14 @@ def validation_losses(
         scaled = kernels - moments.mean.astype(np.float32)
         scaled *= np.sqrt(moments.gains(windows), dtype=np.float32)
         flat = scaled.reshape(len(scaled), -1)
-        scores.append(_regress((flat @ flat.T)[:, train], train, np.eye(line.n_outputs)[targets[train]]))
+        scores.append(_regress((flat @ flat.T)[:, train], train, _one_hot(targets[train], line.n_outputs)))
     held_out = np.concatenate([own[:, test] for own, (_, test) in zip(scores, folds, strict=True)], axis=1)
     answers = np.concatenate([targets[test] for _, test in folds])
     return np.array([_error(own, answers) for own in held_out])
 
 
 def _regress(
-    products: NDArray[np.float32], train: NDArray[np.int64], wanted: NDArray[np.float64]
+    products: NDArray[np.float32], train: NDArray[np.int64], wanted: NDArray[np.bool_]
 ) -> NDArray[np.float32]:
     """Every sample's scores at each freedom, by Nesterov's method on the training samples' coefficients."""
     own, direction = products[train], np.linspace(-1, 2, len(train), dtype=np.float32)
@@ -55,13 +55,17 @@ def _regress(
         momentum, previous = (curvature**0.5 - 1) / (curvature**0.5 + 1), coefficients
         for _ in range(min(10 + round(2 * curvature**0.5), MOST_ROUNDS)):
             ahead, previous = coefficients + momentum * (coefficients - previous), coefficients
-            errors = (softmax(own @ ahead + bias, axis=1) - wanted).astype(np.float32)
+            errors = softmax(own @ ahead + bias, axis=1) - wanted
             coefficients, bias = ahead - (freedom * errors + ahead) / curvature, bias - errors.mean(axis=0)
         scores.append(products @ coefficients + bias)
     return np.array(scores)
 
 
+def _one_hot(targets: NDArray[np.int64], classes: int) -> NDArray[np.bool_]:
+    return targets[:, None] == np.arange(classes)
+
+
 def _error(scores: NDArray[np.float32], answers: NDArray[np.int64]) -> float:
     """Brier's score at the sharpness that suits it: like the error rate, but it varies less by chance."""
-    wanted = np.eye(scores.shape[1])[answers]
+    wanted = _one_hot(answers, scores.shape[1])
     return min(((softmax(each * scores, axis=1) - wanted) ** 2).sum(axis=1).mean() for each in SHARPNESS)

@@ -16,6 +16,7 @@ STEPS_PER_TAU = 4  # of τm, and so one step for τs
 FEW_SPIKES = 30
 FEWEST_STEPS, FEWEST_STEPS_FOR_FEW_SPIKES = 60, 100  # over the input's duration
 HEADROOM = 1.05  # a new trial's spikes may come a little later than any in training
+SMALLEST_SHIFTED = 20  # side of an image in which one pixel is a small move
 HIDDEN_RATE = 0.05
 LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
 
@@ -39,7 +40,7 @@ class Recipe:
 
     def __str__(self) -> str:
         shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {len(self.line_delays)} delays"
-        return f"{shape} with τm = {self.kernel.tau_m:.3g} ms"
+        return f"{shape} with τm = {float(f'{self.kernel.tau_m:.3g}'):g} ms"
 
     @property
     def line_delays(self) -> range:
@@ -103,7 +104,7 @@ def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     )
     batch_size = task.batch_size or int(np.clip(task.samples // 16, 4, 32 if task.samples < 20_000 else 64))
     lost = 0.0 if is_sparse else 0.1
-    shift = int(isinstance(hidden[0], Conv))
+    shift = int(isinstance(hidden[0], Conv) and min(task.input_shape[-2:]) >= SMALLEST_SHIFTED)
     return Recipe(
         hidden, kernel, grid, spacing, epochs, batch_size, task.learning_rate or HIDDEN_RATE, lost, shift
     )
