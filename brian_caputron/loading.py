@@ -23,7 +23,7 @@ def load(path: str | Path) -> Any:
     path = Path(path).expanduser()
     try:
         return read_model(path, {kind.__name__: kind for kind in _CHECKS}, _is_whole)
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
 

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
 from brian_caputron.cli.report import data_facts, describe_data, print_report
+from brian_caputron.cli.score import guessed_label
 from brian_caputron.errors import InputError
 
 
@@ -28,7 +29,7 @@ def decode(
     from brian_caputron.cli import setup
     from brian_caputron.core.patterns import SpikePatterns
 
-    dataset = setup.read_data(data)
+    dataset = setup.read_data(data, with_test=False)
     if not isinstance(dataset.X, SpikePatterns):
         raise InputError(
             f"{dataset.name} was not read as spikes. decode takes an NWB file, or a table of spike events "
@@ -52,7 +53,11 @@ def decode(
         decoding_figure(report).savefig(figure, dpi=130)
     classes = report.classes.tolist()
     print_report(
-        {"Data": describe_data(dataset, classes), "Result": report, "Figure": figure},
+        {
+            "Data": describe_data(dataset, classes),
+            "Result": f"{report}{guessed_label(dataset)}",
+            "Figure": figure,
+        },
         {**data_facts(dataset, classes), **report.to_dict(), "figure": figure},
         json,
     )

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
+from brian_caputron.io.limits import MAX_ROWS
 
 
 class DataSource(NamedTuple):
@@ -129,8 +130,8 @@ def _checked(name: str, value: Any) -> Any:
         _refuse(name, value, _CHOICES[name])
     if name == "separator" and (len(value) != 1 or value in '"\r\n'):
         _refuse(name, value, ("one character", "tab", "space"))
-    if name == "skip" and value < 0:
-        _refuse(name, value, ("0", "more"))
+    if name == "skip" and not 0 <= value <= MAX_ROWS:
+        _refuse(name, value, (f"from 0 to {MAX_ROWS:,}",))
     if name == "encoding":
         try:
             "text".encode(value)

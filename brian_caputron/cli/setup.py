@@ -28,7 +28,7 @@ HELD_OUT_SHARE = 0.25
 Rows = tuple[Any, NDArray[Any]]
 
 
-def read_data(data: DataSource | str, flatten: bool = False) -> Dataset:
+def read_data(data: DataSource | str, flatten: bool = False, with_test: bool = True) -> Dataset:
     """A file, or else one of the paper's data sets. ``flatten`` makes a row of each series."""
     name, hints = (data, Hints()) if isinstance(data, str) else data
     path = Path(name).expanduser()
@@ -39,7 +39,7 @@ def read_data(data: DataSource | str, flatten: bool = False) -> Dataset:
             raise InputError(f"There is no file {name}, nor a data set of that name ({', '.join(NAMES)}).")
         if flatten and path.suffix.lower() in ARRAY_FORMATS:
             hints = replace(hints, kind=hints.kind or "table")
-        return read_file(path, hints)
+        return read_file(path, hints, with_test)
     if hints != Hints():
         raise InputError(f"{name} is a built-in data set; --label and the other reading flags are for files.")
     return load_dataset(name)

@@ -42,11 +42,14 @@ def train(
 ) -> None:
     """Train a classifier, and score it on rows that it has not seen."""
     from brian_caputron.cli import setup
+    from brian_caputron.core.patterns import SpikePatterns
 
     if one_layer and hidden is not None:
         raise InputError("--one-layer has no hidden layers. Leave out --one-layer or --hidden.")
     setup.check_out(out, data)
     dataset = setup.read_data(data, flatten=one_layer or hidden is not None)
+    if isinstance(dataset.X, SpikePatterns) and not (one_layer or paper or backend == "standalone"):
+        hidden = "auto" if hidden is None else hidden
     figure = setup.figure_path(figure, no_figure, f"{dataset.name}-train.png")
     if out and figure and out.resolve() == figure.resolve():
         raise InputError(f"--out and the figure are both {out}. Name two files.")

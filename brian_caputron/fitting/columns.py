@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array
 
-from brian_caputron.errors import InputError, InputTypeError
+from brian_caputron.errors import InputError, InputTypeError, input_errors
 
 MAX_COLUMNS = 1_000_000
 
@@ -86,8 +86,9 @@ def _checked_array(X: Any) -> NDArray[Any]:
     elif isinstance(X, np.ndarray) and X.dtype.kind in "mM":  # NaT would count as the lowest of all numbers
         X = np.where(np.isnat(X), np.nan, X.astype(np.float64))
     try:
-        return check_array(X, dtype=np.float64, ensure_all_finite=False)
-    except ValueError as error:
+        with input_errors():
+            return check_array(X, dtype=np.float64, ensure_all_finite=False)
+    except InputError as error:
         if "could not convert string" not in str(error):
             raise
         raise InputError(f"X holds text ({error}). Pass categorical columns in a pandas DataFrame.") from None

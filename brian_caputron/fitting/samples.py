@@ -21,7 +21,7 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import EncodedRows, Inputs
 from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.core.patterns import SpikePatterns, rasterize
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, input_errors
 from brian_caputron.fitting.choices import fit_encoder
 from brian_caputron.fitting.columns import check_values, find_categories, read_rows
 from brian_caputron.fitting.spike_checks import check_new, check_training
@@ -111,7 +111,7 @@ def validation_of(model: Any, validation: Any) -> Examples | None:
 
 def _checked(model: Any, X: Any, reset: bool) -> Samples:
     if hasattr(X, "columns"):  # a missing or misplaced column explains more than what stands in its place
-        validate_data(model, X, reset=reset, skip_check_array=True)
+        _check_columns(model, X, reset)
         return _rows(model, X, reset)
     if not isinstance(X, SpikePatterns):
         X = _rows(model, X, reset)
@@ -126,8 +126,13 @@ def _checked(model: Any, X: Any, reset: bool) -> Samples:
                 f"X has {X.n_inputs} inputs, but the model was fitted on {model.n_features_in_}. "
                 f"Build the patterns with n_inputs={model.n_features_in_}."
             )
-    validate_data(model, X, reset=reset, skip_check_array=True)
+    _check_columns(model, X, reset)
     return X
+
+
+def _check_columns(model: Any, X: Any, reset: bool) -> None:
+    with input_errors():
+        validate_data(model, X, reset=reset, skip_check_array=True)
 
 
 def _rows(model: Any, X: Any, reset: bool) -> NDArray[Any]:

@@ -19,17 +19,16 @@ from brian_caputron.io.twin import find_test_file, with_test_table
 ARRAY_FORMATS = (".npz", ".ts")
 
 
-def read_file(path: Path, hints: Hints) -> Dataset:
+def read_file(path: Path, hints: Hints, with_test: bool = True) -> Dataset:
+    """``with_test`` looks for a test file beside a table."""
     if is_nwb(path):
         return read_recording(path, hints)
-    return _read_arrays(path, hints) if path.suffix.lower() in ARRAY_FORMATS else _read_table(path, hints)
-
-
-def _read_table(path: Path, hints: Hints) -> Dataset:
+    if path.suffix.lower() in ARRAY_FORMATS:
+        return _read_arrays(path, hints)
     expected = Expected(names=frozenset(fold(name) for name in (hints.label, *hints.ignore) if name))
     with open_table(path, hints, expected) as table:
         dataset = LabelledTable(table, hints).dataset(path.name)
-    twin = find_test_file(path)
+    twin = find_test_file(path) if with_test else None
     return with_test_table(dataset, twin, hints) if twin else dataset
 
 

@@ -221,6 +221,7 @@ def test_a_failed_write_leaves_the_old_file(saved, monkeypatch, failure):
     assert (saved.read_bytes(), os.listdir(saved.parent)) == (old, [saved.name])
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX links and permissions")
 def test_saving_keeps_links_and_permissions(saved):
     saved.chmod(0o640)
     (link := saved.with_name("link.npz")).symlink_to(saved)

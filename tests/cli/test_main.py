@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from brian_caputron import errors, load
@@ -73,6 +74,13 @@ def test_what_the_system_refuses_is_the_users_to_mend(status, arguments):
     code, said = status(*arguments)
     assert code == 2
     assert "Traceback" not in said
+
+
+def test_what_scikit_learn_refuses_is_the_users_to_mend(status, tmp_path):
+    np.savez(tmp_path / "a.npz", X_train=np.eye(2), y_train=[0, 1], X_test=np.ones((2, 3)), y_test=[0, 1])
+    code, said = status("train", "a.npz", "--no-figure")
+    assert code == 2
+    assert "X has 3 features" in said
 
 
 def test_a_missing_file_is_ours_and_still_of_its_built_in_kind(tmp_path):

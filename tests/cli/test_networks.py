@@ -1,12 +1,15 @@
 """Which model ``train`` takes, and what ``predict`` does with it."""
 
+import json
+
 import numpy as np
 import pytest
 
-from brian_caputron import Conv, Dense
+from brian_caputron import CaputronClassifier, CaputronCounter, CaputronNetwork, Conv, Dense, load
 from brian_caputron.cli import setup
 from brian_caputron.cli.hidden import parse_hidden
 from tests.io.command import run
+from tests.io.forms import read, text_of, write
 
 
 @pytest.mark.parametrize(
@@ -56,3 +59,72 @@ def test_a_convolution_gets_the_shape_of_an_arrays_images(tmp_path):
     assert (shape_for((4, 9)), shape_for((36,), "1x9x4,conv2x3")) == ((1, 4, 9), (1, 9, 4))
     with pytest.raises(ValueError, match="channels first"):
         shape_for((8, 8, 3))
+
+
+EVENTS = text_of(
+    [["trial", "unit", "time", "label"]]
+    + [[n, f"u{i}", 5 + 10 * (i ^ n % 2) + n / 10, "ab"[n % 2]] for n in range(16) for i in range(4)]
+)
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind"),
+    [
+        ([], CaputronNetwork),
+        (["--hidden", "16:delays=2"], CaputronNetwork),
+        (["--one-layer"], CaputronClassifier),
+        (["--paper"], CaputronClassifier),
+    ],
+)
+def test_spikes_get_a_network_unless_a_flag_asks_for_one_layer(tmp_path, flags, kind):
+    path, out = write(tmp_path, "a.csv", EVENTS), tmp_path / "model.npz"
+    facts = json.loads(run("train", path, *flags, "--out", out, "--json", "--no-figure"))
+    assert (type(load(out)), "summary" in facts) == (kind, kind is CaputronNetwork)
+    expected = load(out).predict(read(tmp_path, EVENTS).X)
+    assert run("predict", out, path).split() == ["label,trial", *(f"{y},{n}" for n, y in enumerate(expected))]
+    assert facts["accuracy"] == 1 or kind is CaputronClassifier
+
+
+def test_a_back_end_that_only_one_layer_has_selects_it(tmp_path, monkeypatch):
+    def stop(model, *_, **__):
+        raise SystemExit(model.backend)
+
+    monkeypatch.setattr(CaputronClassifier, "fit", stop)
+    with pytest.raises(AssertionError, match="standalone"):
+        run("train", write(tmp_path, "a.csv", EVENTS), "--backend", "standalone", "--no-figure")
+
+
+@pytest.mark.slow
+def test_a_network_says_what_it_chose_and_gets_its_figure(tmp_path):
+    report = run("train", write(tmp_path, "a.csv", EVENTS), "--figure", tmp_path / "a.png")
+    assert "delay line" in report
+    assert (tmp_path / "a.png").stat().st_size > 10_000
+
+
+@pytest.mark.slow
+def test_a_network_on_a_table_predicts_by_name(tmp_path, iris):
+    rows = [[*"abcd", "kind"], *([*row, label] for row, label in zip(*iris, strict=True))]
+    run(
+        "train",
+        write(tmp_path, "a.csv", text_of(rows)),
+        "--hidden",
+        32,
+        "--out",
+        tmp_path / "m",
+        "--no-figure",
+    )
+    new = write(tmp_path, "new.csv", text_of(row[3::-1] for row in (rows[0], rows[1], rows[101])))
+    assert run("predict", tmp_path / "m", new).split() == ["kind", "0", "2"]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::brian_caputron.errors.TrainingWarning")
+@pytest.mark.parametrize(("counts", "header"), [([0, 1], "count"), ([[0, 1], [2, 0]], "count 0,count 1")])
+def test_a_counter_prints_its_counts(tmp_path, counts, header):
+    X = read(tmp_path, EVENTS).X
+    counter = CaputronCounter(random_state=0).fit(X, counts * 8)
+    counter.save(tmp_path / "counter.npz")
+    rows = [[*own, n] for n, own in enumerate(counter.predict(X).reshape(16, -1))]
+    assert (
+        run("predict", tmp_path / "counter.npz", tmp_path / "data.csv") == f"{header},trial\n{text_of(rows)}"
+    )

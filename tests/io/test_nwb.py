@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from brian_caputron import CaputronClassifier, load
+from brian_caputron import CaputronClassifier
 from brian_caputron.io.files import read_file
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.nwb.observation import fullest_part, lie_within, overlap
@@ -185,9 +185,8 @@ def test_only_the_spikes_are_read_and_the_sorters_names_are_kept(tmp_path, monke
 def test_predict_finds_units_by_name_and_keeps_each_trials_place(session, tmp_path):
     model, flags = tmp_path / "model.npz", ["--label", "odour", "--align", "cue_time", "--window", -0.1, 0.4]
     facts = json.loads(run("train", session, *flags, "--out", model, "--no-figure", "--json"))
-    assert (facts["rows"], facts["units"]) == (TRIALS, ["7", "3", "11"])
-    answers = load(model).predict(read_file(session, Hints(**CUT)).X)
-    lines = ["odour,trial", *(f"{odour},{n}" for n, odour in enumerate(answers, start=1))]
+    assert (facts["accuracy"], facts["rows"], facts["units"]) == (1, TRIALS, ["7", "3", "11"])
+    lines = ["odour,trial", *(f"{odour},{n}" for n, odour in enumerate(ODOURS, start=1))]
     assert run("predict", model, session, *flags).split() == lines
     new = write_nwb(tmp_path / "new.nwb", dict(reversed(UNITS.items())), observed={3: [[102.0, 200.0]]})
     with pytest.warns(UserWarning, match="1 of 12 trials"):
@@ -196,6 +195,14 @@ def test_predict_finds_units_by_name_and_keeps_each_trials_place(session, tmp_pa
         run("predict", model, session, "--window", 0, 0.4)
     with pytest.raises(ValueError, match="lacks units that the model needs: 3"):
         run("predict", model, write_nwb(tmp_path / "few.nwb", {7: UNITS[7], 11: []}))
+
+
+@pytest.mark.slow
+def test_decode_takes_the_same_flags_and_names_the_unit(tmp_path):
+    path = write_nwb(tmp_path / "a.nwb", {7: UNITS[7], 3: UNITS[3]}, block=[n // 4 for n in range(TRIALS)])
+    flags = ["--label", "odour", "--align", "cue_time", "--window", -0.1, 0.4, "--groups", "block"]
+    facts = json.loads(run("decode", path, *flags, "--no-figure", "--json", "--jobs", 1))
+    assert (facts["accuracy"], facts["units"][np.argmax(facts["importance"])]) == (1, "3")
 
 
 def test_a_model_from_python_needs_the_window(session):
