@@ -1,5 +1,6 @@
 """``brian-caputron predict``"""
 
+import os
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -29,7 +30,7 @@ def predict(
     title = data.hints.label or (layout and layout.names[layout.label])
     title = title or ("label" if hasattr(fitted, "classes_") else "count")
     cell = lru_cache(maxsize=10_000)(as_cell)
-    for number, batch in enumerate(read_batches(Path(data.name).expanduser(), fitted, data.hints)):
+    for number, batch in enumerate(read_batches(Path(os.path.expanduser(data.name)), fitted, data.hints)):
         answers = fitted.predict(batch.X)  # a counter may have several outputs
         titles = [f"{title} {n}" for n in range(answers.shape[1])] if answers.ndim > 1 else [title]
         columns = [_in_place(own, batch.answered) for own in answers.reshape(len(answers), -1).T]

@@ -31,7 +31,7 @@ Rows = tuple[Any, NDArray[Any]]
 def read_data(data: DataSource | str, flatten: bool = False, with_test: bool = True) -> Dataset:
     """A file, or else one of the paper's data sets. ``flatten`` makes a row of each series."""
     name, hints = (data, Hints()) if isinstance(data, str) else data
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # which leaves a name such as ~$book.xlsx alone
     if path.is_file() or name.lower() not in NAMES:
         from brian_caputron.io.files import ARRAY_FORMATS, read_file
 
@@ -140,7 +140,7 @@ def check_out(out: Path | None, source: DataSource | Path | str, flag: str = "--
     if out is None:
         return
     check_writable(out, flag)
-    read = Path(source.name if isinstance(source, DataSource) else source).expanduser()
+    read = Path(os.path.expanduser(source.name if isinstance(source, DataSource) else source))
     if out.exists() and read.exists() and out.samefile(read):
         raise InputError(f"{flag} would overwrite {read}, which is being read. Name another file.")
     check_replaceable(out)

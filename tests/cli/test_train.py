@@ -124,6 +124,7 @@ def test_a_mixed_table_trains_by_default_but_not_with_the_papers_encoder(tmp_pat
         (["flowers.csv", "--decimal", "dot"], "--decimal must be point or comma"),
         (["flowers.csv", "--encoding", "klingon"], "--encoding must be"),
         (["flower.csv"], "no file flower.csv"),
+        (["~$flowers.xlsx"], "no file ~"),
         (["."], "a folder"),
         (["iris", "--label", "2"], "built-in"),
     ],
