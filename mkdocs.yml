@@ -16,6 +16,7 @@ not_in_nav: |
 nav:
   - README.md
   - Use:
+      - docs/decoding.md
       - docs/classifier.md
       - docs/spikes.md
       - docs/cumulants.md

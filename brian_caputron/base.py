@@ -24,9 +24,12 @@ class SpikingEstimator(BaseEstimator):
 
     def encode(self, X: Any) -> SpikePatterns:
         """The input spikes of each sample, at the times of their steps."""
-        return as_patterns(
-            inputs_of(self, X), self.network_.grid, count_threads(getattr(self, "n_jobs", None))
-        )
+        threads = count_threads(getattr(self, "n_jobs", None))
+        spikes = as_patterns(inputs_of(self, X), self.network_.grid, threads)
+        if isinstance(X, SpikePatterns):  # whose units are now in the order of training
+            fitted_names = getattr(getattr(self, "spike_profile_", None), "names", None)
+            spikes.names, spikes.start = fitted_names or X.names, X.start
+        return spikes
 
     def save(self, path: Any) -> None:
         """Write the fitted model to an ``.npz`` file, which ``brian_caputron.load`` reads."""

@@ -1,7 +1,18 @@
+import neo
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.base import clone
 
-from brian_caputron import CaputronClassifier, SpikePatterns, load
+from brian_caputron import (
+    CaputronClassifier,
+    CaputronCounter,
+    CaputronNetwork,
+    CumulantPerceptron,
+    Kernel,
+    SpikePatterns,
+    load,
+)
 from brian_caputron.errors import DataWarning, InputError
 from brian_caputron.fitting.spike_checks import check_new, check_training, covered_duration
 
@@ -76,11 +87,34 @@ def test_units_go_by_their_names():
         check_new(named("a", "c", "z"), profile)
 
 
-def test_a_saved_model_remembers_its_units(tmp_path):
-    trials = [dict(zip(range(100, 130), row[:, None], strict=True)) for row in TIMES]
-    CaputronClassifier(random_state=0).fit(SpikePatterns.from_trains(trials), Y).save(tmp_path / "model.npz")
-    reversed_units = SpikePatterns.from_trains([dict(reversed(trial.items())) for trial in trials])
-    assert load(tmp_path / "model.npz").score(reversed_units, Y) > 0.95
+ESTIMATORS = [
+    CaputronClassifier(epochs=10, random_state=0),
+    CaputronNetwork(hidden=[], epochs=3, random_state=0),
+    CaputronCounter(epochs=1, kernel=Kernel.normalized(20, 5), random_state=0),
+    CumulantPerceptron(orders=(1,), dt=10, max_iter=5, random_state=0),
+]
+
+
+@pytest.mark.parametrize("model", ESTIMATORS, ids=lambda model: type(model).__name__)
+@pytest.mark.filterwarnings("ignore::brian_caputron.errors.TrainingWarning")
+def test_every_estimator_remembers_its_units_when_saved(model, tmp_path):
+    table = pd.DataFrame(TIMES).add_prefix("unit ")
+    patterns = SpikePatterns.from_array(table)
+    clone(model).fit(patterns, Y).save(tmp_path / "model.npz")
+    loaded = load(tmp_path / "model.npz")
+    answer = getattr(loaded, "decision_function", loaded.predict)
+    assert (answer(SpikePatterns.from_array(table.iloc[:, ::-1])) == answer(patterns)).all()
+    with pytest.warns(DataWarning, match="in seconds"):
+        answer(SpikePatterns.from_array(TIMES / 1000, duration=500))
+    with pytest.raises((TypeError, ValueError), match="SpikePatterns"):
+        clone(model).fit([neo.SpikeTrain(row, 600, "ms") for row in TIMES], Y)
+
+
+def test_encoded_spikes_keep_their_names_and_start():
+    patterns = SpikePatterns.from_events(CLEAN, names=range(100, 130), start=-100)
+    model = CaputronClassifier(random_state=0).fit(patterns, Y)
+    assert model.encode(patterns).names == patterns.names
+    assert model.score(model.encode(patterns), Y) > 0.95
 
 
 @pytest.mark.parametrize("means", [(0.2, 1), (1, 2), (2.5, 20), (6, 8), (0, 20)])

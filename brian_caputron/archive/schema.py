@@ -174,6 +174,7 @@ def _read_counter(model: Any, content: Section) -> None:
 def _write_perceptron(model: Any) -> Section:
     return {
         "cumulants": {name: getattr(model, f"{name}_") for name in CUMULANTS.split()},
+        "spikes": SPIKES.write(getattr(model, "spike_profile_", None)),
         "training": {"iterations": getattr(model, "n_iter_", None)},
     }
 
@@ -181,6 +182,7 @@ def _write_perceptron(model: Any) -> Section:
 def _read_perceptron(model: Any, content: Section) -> None:
     learned = {f"{name}_": content["cumulants"][name] for name in CUMULANTS.split()}
     _set(model, **learned, n_iter_=content["training"]["iterations"])
+    _set(model, spike_profile_=SPIKES.read(content.get("spikes")))
 
 
 _PARTS: dict[str, tuple[Callable[[Any], Section], Callable[[Any, Section], None]]] = {

@@ -15,6 +15,7 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import duration_ms
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.series import Array, Series, as_series, fill_absent, filter_spikes
+from brian_caputron.fitting.spike_checks import SpikeProfile, check_new, check_not_trains, check_training
 
 
 class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -53,7 +54,11 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _training_series(self, X: Any) -> Series:
         return as_series(self._traces(X), check_orders(self.orders)[-1])
 
+    def _profile(self, X: Any) -> SpikeProfile | None:
+        return check_training(X) if isinstance(X, SpikePatterns) else None
+
     def _traces(self, X: Any) -> Any:
+        check_not_trains(X)
         tau, dt = duration_ms(self.tau, "tau"), duration_ms(self.dt, "dt")
         return filter_spikes(X, tau, dt) if isinstance(X, SpikePatterns) else X
 
@@ -66,4 +71,6 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
 def fitted_series(model: SeriesClassifier, X: Any) -> Series:
     """New samples as the fitted model sees them: checked, and with their gaps filled."""
     check_is_fitted(model)
+    if isinstance(X, SpikePatterns):
+        X = check_new(X, getattr(model, "spike_profile_", None))
     return fill_absent(as_series(model._traces(X), model.orders_[-1], len(model.centre_)), model.centre_)

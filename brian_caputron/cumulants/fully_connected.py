@@ -71,7 +71,7 @@ class FullyConnectedClassifier(SeriesClassifier):
         keep = None if self.keep is None else check_count("keep", self.keep)
         check_choice("pruning", self.pruning, ("magnitude", "random"))
         rng = make_generator(self.random_state)
-        series = self._training_series(X)
+        profile, series = self._profile(X), self._training_series(X)
         labels = as_labels(y, len(series))
         classes = find_classes(labels)
         targets = class_numbers(labels, classes)
@@ -94,6 +94,7 @@ class FullyConnectedClassifier(SeriesClassifier):
         _, (weights, biases), self.n_iter_ = train(mask)
         self.weights_, self.bias_, self.mask_ = weights * scale, biases - weights @ (offset * scale), mask
         self.classes_, self.orders_, self.centre_, self.gain_ = classes, np.array(orders), centre, gain
+        self.spike_profile_ = profile
         if progress:
             progress(1, 1)
         return self

@@ -122,7 +122,7 @@ class CumulantPerceptron(SeriesClassifier):
         orders = check_orders(self.orders)
         if self.recipe == "windowed" and (shapes := stated_shapes(X)):
             self._check_size(shapes, classes=2)  # with the fewest classes, before X is copied
-        series = self._training_series(X)
+        profile, series = self._profile(X), self._training_series(X)
         labels = as_labels(y, len(series))
         classes = find_classes(labels)
         centre, gain = channel_scales(series)
@@ -143,6 +143,7 @@ class CumulantPerceptron(SeriesClassifier):
             units = self._units(len(classes))
             fitted = windowed.fit(*data, lags=lags, units=units, windows=int(self.windows), **settings)
         self.weights_, self.alpha_, self.bias_, self.n_iter_ = fitted
+        self.spike_profile_ = profile
         self.classes_, self.orders_, self.lags_, self.centre_ = classes, np.array(orders), lags, centre
         return self
 

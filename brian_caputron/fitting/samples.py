@@ -24,7 +24,7 @@ from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.errors import InputError, input_errors
 from brian_caputron.fitting.choices import fit_encoder
 from brian_caputron.fitting.columns import check_values, find_categories, read_rows
-from brian_caputron.fitting.spike_checks import check_new, check_training
+from brian_caputron.fitting.spike_checks import check_new, check_not_trains, check_training
 
 Samples = NDArray[Any] | SpikePatterns
 """Checked: rows of numbers, of shape (samples, features), or spike patterns."""
@@ -114,6 +114,7 @@ def _checked(model: Any, X: Any, reset: bool) -> Samples:
         _check_columns(model, X, reset)
         return _rows(model, X, reset)
     if not isinstance(X, SpikePatterns):
+        check_not_trains(X)
         X = _rows(model, X, reset)
     elif len(X) == 0:
         raise InputError("X holds no samples.")

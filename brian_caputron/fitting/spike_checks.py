@@ -1,4 +1,4 @@
-"""What ``fit`` and ``predict`` ask of ``SpikePatterns``, in every spiking estimator.
+"""What ``fit`` and ``predict`` ask of ``SpikePatterns``, in every estimator.
 
 ``fit`` calls ``check_training`` and keeps the profile; all else passes its patterns through ``check_new``.
 A model's time scales follow ``covered_duration``, and ``rasterize`` warns of the spikes past its grid.
@@ -6,14 +6,16 @@ A model's time scales follow ``covered_duration``, and ``rasterize`` warns of th
 
 import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns, covered_duration
-from brian_caputron.errors import InputError, warn
+from brian_caputron.core.sources.containers import is_one_train, is_set_of_units
+from brian_caputron.errors import InputError, InputTypeError, warn
 
-__all__ = ["SpikeProfile", "check_new", "check_training", "covered_duration"]
+__all__ = ["SpikeProfile", "check_new", "check_not_trains", "check_training", "covered_duration"]
 
 ANOTHER_UNIT = 30
 """Spikes that come this many times faster than in nearly all training samples are in another unit."""
@@ -82,6 +84,17 @@ def check_new(
             "sample is a guess; leave it out if it was not recorded."
         )
     return patterns
+
+
+def check_not_trains(X: Any) -> None:
+    """Neo's and pynapple's objects could pass for rows of numbers, with each spike as a feature."""
+    for _ in range(3):  # a list of samples, each a list of trains
+        if is_one_train(X) or is_set_of_units(X) or hasattr(X, "segments"):
+            raise InputTypeError(
+                f"X holds a {type(X).__name__}. Make SpikePatterns of spike trains first, with "
+                "SpikePatterns.from_trains or SpikePatterns.from_recording."
+            )
+        X = X[0] if isinstance(X, list | tuple) and X else None
 
 
 def _in_order_of(names: tuple[str, ...] | None, patterns: SpikePatterns) -> SpikePatterns:

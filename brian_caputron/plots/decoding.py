@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
@@ -25,7 +26,7 @@ RASTER_ROWS, RATE_BINS = 140, 400
 
 def decoding_figure(report: DecodingReport) -> Figure:
     """The best units' rasters and mean rates by class, the confusion, the time course and the best units."""
-    figure = Figure(figsize=(13, 8.5), layout="constrained")
+    figure = Figure(figsize=(13, 8.5), layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
     figure.suptitle(
         f"{report.accuracy:.1%} of {len(report.tested):,} held-out trials decoded "
         f"(counts alone {report.count_accuracy:.1%}, chance {report.chance:.1%}, p = {report.p_value:.2g})",
@@ -36,6 +37,8 @@ def decoding_figure(report: DecodingReport) -> Figure:
     _draw_units(report, ranked[:UNITS_DRAWN], above)
     confusion, course, ranking = below.subplots(1, 3, width_ratios=(1, 1.3, 0.9))
     plot_confusion(report.labels[report.tested], report.predicted, ax=confusion).set_title("Held-out trials")
+    for count in confusion.texts:  # this panel is larger than the one that they were sized for
+        count.set_fontsize("medium" if len(report.classes) < 9 else "small")
     _draw_time_course(report, axes(course))
     _draw_importance(report, ranked[:UNITS_RANKED], axes(ranking))
     return figure

@@ -64,6 +64,9 @@ def test_bins_and_padding_are_not_taken_for_times(build):
     for doubtful in (RNG.poisson(3, (4, 3, 50)), padded):
         with pytest.warns(DataWarning, match="counts, or zeros"):
             build(doubtful)
+    for table in (raster[:, 0].astype(int), RNG.poisson(0.3, (4, 50))):
+        with pytest.warns(DataWarning, match="raster or a table of counts"):
+            build(table)
     assert build([[[0, 0, 0, 20, 20], [0, 0, 20, 20, 20]]]).counts().tolist() == [[5, 5]]  # merely rounded
 
 
@@ -77,6 +80,7 @@ def test_masked_times_are_no_spikes():
         (SpikePatterns.from_trains, [train([1, 2]), train([3, 4])], "one train"),
         (SpikePatterns.from_trains, {"a": [1, 2], "b": [3, 4]}, "dict of trains"),
         (SpikePatterns.from_events, [{0: [5], 1: [7]}], "from_trains"),
+        (SpikePatterns.from_events, RNG.integers(2, size=(3, 2, 50)), "raster"),
         (SpikePatterns.from_array, [[[1, 2], [3]]], "Pad"),
     ],
 )

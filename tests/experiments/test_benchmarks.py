@@ -26,5 +26,10 @@ def test_accuracy(published_data, tmp_path):
     assert (tmp_path / "capacity.png").stat().st_size > 10_000
 
 
+def test_decoding(published_data, tmp_path):
+    assert "| Shuffled |" in report("decoding", tmp_path)
+    assert (tmp_path / "decoding.png").stat().st_size > 10_000
+
+
 def test_speed(published_data, tmp_path):
     assert "| Fitting MNIST |" in report("speed", tmp_path)

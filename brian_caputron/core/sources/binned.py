@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.sources.events import MAX_SPIKES, Spikes, read_events
+from brian_caputron.core.sources.events import FOR_BINS, MAX_SPIKES, Spikes, are_binary, read_events
 from brian_caputron.core.units import duration_ms
 from brian_caputron.errors import InputError, warn
-
-FOR_BINS = "For spikes in bins, use SpikePatterns.from_counts(counts, dt)."
 
 
 def read_counts(counts: Any, dt: Any) -> Spikes:
@@ -57,6 +55,7 @@ def check_not_binned(spikes: Spikes, in_order: bool) -> None:
     Trains that came ``in_order`` may do so rightly: their times were rounded.
     """
     times = spikes.times
+    _warn_of_table(spikes)
     if in_order or len(times) == 0:
         return
     repeats = (times[1:] == times[:-1]) & (spikes.indices[1:] == spikes.indices[:-1])
@@ -71,5 +70,12 @@ def check_not_binned(spikes: Spikes, in_order: bool) -> None:
         )
 
 
-def are_binary(values: NDArray[Any]) -> bool:
-    return bool(values.max(initial=0) == 1 and np.isin(values, (0, 1)).all())
+def _warn_of_table(spikes: Spikes) -> None:
+    """One number for each input, and mostly 0, is a table of counts more likely than one of latencies."""
+    times, cells = spikes.times, (len(spikes.offsets) - 1) * spikes.n_inputs
+    is_table = len(times) == cells >= 12 and spikes.n_inputs > 2
+    if is_table and (are_binary(times) or 0 < np.count_nonzero(times) < cells / 2):
+        warn(
+            f"{np.mean(times == 0):.0%} of the times are 0, as in a raster or a table of counts, but each "
+            f"was taken as a spike. Mark no spike with NaN. {FOR_BINS}"
+        )

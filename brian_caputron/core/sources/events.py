@@ -15,6 +15,8 @@ MAX_INPUTS = 10_000_000
 MAX_SPIKES = 500_000_000
 """For the forms that can hold far more spikes than they take memory: counts, and overlapping windows."""
 
+FOR_BINS = "For spikes in bins, use SpikePatterns.from_counts(counts, dt)."
+
 
 class Spikes(NamedTuple):
     """The arguments of ``SpikePatterns``."""
@@ -57,12 +59,18 @@ def checked_names(names: Iterable[Any] | None, n_inputs: int) -> tuple[str, ...]
     return texts
 
 
+def are_binary(values: NDArray[Any]) -> bool:
+    return bool(values.max(initial=0) == 1 and np.isin(values, (0, 1)).all())
+
+
 def _checked_sample(pair: Any, number: int, n_inputs: int | None) -> tuple[NDArray[np.int32], NDArray[Any]]:
     if isinstance(pair, Mapping) or hasattr(pair, "spiketrains") or hasattr(pair, "t_start"):
         raise InputError(
             f"Sample {number} is a {type(pair).__name__}, not a pair (indices, times). "
             "For spike trains, use SpikePatterns.from_trains."
         )
+    if isinstance(pair, np.ndarray) and pair.dtype.kind in "biuf" and pair.size > 8 and are_binary(pair):
+        raise InputError(f"Sample {number} is a raster of 0 and 1, not a pair (indices, times). {FOR_BINS}")
     try:
         raw_indices, raw_times = pair
     except (TypeError, ValueError):
@@ -78,7 +86,8 @@ def _checked_sample(pair: Any, number: int, n_inputs: int | None) -> tuple[NDArr
     bad_times = times[~(np.isfinite(times) & (times >= 0))]
     if len(bad_times):
         raise InputError(
-            f"Sample {number} has a spike at {bad_times[0]:g} ms; times must be finite and not negative."
+            f"Sample {number} has a spike at {bad_times[0]:g} ms; times must be finite and not negative. "
+            "Count them from the beginning of the sample, not from an event within it."
         )
     if indices.dtype.kind not in "iuf" or (indices != np.floor(indices)).any():
         raise InputError(f"The indices of sample {number} must be whole numbers; a pair is (indices, times).")

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.inputs import gather
 from brian_caputron.core.sources import coverage
-from brian_caputron.core.sources.binned import FOR_BINS, are_binary
 from brian_caputron.core.sources.containers import Units, is_one_train, read_units
-from brian_caputron.core.sources.events import MAX_SPIKES, Spikes
+from brian_caputron.core.sources.events import FOR_BINS, MAX_SPIKES, Spikes, are_binary
 from brian_caputron.core.units import MILLISECONDS, milliseconds, warn_of_rounding
 from brian_caputron.errors import InputError
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.sources.binned import FOR_BINS, are_binary, check_not_binned
+from brian_caputron.core.sources.binned import check_not_binned
 from brian_caputron.core.sources.containers import (
     ROUNDING,
     Units,
@@ -30,11 +30,10 @@ def read_array(times: Any, duration: Any) -> Spikes:
         )
     events = ((np.nonzero(~np.isnan(row))[0], row[~np.isnan(row)]) for row in table)
     spikes = read_events(events, table.shape[1], duration)
-    if table.ndim == 3:
-        check_not_binned(spikes, in_order=not (table[..., 1:] < table[..., :-1]).any())
-    elif table.shape[1] > 2 and are_binary(table):
-        warn(f"The times are all 0 or 1, as in a raster, but were taken as spikes at 0 and 1 ms. {FOR_BINS}")
-    return spikes
+    check_not_binned(spikes, in_order=table.ndim == 2 or not (table[..., 1:] < table[..., :-1]).any())
+    columns = list(getattr(times, "columns", ()))
+    are_names = all(isinstance(column, str) for column in columns) and len(set(columns)) == spikes.n_inputs
+    return spikes._replace(names=columns if are_names else None)
 
 
 def read_trains(container: Any, duration: Any) -> Spikes:

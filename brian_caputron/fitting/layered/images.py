@@ -7,12 +7,14 @@ import numpy as np
 
 from brian_caputron.core.checks import check_count
 from brian_caputron.errors import InputError
+from brian_caputron.fitting.spike_checks import check_not_trains
 
 MOST_COLOURS = 4
 
 
 def as_rows(X: Any) -> tuple[Any, tuple[int, ...] | None]:
     """``X`` with each image as one row, and their (channels, height, width). Other data stays as it is."""
+    check_not_trains(X)
     if isinstance(X, list | tuple) and X and all(np.ndim(image) > 1 for image in X[:1]):
         try:
             X = np.array(X)
