@@ -95,6 +95,7 @@ ESTIMATORS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ESTIMATORS, ids=lambda model: type(model).__name__)
 @pytest.mark.filterwarnings("ignore::brian_caputron.errors.TrainingWarning")
 def test_every_estimator_remembers_its_units_when_saved(model, tmp_path):

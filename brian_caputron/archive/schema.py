@@ -182,7 +182,7 @@ def _write_perceptron(model: Any) -> Section:
 def _read_perceptron(model: Any, content: Section) -> None:
     learned = {f"{name}_": content["cumulants"][name] for name in CUMULANTS.split()}
     _set(model, **learned, n_iter_=content["training"]["iterations"])
-    model.spike_profile_ = SPIKES.read(content.get("spikes"))
+    _set(model, spike_profile_=SPIKES.read(content.get("spikes")))
 
 
 _PARTS: dict[str, tuple[Callable[[Any], Section], Callable[[Any, Section], None]]] = {

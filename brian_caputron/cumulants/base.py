@@ -57,6 +57,11 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _profile(self, X: Any) -> SpikeProfile | None:
         return check_training(X) if isinstance(X, SpikePatterns) else None
 
+    def _keep_profile(self, profile: SpikeProfile | None) -> None:
+        vars(self).pop("spike_profile_", None)
+        if profile is not None:
+            self.spike_profile_ = profile
+
     def _traces(self, X: Any) -> Any:
         check_not_trains(X)
         tau, dt = duration_ms(self.tau, "tau"), duration_ms(self.dt, "dt")

@@ -94,7 +94,7 @@ class FullyConnectedClassifier(SeriesClassifier):
         _, (weights, biases), self.n_iter_ = train(mask)
         self.weights_, self.bias_, self.mask_ = weights * scale, biases - weights @ (offset * scale), mask
         self.classes_, self.orders_, self.centre_, self.gain_ = classes, np.array(orders), centre, gain
-        self.spike_profile_ = profile
+        self._keep_profile(profile)
         if progress:
             progress(1, 1)
         return self

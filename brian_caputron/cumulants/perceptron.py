@@ -143,7 +143,7 @@ class CumulantPerceptron(SeriesClassifier):
             units = self._units(len(classes))
             fitted = windowed.fit(*data, lags=lags, units=units, windows=int(self.windows), **settings)
         self.weights_, self.alpha_, self.bias_, self.n_iter_ = fitted
-        self.spike_profile_ = profile
+        self._keep_profile(profile)
         self.classes_, self.orders_, self.lags_, self.centre_ = classes, np.array(orders), lags, centre
         return self
 

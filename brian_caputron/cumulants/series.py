@@ -57,7 +57,7 @@ def stated_shapes(X: Any) -> list[tuple[int, ...]]:
     Steps without any value do not count, as they may be padding.
     """
     shapes: list[tuple[int, ...]] = []
-    for sample in X if isinstance(X, list | tuple) or getattr(X, "ndim", 0) > 1 else ():
+    for sample in X if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim > 1) else ():
         if type(sample) is not np.ndarray or sample.ndim not in (1, 2) or sample.dtype.kind not in "biuf":
             return []
         x = np.atleast_2d(sample)
