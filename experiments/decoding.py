@@ -18,6 +18,7 @@ from brian_caputron.decoding import linear, ridge
 from brian_caputron.decoding.counts import predict_from_counts
 from brian_caputron.decoding.folds import Fold, stratified_folds
 from brian_caputron.decoding.permutations import p_value
+from brian_caputron.decoding.report import halfway_time
 from brian_caputron.plots import decoding_figure
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "decoding.png"
@@ -100,10 +101,13 @@ def planted(repeats):
                 events.append((np.r_[indices, added], np.r_[times, onset + rng.uniform(0, 50, len(added))]))
             result = examine(SpikePatterns.from_events(events, X.n_inputs), y)
             found.append(len(set(np.argsort(-result.importance)[:5]) & set(units)))
-            halfway = (0.5 + result.time_course.max()) / 2
-            lags.append(result.times[np.argmax(result.time_course >= halfway)] - onset)
-        rows.append([extra, f"{sum(found)} of {5 * repeats}", f"{min(lags):.0f} to {max(lags):.0f}"])
-    return table(["Spikes added to a unit", "Planted units among the best five", "Time reported (ms)"], rows)
+            halfway = halfway_time(result.times, result.time_course, 0.5, len(y))
+            if result.p_value < 0.05 and halfway is not None:
+                lags.append(halfway - onset)
+        span = f"{min(lags):.0f} to {max(lags):.0f}" if lags else ""
+        rows.append([extra, f"{sum(found)} of {5 * repeats}", f"{len(lags)} of {repeats}", span])
+    header = ["Spikes added to a unit", "Planted units among the best five", "A time is given", "Time (ms)"]
+    return table(header, rows)
 
 
 def long_recording(units, trials):
@@ -135,7 +139,7 @@ def main():
         f"From `experiments/decoding.py`, with {MACHINE}. Times are CPU seconds on one thread.",
         "## IT cortex, from end to end",
         whole_decode(arguments.out / "decoding.png" if quick else PICTURE),
-        "## The two helper decoders",
+        "## The count decoder and the linear decoder",
         "The count decoder is the rival. The linear decoder gives the p-value, the importance and the time "
         "course, and its time is for all three. Both run on each set's own folds.",
         stand_ins(["it_cortex"] if quick else SETS),

@@ -144,9 +144,8 @@ class DecodingReport:
         return f"{counts}, which is {points:.1f} points better: timing does not help here."
 
     def _on_time_and_units(self) -> str:
-        sentences, best = [], self.time_course.max()
-        if best - self.chance > 3 * np.sqrt(self.chance * (1 - self.chance) / len(self.tested)):
-            halfway = self.times[np.argmax(self.time_course >= (self.chance + best) / 2)]
+        sentences, halfway = [], halfway_time(self.times, self.time_course, self.chance, len(self.tested))
+        if halfway is not None:
             sentences.append(
                 f"Accuracy is halfway from chance to its best with the spikes up to {halfway:.4g} ms."
             )
@@ -160,18 +159,29 @@ class DecodingReport:
     def _on_method(self) -> str:
         fired = np.bincount(self.patterns.indices, minlength=len(self.names))
         silent = [self.names[unit] for unit in np.flatnonzero(fired == 0)]
-        model, folds = Counter(self.models).most_common(1)[0]
+        model, folds = Counter(own.split(". ")[0].rstrip(".") for own in self.models).most_common(1)[0]
         text = (
             f"Method: {len(self.folds)} fold{'s' * (len(self.folds) > 1)}"
             f"{' that keep groups whole' * (self.groups is not None)}, on {len(self.names):,} "
             f"unit{'s' * (len(self.names) > 1)} from {self.patterns.start:g} to {self.times[-1]:g} ms. "
-            f"Model{f' in {folds} of them' * (folds < len(self.folds))}: {model.rstrip('.')}. "
+            f"Model{f' in {folds} of them' * (folds < len(self.folds))}: {model.removeprefix('Chose ')}. "
             "The p-value, times and units come from a linear relative of the delay line"
             f"{f', on {self.linear_trials:,} of the trials' * (self.linear_trials < len(self.labels))}."
         )
         return (
             f"{text} No spike came from unit{'s' * (len(silent) > 1)} {_listed(silent)}." if silent else text
         )
+
+
+def halfway_time(
+    times: NDArray[np.float64], course: NDArray[np.float64], chance: float, trials: int
+) -> float | None:
+    """When the rise that leads to the best accuracy is half done. None if that best may be noise."""
+    peak = int(course.argmax())
+    if course[peak] - chance <= 3 * np.sqrt(chance * (1 - chance) / trials):
+        return None
+    below = np.flatnonzero(course[:peak] < (chance + course[peak]) / 2)
+    return float(times[below.max(initial=-1) + 1])
 
 
 def _listed(names: list[str]) -> str:

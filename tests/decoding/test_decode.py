@@ -60,6 +60,7 @@ def test_planted_units_and_times_are_found(quick):
     assert report.time_course[report.times >= 250].min() > 0.85
     summary = report.to_dict()["summary"]
     assert "are u2 and u5" in summary or "are u5 and u2" in summary
+    assert "with the spikes up to 212.5 ms" in summary or "up to 228.1 ms" in summary
     assert "from -100 to 400 ms" in summary
     assert "No spike came from unit u7" in summary
 
