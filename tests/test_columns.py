@@ -199,7 +199,7 @@ def test_oversized_input_is_refused_before_it_is_copied(model, X):
 )
 def test_the_series_classifiers_count_their_iterations(make):
     X, y = np.random.default_rng(0).normal(size=(12, 2, 20)), np.arange(12) % 2
-    assert make(max_iter=2, random_state=0).fit(X, y).n_iter_ == 2
+    assert make(max_iter=2, random_state=0).fit(X, y).n_iter_.tolist() == [2]
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,8 @@ class FullyConnectedClassifier(SeriesClassifier):
         if keep is not None and keep < mask.size:
             merit = rng.random(shape) if self.pruning == "random" else np.abs(train(mask).arrays[0])
             mask.flat[np.argsort(-merit, axis=None, kind="stable")[keep:]] = False
-        _, (weights, biases), self.n_iter_ = train(mask)
+        _, (weights, biases), taken = train(mask)
+        self.n_iter_ = np.array([taken])
         self.weights_, self.bias_, self.mask_ = weights * scale, biases - weights @ (offset * scale), mask
         self.classes_, self.orders_, self.centre_, self.gain_ = classes, np.array(orders), centre, gain
         self._keep_profile(profile)

@@ -70,7 +70,7 @@ class CumulantPerceptron(SeriesClassifier):
     centre_
         Each channel's mean over the training set.
     n_iter_
-        The iterations that L-BFGS took.
+        The iterations that L-BFGS took, of shape (1,) as in ``LogisticRegression``.
 
     Examples
     --------
@@ -142,7 +142,8 @@ class CumulantPerceptron(SeriesClassifier):
             self._check_size([x.shape for x in series], len(classes))
             units = self._units(len(classes))
             fitted = windowed.fit(*data, lags=lags, units=units, windows=int(self.windows), **settings)
-        self.weights_, self.alpha_, self.bias_, self.n_iter_ = fitted
+        self.weights_, self.alpha_, self.bias_, iterations = fitted
+        self.n_iter_ = np.array([iterations])
         self._keep_profile(profile)
         self.classes_, self.orders_, self.lags_, self.centre_ = classes, np.array(orders), lags, centre
         return self
