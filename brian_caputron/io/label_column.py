@@ -121,7 +121,8 @@ class LabelColumn:
             raise self._refusal(
                 f"holds a text of {longest:,} characters; the limit is {MAX_LABEL_CHARACTERS:,}"
             )
-        if measured:
+        is_called_so = fold(self._table.names[self.position]) in ("label", "class") and not fractions
+        if measured and not is_called_so:
             warn(
                 f"The label, {self.title}, holds {len(classes)} different numbers. If it is a measurement, "
                 f"name the real label with --label.{self._candidates()}",

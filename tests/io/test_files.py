@@ -173,6 +173,11 @@ def test_the_header_is_told_from_a_title_or_units_of_its_width(tmp_path, lines):
     assert list(read(tmp_path, f"{lines}\n{table(header=False)}").X) == ["extra", "x"]
 
 
+def test_many_numbered_classes_under_the_name_label_are_no_measurement(tmp_path):
+    rows = [[n % 7, n % 36] for n in range(144)]
+    assert len(set(read(tmp_path, text_of([["x", "label"], *rows])).y)) == 36
+
+
 def test_classes_of_two_rows(tmp_path):
     assert len(set(read(tmp_path, table(y=[f"c{n // 2}" for n in range(N)]), ignore=("x",)).y)) == N // 2
 
