@@ -38,7 +38,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
     learning_rate
         About how far the first update moves a peak, in thresholds. The rate falls linearly to 0.
     epochs
-        Passes over the training samples.
+        Passes over the training samples. With None, training also ends once an epoch changes nothing.
     kernel
         A ``Kernel``. Its τm should be about half as long as what is counted.
     grid

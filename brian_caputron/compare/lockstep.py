@@ -21,6 +21,7 @@ from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.inputs import Inputs
 from brian_caputron.core.progress import Progress
 from brian_caputron.core.rule import Rule
+from brian_caputron.counter import CaputronCounter
 from brian_caputron.errors import InputTypeError
 from brian_caputron.fitting.backends import backend_named
 from brian_caputron.fitting.one_layer import fit_on
@@ -32,7 +33,8 @@ def crosscheck(model: Any, X: Any, y: Any, *, progress: Progress | None = None) 
 
     Each side encodes the samples, simulates and updates on its own, in float64. The steps of spikes and peaks
     must be equal, and potentials and updated weights equal up to rounding. Of a ``CaputronNetwork``, that is
-    every layer and each batch's update; what it chooses for itself, it first chooses on the fast path.
+    every layer and each batch's update, and of a ``CaputronCounter`` the potential at every step. What these
+    two choose for themselves, they first choose on the fast path.
     """
     if isinstance(model, CaputronClassifier):
         return run_in_lockstep(model, X, y, backend_named("brian2"), backend_named("fast"), progress)
@@ -40,8 +42,13 @@ def crosscheck(model: Any, X: Any, y: Any, *, progress: Progress | None = None) 
         from brian_caputron.compare.network_lockstep import crosscheck_network
 
         return crosscheck_network(model, X, y, progress)
+    if isinstance(model, CaputronCounter):
+        from brian_caputron.compare.counter_lockstep import crosscheck_counter
+
+        return crosscheck_counter(model, X, y, progress)
     raise InputTypeError(
-        f"crosscheck takes a CaputronClassifier or a CaputronNetwork, not a {type(model).__name__}."
+        "crosscheck takes a CaputronClassifier, a CaputronNetwork or a CaputronCounter, "
+        f"not a {type(model).__name__}."
     )
 
 

@@ -114,8 +114,8 @@ def weakest_spike(v: Array, fired: NDArray[np.intp], decay: float) -> Peak:
     bounds = [NO_STEP, *fired.tolist(), len(v) - 1]
     for previous, spike, following in zip(bounds, bounds[1:], bounds[2:], strict=False):
         # A reset takes v[spike] off the potential, and that debt fades with τm.
-        ages = np.arange(following - spike + 1)
-        free = v[spike : following + 1] + (ages > 0) * v[spike] * decay**ages
+        debts = np.cumprod([v[spike], *[decay] * (following - spike)])
+        free = np.append(v[spike], v[spike + 1 : following + 1] + debts[1:])
         above = free[np.logical_and.accumulate(free >= THRESHOLD)]
         if len(above) and above.max() < weakest.height:
             weakest = Peak(above.max(), spike + int(above.argmax()), previous)

@@ -1,5 +1,6 @@
 """Figures. Each ``plot_`` function draws into the ``ax`` it is given, or a new one, and returns it."""
 
+from brian_caputron.plots.counting import plot_detections
 from brian_caputron.plots.cumulants import plot_gain, plot_orders
 from brian_caputron.plots.decoding import decoding_figure
 from brian_caputron.plots.fields import plot_fields
@@ -15,6 +16,7 @@ __all__ = [
     "COLOURS",
     "decoding_figure",
     "plot_confusion",
+    "plot_detections",
     "plot_fields",
     "plot_gain",
     "plot_kernel",

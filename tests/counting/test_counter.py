@@ -108,6 +108,15 @@ def test_detect_runs_over_hours_in_little_memory(small, counter):
     assert peak < 2_000_000 < hours.duration / counter.grid_.dt
 
 
+def test_stopping_early_changes_no_weight(small):
+    (X, counts, _), model, seen = small, CaputronCounter(kernel=KERNEL, random_state=0), []
+    early = clone(model).fit(X[:20], counts[:20, 0], progress=lambda *own: seen.append(own))
+    full = clone(model).set_params(epochs=500).fit(X[:20], counts[:20, 0])
+    assert len(early.history_) == early.epochs_ < 100 < full.epochs_
+    assert np.array_equal(weights(early), weights(full))
+    assert seen[-1] == (20 * early.epochs_,) * 2
+
+
 def test_named_inputs_may_come_in_another_order(small):
     (X, counts, _), names = small, [f"unit {n}" for n in range(80)]
     named = SpikePatterns(X.offsets, X.indices, X.times, 80, X.duration, names)

@@ -54,10 +54,12 @@ def fit_counter(model: Any, backend: CountingBackend, X: Any, y: Any, progress: 
             raise InputError("X holds no spikes, so there is nothing to count.")
         draft.encoder_, draft.count_shape_ = None, counts.shape[1:]
         counts = counts.reshape(len(X), -1)
-        draft.epochs_ = _choose_epochs(X) if model.epochs is None else check_count("epochs", model.epochs)
-        plan = Plan(alpha, rate, draft.epochs_, int(make_generator(model.random_state).integers(2**63)))
+        epochs = _choose_epochs(X) if model.epochs is None else check_count("epochs", model.epochs)
+        seed = int(make_generator(model.random_state).integers(2**63))
+        plan = Plan(alpha, rate, epochs, may_stop=model.epochs is None, seed=seed)
         timing = choose_timing(X, counts, (kernel, grid and grid.dt, taps), plan)
         draft.network_, draft.history_ = train(backend, timing.streams(X), counts, timing, plan, progress)
+        draft.epochs_ = len(draft.history_)
         _warn_if_no_better_than_a_guess(counts, draft.history_["loss"][-1])
 
 

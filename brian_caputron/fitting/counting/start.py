@@ -9,6 +9,7 @@ from brian_caputron.core.counting_rule import Array, CountingRule
 MEAN_POTENTIAL = 0.45  # from well above zero, a reset holds the neuron back from firing twice for one event
 SPREAD = 0.15  # of the potential around that mean, for Poisson input
 LARGEST_BUMP = 0.5  # sparse input would ask for weights so large that any one spike fires the neuron
+FADING = 0.5  # from one delay to the next, so that the neuron learns to fire as early as it can
 CHANCE = 0.2  # the random part of the weights, beside the part that the counts suggest
 
 
@@ -31,7 +32,13 @@ def draw_start(
     tilt = _weighted_counts(streams, surprises) / (activity + activity.mean())
     noise = generator.normal(size=(*tilt.shape, taps))
     weights = _standardized(tilt[:, :, None], activity) + CHANCE * _standardized(noise, activity)
-    weights = SPREAD * _standardized(weights, activity) / np.sqrt(taps * (rule.kernel @ rule.kernel))
+    shares = FADING ** np.arange(taps)
+    weights = (
+        _standardized(weights, activity)
+        * shares
+        * SPREAD
+        / np.sqrt((shares @ shares) * (rule.kernel @ rule.kernel))
+    )
     mean = MEAN_POTENTIAL / (taps * activity.sum() * rule.kernel.sum())
     largest = LARGEST_BUMP / rule.kernel.max()
     return (np.clip(weights, -largest, largest) + min(mean, largest / 4)) * is_active[:, None]

@@ -47,8 +47,7 @@ def choose_timing(
     best = _best(timings, errors)
     if taps:
         return best
-    near = [each for each in timings if 1 / 3 < each.kernel.tau_m / best.kernel.tau_m < 3]
-    delayed = [replace(each, taps=TAPS) for each in near]
+    delayed = [replace(each, taps=TAPS) for each in timings]
     return _best(
         [best, *(each for each in delayed if not _obstacle(each, patterns, counts.shape[1]))], errors
     )

@@ -41,11 +41,15 @@ class Timing:
 
 @dataclass(frozen=True)
 class Plan:
-    """The rate falls linearly from ``learning_rate`` to 0."""
+    """The rate falls linearly from ``learning_rate`` to 0 over ``epochs``.
+
+    With ``may_stop``, training ends after an epoch without an update, since no later one would make any.
+    """
 
     alpha: float
     learning_rate: float
     epochs: int
+    may_stop: bool
     seed: int
 
 
@@ -71,11 +75,13 @@ def train(
 
     def batches() -> Iterator[Batch]:
         for epoch in range(plan.epochs):
-            order = generator.permutation(samples)
+            order, before = generator.permutation(samples), weights.copy()
             rates = plan.learning_rate * (1 - (epoch + np.arange(samples) / samples) / plan.epochs)
             for start in range(0, samples, size):
                 own = slice(start, start + size)
                 yield Batch(order[own], counts[order[own]], rates[own])
+            if plan.may_stop and np.array_equal(weights, before):
+                return
 
     def on_batch(batch: Batch, fired: NDArray[np.int64]) -> None:
         nonlocal done
@@ -88,4 +94,6 @@ def train(
             progress(done, plan.epochs * samples)
 
     backend.train(streams, network, rule, batches(), on_batch)
-    return network, (totals / counts.size).view(HISTORY).ravel()
+    if progress is not None and done < plan.epochs * samples:
+        progress(done, done)
+    return network, (totals[: done // samples] / counts.size).view(HISTORY).ravel()
