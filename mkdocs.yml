@@ -19,6 +19,7 @@ nav:
       - docs/decoding.md
       - docs/classifier.md
       - docs/spikes.md
+      - docs/counting.md
       - docs/cumulants.md
       - docs/files.md
       - docs/models.md

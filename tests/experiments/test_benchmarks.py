@@ -33,3 +33,8 @@ def test_decoding(published_data, tmp_path):
 
 def test_speed(published_data, tmp_path):
     assert "| Fitting MNIST |" in report("speed", tmp_path)
+
+
+def test_counting(published_data, tmp_path):
+    assert "| Poisson (%) |" in report("counting", tmp_path, "--data", published_data)
+    assert (tmp_path / "counting.png").stat().st_size > 10_000
