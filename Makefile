@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
-.PHONY: run test test-all lint docs
+.PHONY: run test test-all lint docs notebooks lesson-figures
 
 run: $(VENV)/installed
 	$(BIN)/brian-caputron train iris --paper --backend brian2 --no-figure
@@ -27,6 +27,17 @@ docs: $(VENV)/installed-dev
 	rm -rf build/pages && mkdir -p build/pages
 	cp -R README.md CONTRIBUTING.md CITATION.cff docs models experiments brian_caputron tests build/pages
 	$(BIN)/mkdocs build --strict
+
+notebooks: $(patsubst models/%.py,build/notebooks/%.ipynb,$(wildcard models/*.py))
+
+# The kernel is this environment's Python, and it draws into the notebook.
+build/notebooks/%.ipynb: models/%.py $(shell find brian_caputron -name '*.py') $(VENV)/installed-dev
+	@mkdir -p $(@D)
+	PATH="$(abspath $(BIN)):$$PATH" MPLBACKEND=module://matplotlib_inline.backend_inline \
+		jupytext --from py:percent --to notebook --set-kernel python3 --execute --output $@ < $<
+
+lesson-figures: $(VENV)/installed
+	$(BIN)/python docs/images/draw_lessons.py models/*.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.13")'

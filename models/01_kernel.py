@@ -10,7 +10,7 @@
 from brian2 import *
 
 from brian_caputron import Kernel
-from brian_caputron.plots import COLOURS, plot_kernel, show_or_save
+from brian_caputron.plots import COLOURS, show_or_save
 
 prefs.codegen.target = "numpy"
 start_scope()
@@ -39,18 +39,24 @@ print(f"Peaks: {potentials.v.max(axis=1).round(2)}. Output spikes: {spikes.count
 # lesson 3 on, this neuron and its synapses are ready-made: `TempotronGroup` and `TempotronSynapses`.
 
 # %%
-kernel = Kernel(tau_m, tau_s)
-figure, axs = plt.subplots(1, 3, figsize=(11, 3.4), sharey=True, layout="constrained")
-plot_kernel(kernel, axs[0]).set(title="One spike", ylabel="Potential (thresholds)")
-for n, (ax, title) in enumerate(zip(axs[1:], ["Four, spread out", "Four, close together"], strict=True)):
-    for arrival in spike_times[n]:
-        ax.plot(potentials.t / ms, weight * kernel(potentials.t - arrival), color="grey", linewidth=0.7)
-    ax.plot(potentials.t / ms, potentials.v[n], color=COLOURS[0], linewidth=2)
-    ax.plot(spikes.t[spikes.i == n] / ms, spikes.v[spikes.i == n], "o", color=COLOURS[1])
+kernel, t = Kernel(tau_m, tau_s), potentials.t
+titles = ["One spike leaves one bump", "Four, spread out", "Four, close together"]
+figure, axs = plt.subplots(1, 3, figsize=(11, 3.6), sharey=True, layout="constrained")
+for ax, arrivals, title in zip(axs, [spike_times[0, :1], *spike_times], titles, strict=True):
+    ax.plot(arrivals / ms, [-0.07] * len(arrivals), "k^", label="input spike")
+    bumps = ax.plot(t / ms, np.transpose([weight * kernel(t - at) for at in arrivals]), "grey", lw=1)
+    bumps[0].set_label(f"its bump: {weight} × K")
     ax.axhline(1, color="black", linestyle=":")
     ax.text(100, 1.02, "threshold", ha="right")
     ax.set(title=title, xlabel="Time (ms)")
     ax.spines[["top", "right"]].set_visible(False)
+for n, ax in enumerate(axs[1:]):
+    own = spikes.i == n
+    ax.plot(t / ms, potentials.v[n], color=COLOURS[0], linewidth=2, label="sum of the bumps")
+    ax.plot(spikes.t[own] / ms, spikes.v[own], "o", color=COLOURS[1], ms=8, label="the neuron fires")
+    ax.set_title(f"{ax.get_title()}: {'it fires' if own.any() else 'it stays silent'}")
+axs[0].set_ylabel("Potential (thresholds)")
+figure.legend(*axs[2].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
 show_or_save(figure, "01_kernel.png")
 
 # %% [markdown]

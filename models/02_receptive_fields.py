@@ -27,23 +27,33 @@ run(50 * inputs.dt)
 petal, field = np.divmod(spikes.i[:], n_fields)
 favourite = encoder.centres_[0, field]
 for n, (length,) in enumerate(lengths):
-    print(f"{length} cm fires the neurons tuned to {favourite[petal == n].round(1)} cm, in that order")
+    fired = zip(favourite[petal == n], spikes.t[petal == n] / ms, strict=True)
+    print(f"{length} cm fires", ", ".join(f"the {cm:g} cm neuron at {time:.1f} ms" for cm, time in fired))
 
 # %% [markdown]
 # Distant values fire different neurons. Close values fire nearly the same ones, at different times.
 
 # %%
-figure, (top, bottom) = plt.subplots(2, figsize=(7, 5.5), sharex=True, layout="constrained")
-plot_fields(encoder, [[0], [7]], ax=top).set(xlabel="", title="Receptive fields, and the spikes they cause")
+figure = plt.figure(figsize=(9, 6), layout="constrained")
+axs = figure.subplot_mosaic([["fields"] * len(lengths), list(range(len(lengths)))])
+top = plot_fields(encoder, [[0], [7]], ax=axs["fields"])
+top.set(
+    xlabel="Petal length (cm)", title="Each curve is one neuron: the nearer its favourite, the more drive"
+)
 plt.setp(top.lines, color="grey", linewidth=1)
 for n, (length,) in enumerate(lengths):
-    style = {"color": COLOURS[n % 7], "marker": "os^"[n % 3], "linestyle": ""}
-    top.axvline(length, color=style["color"])
-    top.plot([length] * n_fields, inputs.drive[:].reshape(-1, n_fields)[n], **style)
-    bottom.plot(favourite[petal == n], spikes.t[petal == n] / ms, label=f"{length} cm", **style)
-bottom.set(xlabel="Petal length, and each neuron's favourite (cm)", ylabel="Spike time (ms)", ylim=(15, 0))
-bottom.spines[["top", "right"]].set_visible(False)
-bottom.legend(loc="lower left")
+    ax, colour, own = axs[n], COLOURS[n % 7], petal == n
+    style = {"color": colour, "marker": "os^"[n % 3], "linestyle": ""}
+    top.axvline(length, color=colour)
+    top.plot([length] * n_fields, inputs.drive[:].reshape(-1, n_fields)[n], label=f"{length} cm", **style)
+    ax.hlines(encoder.centres_[0], 0, 15, color="lightgrey", linewidth=0.8, zorder=0)
+    ax.plot(spikes.t[own] / ms, favourite[own], **style)
+    for time, cm in zip(spikes.t[own] / ms, favourite[own], strict=True):
+        ax.annotate(f"{time:.1f} ms", (time, cm), (6, 2), textcoords="offset points", fontsize="small")
+    ax.set(title=f"The spikes of {length} cm", xlabel="Time (ms)", xlim=(0, 15), yticks=encoder.centres_[0])
+    ax.spines[["top", "right"]].set_visible(False)
+axs[0].set_ylabel("Neuron, by its favourite (cm)")
+top.legend(title="Petal", frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 show_or_save(figure, "02_receptive_fields.png")
 
 # %% [markdown]

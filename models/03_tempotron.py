@@ -44,19 +44,22 @@ print(f"Mistakes in each epoch: {mistakes}")
 
 # %%
 traces = potential.v[0].reshape(epochs, n_patterns, -1)
-figure, axs = plt.subplots(1, 3, figsize=(11, 3.4), layout="constrained")
-for ax, epoch, title in [(axs[0], 0, "Before"), (axs[1], -1, "In the last epoch")]:
-    for label, name, dashes in [(0, "should stay silent", "--"), (1, "should fire", "-")]:
-        lines = ax.plot(traces[epoch, should_fire == label].T, dashes, color=COLOURS[label], linewidth=0.8)
-        lines[0].set_label(name)
+figure, axs = plt.subplots(1, 3, figsize=(11, 3.8), layout="constrained")
+for ax, epoch, title in [(axs[0], 0, "Before"), (axs[1], -1, "After")]:
+    for label, name, marker in [(0, "should stay silent", "v"), (1, "should fire", "^")]:
+        own, colour = traces[epoch, should_fire == label], COLOURS[label]
+        ax.plot(own.T, color=colour, linewidth=0.7, alpha=0.35)
+        ax.plot(
+            own.argmax(axis=1), own.max(axis=1), marker, color=colour, label=f"peak of a pattern that {name}"
+        )
     ax.axhline(1, color="black", linestyle=":")
-    ax.set(
-        title=title, xlabel="Time (ms)", ylabel="Potential (thresholds)", ylim=(traces.min(), traces.max())
-    )
-axs[0].legend(frameon=False, loc="upper left")
+    ax.text(0, 1.02, "threshold")
+    ax.set(title=f"{title}: {mistakes[epoch]} peaks on the wrong side", xlabel="Time (ms)")
+    ax.set(ylabel="Potential (thresholds)", ylim=(traces.min() - 0.05, traces[[0, -1]].max() + 0.1))
 axs[2].plot(mistakes, "k.-")
 axs[2].set(title="Learning", xlabel="Epoch", ylabel=f"Mistakes (of {n_patterns} patterns)")
 axs[2].locator_params(integer=True)
+figure.legend(*axs[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
 show_or_save(figure, "03_tempotron.png")
 
 # %% [markdown]

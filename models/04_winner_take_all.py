@@ -57,7 +57,11 @@ for ax, (compete, (outputs, potentials)) in zip(axs, recordings.items(), strict=
     )
     ax.plot(times[outputs.peak_step[:]], outputs.peak[:], "k^", label="peak")
     ax.axhline(1, color="black", linestyle=":")
-    ax.set(title=title, xlabel="Time (ms)")
+    ax.text(0, 1.02, "threshold")
+    if end < len(times):
+        ax.axvline(times[end - 1], color="grey", linewidth=0.8)
+        ax.text(times[end], 1.87, " the trial ends: pale lines no longer count", color="grey")
+    ax.set(title=f"{title}: {len(fired)} of 3 fire", xlabel="Time (ms)", ylim=(-0.1, 2))
 axs[0].set_ylabel("Potential (thresholds)")
 axs[0].legend(frameon=False, loc="upper left")
 show_or_save(figure, "04_winner_take_all.png")

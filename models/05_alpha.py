@@ -54,9 +54,12 @@ for ax, gamma in zip(axs, factors, strict=True):
         divisor = math.gamma(1 - alpha if gamma == "equation" else alpha) * (1 - alpha)
         ax.plot(height, height ** (1 - alpha) / divisor, color=colour, label=f"α = {alpha}")
         ax.plot(weights - weights.min(), measured, ".", color=colour)
-    ax.set(xlabel="w − c (thresholds)", ylabel="Update (× gradient descent's)")
-axs[0].set_title("As printed, with Γ(1 − α)")
-axs[1].set_title("The authors' program, with Γ(α)")
+    ax.plot([], [], "k.", label="measured in Brian2")
+    ax.set(
+        xlabel="Height above the lowest weight, w − c (thresholds)", ylabel="Update (× gradient descent's)"
+    )
+axs[0].set_title("As printed, with Γ(1 − α): high weights move most")
+axs[1].set_title("The authors' program, with Γ(α): another size")
 axs[0].legend(frameon=False)
 show_or_save(figure, "05_alpha.png")
 

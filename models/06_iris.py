@@ -35,11 +35,13 @@ shown = np.concatenate([*(rng.permutation(train) for _ in range(epochs)), test])
 clock = Clock(15 / 49 * ms)  # the paper's grid: 50 steps, from 0 to 15 ms
 trial = 50 * clock.dt
 
-inputs = EncoderGroup(GaussianFields(15).fit(iris.data[train]), iris.data[shown], clock=clock)
+encoder = GaussianFields(15).fit(iris.data[train])
+inputs = EncoderGroup(encoder, iris.data[shown], clock=clock)
 outputs = TempotronGroup(3, tau_m=15 * ms, tau_s=5 * ms, clock=clock)
 synapses = TempotronSynapses(inputs, outputs)
 synapses.connect()
 synapses.w = "rand()"
+start = synapses.weight_matrix()
 competition = WinnerTakeAll(outputs)
 labels = iris.target[shown[: -len(test)]]
 trainer = CaputronTrainer(synapses, labels, trial, alpha=0.947, learning_rate=0.05, gamma="authors")
@@ -54,26 +56,50 @@ accuracy = np.mean(answers == iris.target[test])
 print(f"Correct on {len(test)} flowers that it has not seen: {accuracy:.1%}")
 
 # %% [markdown]
-# Each species has come to weigh its own range of petal sizes. For work rather than study,
+# Most is learned from the first few flowers; the mistakes that remain are between two similar species. Each
+# neuron has come to weigh its own range of petal sizes. For work rather than study,
 # `CaputronClassifier.from_paper("iris")` trains this network on the fast simulator.
 
 # %%
-figure, axs = plt.subplots(1, 3, figsize=(12, 3.6), width_ratios=(2, 3, 2), layout="constrained")
-axs[0].plot(np.arange(1, len(labels) + 1) / len(train), np.cumsum(~correct), color=COLOURS[0])
-axs[0].set(title="Learning", xlabel="Epoch", ylabel="Wrong answers so far")
+figure, axs = plt.subplot_mosaic(
+    "L01H;L23H", figsize=(12, 4.4), layout="constrained", width_ratios=(4, 3, 3, 4)
+)
+cuts = np.array([0, 5, len(train), len(labels)])
+wrong = [100 * np.mean(~part) for part in np.split(correct, cuts[1:-1])]
+bars = axs["L"].bar(np.char.mod("%d–", cuts[:-1] + 1) + cuts[1:].astype(str), wrong, color="grey")
+axs["L"].bar_label(bars, fmt="%.0f%%")
+axs["L"].axhline(100 * 2 / 3, color="black", linestyle="--", label="guessing")
+axs["L"].set(
+    title="Learning", xlabel="Flowers, in the order shown", ylabel="Wrong answers (%)", ylim=(0, 100)
+)
+axs["L"].legend(frameon=False)
 
 weights = synapses.weight_matrix()
-image = axs[1].imshow(
-    weights, aspect="auto", cmap="RdBu_r", vmin=-abs(weights).max(), vmax=abs(weights).max()
+gains = (weights - start).reshape(3, 4, -1)  # (species, measurement, field)
+for feature, name in enumerate(iris.feature_names):
+    ax = axs[str(feature)]
+    for n, species in enumerate(iris.target_names):
+        ax.plot(
+            encoder.centres_[feature],
+            gains[n, feature],
+            "os^"[n] + "-",
+            color=COLOURS[n],
+            ms=3,
+            label=species,
+        )
+    ax.set(xlabel=name.capitalize(), ylim=(gains.min() - 0.1, gains.max() + 0.1))
+    ax.set_ylabel("" if feature % 2 else "Weight gained\n(thresholds)")
+figure.legend(
+    handles=ax.lines,
+    title="What each neuron learned, by its inputs' favourite sizes",
+    loc="outside upper center",
+    ncols=3,
+    frameon=False,
 )
-edges = np.linspace(0, len(inputs), 5) - 0.5
-axs[1].vlines(edges, -0.5, 2.5, color="black")
-axs[1].set_xticks((edges[:-1] + edges[1:]) / 2, [name[:-5].replace(" ", "\n") for name in iris.feature_names])
-axs[1].set_yticks(range(3), iris.target_names)
-axs[1].set(title="Weights", xlabel="Fields, from small values to large")
-figure.colorbar(image, label="Weight (thresholds)")
 
-plot_confusion(iris.target_names[iris.target[test]], iris.target_names[answers], axs[2]).set_title("Held out")
+plot_confusion(iris.target_names[iris.target[test]], iris.target_names[answers], axs["H"]).set_title(
+    "Held out"
+)
 show_or_save(figure, "06_iris.png")
 
 # %% [markdown]

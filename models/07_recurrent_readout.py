@@ -61,28 +61,40 @@ correct = trainer.predictions == labels
 print(f"Correct in {n_test} new trials, with the weights frozen: {correct[n_train:].mean():.0%}")
 
 # %% [markdown]
-# No two trials are alike, so the read-out cannot learn them by heart. These are the last six.
+# No two trials are alike, so the read-out cannot learn them by heart. Here are six new ones in a row, three
+# of each order. The answer is the Tempotron that peaks higher.
 
 # %%
-figure, axs = plt.subplot_mosaic("RL;VL", figsize=(11, 4.6), width_ratios=(5, 2), layout="constrained")
-edges = np.arange(len(labels) - 6, len(labels) + 1) * trial / ms
-names = np.array(["low, high", "high, low"])
+first = next(n for n in range(n_train, len(labels)) if labels[n : n + 6].sum() == 3)
+edges, names = np.arange(first, first + 7) * trial / ms, np.array(["low, high", "high, low"])
+figure, axs = plt.subplot_mosaic("RL;VL", figsize=(11, 5), width_ratios=(5, 2), layout="constrained")
 axs["R"].plot(spikes.t / ms, spikes.i, "k.", markersize=1.5)
-axs["R"].set_xticks(edges[:-1] + trial / ms / 2, names[labels[-6:]])
-axs["R"].set(title="The network, and which order it heard", ylabel="Neuron", xlim=edges[[0, -1]])
+axs["R"].set_xticks(
+    edges[:-1] + trial / ms / 2, [f"heard {name}" for name in names[labels[first:][:6]]], size=9
+)
+axs["R"].set(title="The network's spikes in six new trials", ylabel="Neuron", xlim=edges[[0, -1]])
+shown = (potentials.t / ms >= edges[0]) & (potentials.t / ms < edges[-1])
 for n, dashes in enumerate(["-", "--"]):
-    axs["V"].plot(potentials.t / ms, potentials.v[n], dashes, color=COLOURS[n], label=names[n])
-axs["V"].axhline(1, color="black", linestyle=":")
-axs["V"].set(xlabel="Time (ms)", ylabel="Potential (thresholds)", xlim=edges[[0, -1]])
-axs["V"].legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 0.97), frameon=False)
-for edge in edges:
-    axs["R"].axvline(edge, color="grey", linewidth=0.5)
-    axs["V"].axvline(edge, color="grey", linewidth=0.5)
+    v, label = potentials.v[n][shown], f"Tempotron for {names[n]}"
+    axs["V"].plot(potentials.t[shown] / ms, v, dashes, color=COLOURS[n], label=label)
+axs["V"].axhline(1, color="black", linestyle=":", label="threshold")
+top = potentials.v[:, shown].max() + 0.2
+for n, edge in enumerate(edges[:-1], first):
+    answer, verdict = trainer.predictions[n], "✓" if correct[n] else "✗ wrong"
+    axs["V"].text(
+        edge + trial / ms / 2, top, f"{names[answer]} {verdict}", ha="center", size=9, color=COLOURS[answer]
+    )
+    for ax in (axs["R"], axs["V"]):
+        ax.axvline(edge, color="grey", linewidth=0.5)
+axs["V"].set(xlabel="Time (ms)", ylabel="Potential (thresholds)", xlim=edges[[0, -1]], ylim=(None, top + 0.4))
+axs["V"].set_title("The read-out: the higher peak is the answer")
+figure.legend(*axs["V"].get_legend_handles_labels(), loc="outside lower left", ncols=3, frameon=False)
 
 axs["L"].plot(np.arange(25, len(labels) + 1), 100 * np.convolve(correct, np.ones(25) / 25, "valid"), "k")
+axs["L"].axhline(50, color="grey", linestyle="--", label="chance")
 axs["L"].axvspan(n_train, len(labels), color="grey", alpha=0.2, label="weights frozen")
-axs["L"].set(title="Learning", xlabel="Trial", ylabel="Correct in the last 25 trials (%)")
-axs["L"].legend(loc="lower right")
+axs["L"].set(title="Learning", xlabel="Trial", ylabel="Correct in the last 25 trials (%)", ylim=(0, 103))
+axs["L"].legend(loc="lower left", frameon=False)
 show_or_save(figure, "07_recurrent_readout.png")
 
 # %% [markdown]

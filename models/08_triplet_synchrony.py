@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Only the third cumulant sees triplet synchrony
+# # 8. Only the third cumulant sees triplet synchrony
 #
 # Six neurons form two trios. In one trio, all three fire together. In the other, they fire two at a
 # time. The classes swap the trios, so every firing rate and every pairwise correlation is the same in
@@ -66,13 +66,15 @@ for label, panel in enumerate([ax["A"], ax["B"]]):
     colours = np.array(["#BBBBBB", "#0072B2", "#D55E00"])[size[event] - 1]
     panel.vlines(times, indices - 0.4, indices + 0.4, colors=colours)
     panel.set(xlim=(0, 600), yticks=range(6), ylabel=f"Neuron, class {label}")
-ax["A"].set_title("Pairs (blue) and triplets (orange)")
+ax["A"].set_title("Alone (grey), pairs (blue), triplets (orange)")
 ax["B"].set_xlabel("Time (ms)")
 
 plot_orders(explanation, ax["O"]).set_title("Which order carries the class")
 
 decisions = monitor.Z.reshape(100, 2, -1).argmax(axis=1)
 ax["T"].plot(monitor.t / ms, (decisions == labels[test, None]).mean(axis=0), color="#0072B2")
+ax["T"].axhline(0.5, color="black", linestyle=":", label="chance")
+ax["T"].legend(frameon=False, loc="center right")
 ax["T"].set(xlabel="Time watched (ms)", ylabel="Held-out accuracy", title="Deciding online, in Brian2")
 show_or_save(figure, "08_triplet_synchrony.png")
 

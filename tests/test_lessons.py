@@ -61,11 +61,29 @@ def iris(it):
 def recurrent_readout(it):
     assert it.correct[: it.n_test].mean() < 0.85 <= it.correct[it.n_train :].mean()
     assert len(it.readout) < 0.6 * 2 * len(it.cortex)
+    assert it.labels[it.first : it.first + 6].sum() == 3
     assert it.readout.w[:][it.excitatory].min() >= 0 >= it.readout.w[:][~it.excitatory].max()
 
 
 def triplet_synchrony(it):
     assert np.mean(it.units.predictions == it.labels[it.test]) >= 0.9
+
+
+def delays(it):
+    assert max(it.accuracy["spike counts"], it.accuracy["one peak"]) < 0.7 < 0.9 < it.accuracy["delay line"]
+    moments = np.clip(it.heard // 50, 0, 7).astype(int)
+    assert np.corrcoef(it.weights.ravel(), it.response[moments].T.ravel())[0, 1] > 0.5
+
+
+def hidden_layer(it):
+    assert it.accuracy["One layer"] < 0.6 < 0.93 < it.accuracy["Hidden layer"]
+
+
+def counting(it):
+    assert it.exact >= 0.95
+    assert (it.spikes.t[:] / it.ms // it.length).tolist() == np.flatnonzero(
+        it.contents[it.shown] == 0
+    ).tolist()
 
 
 def run_and_check(lesson):
@@ -90,8 +108,11 @@ def test_opens_as_a_notebook_that_ends_with_something_to_try(lesson):
 
 
 @each_lesson
-def test_is_in_the_teachers_guide(lesson):
-    assert f"(../models/{lesson.name})" in (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+def test_is_in_the_teachers_guide_with_its_figure(lesson):
+    page = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+    assert f"(../models/{lesson.name})" in page
+    assert f"(images/{lesson.stem}.png)" in page
+    assert (ROOT / "docs" / "images" / f"{lesson.stem}.png").stat().st_size < 100_000
 
 
 @pytest.mark.slow

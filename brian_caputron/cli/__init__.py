@@ -13,6 +13,7 @@ from brian_caputron.cli.crosscheck import crosscheck
 from brian_caputron.cli.decode import decode
 from brian_caputron.cli.explore import explore
 from brian_caputron.cli.export import export
+from brian_caputron.cli.lessons import lessons
 from brian_caputron.cli.predict import predict
 from brian_caputron.cli.search import search
 from brian_caputron.cli.train import train
@@ -24,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (decode, train, predict, search, crosscheck, export, explore):
+for command in (decode, train, predict, search, crosscheck, export, explore, lessons):
     app.command()(command)
 
 # 1 is kept for a cross-check that found a difference. The last two are as in sysexits.h and the shells.
