@@ -2,7 +2,7 @@
 
     python experiments/counting.py --data FOLDER
 
-FOLDER holds spikes/fsdd_recordings.zip. It takes about two minutes.
+FOLDER holds spikes/fsdd_recordings.zip. It takes about three minutes.
 """
 
 import os

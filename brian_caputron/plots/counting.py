@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.counter import CaputronCounter
 from brian_caputron.errors import InputTypeError
+from brian_caputron.plots.fitted import one_sample
 from brian_caputron.plots.style import GREY, axes, legend_beside, line_style
-from brian_caputron.plots.trial import MOST_CLASSES_IN_LEGEND, one_sample
+from brian_caputron.plots.trial import MOST_CLASSES_IN_LEGEND
 
 
 def plot_detections(model: CaputronCounter, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:

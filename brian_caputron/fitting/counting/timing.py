@@ -1,6 +1,6 @@
 """A counter's time constant and delays. Counts do not say how long an event lasts, so short trainings try.
 
-They always run on the fast simulator, and each is scored on training samples that it has not seen.
+They always run on the fast simulator, and leave out some of the training samples.
 """
 
 import math
@@ -44,13 +44,13 @@ def choose_timing(
     if kernel or len(patterns) < FEWEST_SAMPLES:
         return timings[0]
     errors = _trial_runs(patterns, counts, plan)
-    best = _best(timings, errors)
+    best = _best(timings, lambda timing: errors(timing).sum())
     if taps:
         return best
     delayed = [replace(each, taps=TAPS) for each in timings]
-    return _best(
-        [best, *(each for each in delayed if not _obstacle(each, patterns, counts.shape[1]))], errors
-    )
+    delayed = [each for each in delayed if not _obstacle(each, patterns, counts.shape[1])]
+    # More weights learn more by heart, so only the samples that were left out can speak for delays.
+    return _best([best, *delayed], lambda timing: errors(timing)[0])
 
 
 def _taus(patterns: SpikePatterns, counts: NDArray[np.int64], dt: float | None) -> list[float]:
@@ -91,8 +91,10 @@ def _obstacle(timing: Timing, patterns: SpikePatterns, outputs: int) -> str | No
     return None
 
 
-def _trial_runs(patterns: SpikePatterns, counts: NDArray[np.int64], plan: Plan) -> Callable[[Timing], float]:
-    """A function that trains with a timing, and adds up by how much the held-out counts are off."""
+def _trial_runs(
+    patterns: SpikePatterns, counts: NDArray[np.int64], plan: Plan
+) -> Callable[[Timing], NDArray[np.float64]]:
+    """A function that trains with a timing, and sums its errors: on the samples left out, and on the rest."""
     generator, backend = np.random.default_rng(plan.seed), FastCountingBackend()
     samples = generator.permutation(len(patterns))[:MOST_SAMPLES]
     outputs = generator.permutation(counts.shape[1])[:MOST_OUTPUTS]
@@ -100,12 +102,13 @@ def _trial_runs(patterns: SpikePatterns, counts: NDArray[np.int64], plan: Plan) 
     short = replace(plan, epochs=math.ceil(plan.epochs / 2))
 
     @cache
-    def errors(timing: Timing) -> float:
+    def errors(timing: Timing) -> NDArray[np.float64]:
         if not np.diff(shown.offsets)[cut:].any():
-            return 0.0
+            return np.zeros(2)
         streams = timing.streams(shown)
         network, _ = train(backend, streams[cut:], wanted[cut:], timing, short)
-        return float(abs(count_spikes(backend, streams[:cut], network) - wanted[:cut]).sum())
+        off = abs(count_spikes(backend, streams, network) - wanted)
+        return np.array([off[:cut].sum(), off[cut:].sum()], dtype=np.float64)
 
     return errors
 
