@@ -47,7 +47,8 @@ class LocalWorkers:
     def _share(self, tasks: deque[Task]) -> Iterator[Finished]:
         sent: dict[Future[Outcome | None], Task] = {}
         while tasks or sent:
-            while len(sent) < self.others * min(AHEAD, len(tasks)) and len(tasks) > 1 and self._pool_is_up():
+            # No process gets more than is left for the caller, so that all finish together.
+            while len(sent) < self.others * min(AHEAD, len(tasks) - 1) and self._pool_is_up():
                 task = tasks.popleft()
                 sent[self._pool.submit(_train_in_pool, task)] = task
             if tasks:
