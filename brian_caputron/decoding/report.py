@@ -139,6 +139,8 @@ class DecodingReport:
         counts, points = f"Spike counts alone give {self.count_accuracy:.1%}", 100 * abs(gains.mean())
         if abs(gains.sum()) <= 2 * np.sqrt(np.abs(gains).sum()):
             return f"{counts}, which is about the same: there is no sign that timing adds to them."
+        if gains.sum() > 0 and self.count_accuracy <= self.chance:
+            return f"{counts}, no more than chance, so the timing of the spikes adds all that is decoded."
         if gains.sum() > 0:
             return f"{counts}, so the timing of the spikes adds {points:.1f} points."
         return f"{counts}, which is {points:.1f} points better: timing does not help here."
