@@ -58,7 +58,7 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
         return check_training(X) if isinstance(X, SpikePatterns) else None
 
     def _keep_profile(self, profile: SpikeProfile | None) -> None:
-        vars(self).pop("spike_profile_", None)
+        self.__dict__.pop("spike_profile_", None)
         if profile is not None:
             self.spike_profile_ = profile
 
