@@ -27,6 +27,9 @@ nav:
       - docs/figures.md
   - Guides:
       - docs/brian2.md
+      - docs/brian2-training.md
+      - docs/brian2-models.md
+      - docs/brian2-standalone.md
       - docs/simulators.md
       - docs/teaching.md
   - The paper:
