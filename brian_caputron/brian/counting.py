@@ -3,10 +3,9 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 
 import numpy as np
-from brian2 import NetworkOperation
 from numpy.typing import NDArray
 
-from brian_caputron.brian.director import Director
+from brian_caputron.brian.director import run_script
 from brian_caputron.brian.layered import NetworkLayers, build_network
 from brian_caputron.brian.support import runtime_target, state
 from brian_caputron.core.backend import Batch
@@ -80,9 +79,7 @@ def _run(
     """Brian2 takes one step for each ``yield`` of the script."""
     with runtime_target():
         layers = build_network(streams.raster, network, copies=copies, plastic=False, suffix=suffix)
-        director = Director(script(layers))
-        director.advance()
-        director.run(NetworkOperation(director.advance, clock=layers.clock, when="end", name="hook"), layers)
+        run_script(script(layers), layers.clock, layers)
 
 
 def _watch(

@@ -3,6 +3,8 @@
 It simulates nothing. It works from the spikes and potentials that a simulator has recorded.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -48,10 +50,13 @@ def gradients(
     in_potential = errors.T[:, :, None] * (activity.score_steps.T[:, :, None] == np.arange(grid.steps))
     for position, layer in reversed(list(enumerate(network.layers))):
         in_arrival = back_through_kernel(in_potential, layer.kernel(grid.times))
-        sent = _counts(spikes[position], grid)
-        in_weights, in_spikes = back_through_synapses(in_arrival, layer.wiring(), layer.weights, sent)
+        wiring, sent = layer.wiring(), _counts(spikes[position], grid)
+        in_weights = slope_in_weights(in_arrival, wiring, sent, layer.weights.size).reshape(
+            layer.weights.shape
+        )
         found.append((in_weights, in_potential.reshape(len(layer.bias), -1).sum(axis=1)))
         if position > 0:
+            in_spikes = slope_in_spikes(in_arrival, wiring, layer.weights, layer.n_inputs)
             in_potential = in_spikes * surrogate_slope(activity.hidden_traces[position - 1].swapaxes(0, 1))
     return found[::-1]
 
@@ -64,20 +69,32 @@ def back_through_kernel(in_potential: Array, kernel: Array) -> Array:
     return in_arrival
 
 
-def back_through_synapses(
-    in_arrival: Array, wiring: Wiring, weights: Array, spikes: Array
-) -> tuple[Array, Array]:
-    """The slopes in the weights, and in the spikes of the layer below."""
-    steps = spikes.shape[2]
-    in_weights, in_spikes = np.zeros(weights.size), np.zeros_like(spikes)
-    for delay in np.flatnonzero(np.bincount(wiring.delay)[:steps]):
-        source, target, _, weight = (column[wiring.delay == delay] for column in wiring)
-        sent = spikes[:, :, : steps - delay].reshape(len(spikes), -1)
-        arrived = in_arrival[:, :, delay:].reshape(len(in_arrival), -1)
-        in_weights += np.bincount(weight, (sent @ arrived.T)[source, target], len(in_weights))
-        matrix = csr_array((weights.ravel()[weight], (source, target)), (len(sent), len(arrived)))
-        in_spikes[:, :, : steps - delay] += (matrix @ arrived).reshape(len(sent), -1, steps - delay)
-    return in_weights.reshape(weights.shape), in_spikes
+def slope_in_weights(in_arrival: Array, wiring: Wiring, spikes: Array, weights: int) -> Array:
+    """Each weight sums the slopes at the steps at which the ``spikes`` of its synapses arrive."""
+    (inputs, trials, steps), fired = spikes.shape, np.nonzero(spikes)
+    by_moment, in_weights = in_arrival.reshape(len(in_arrival), -1).T.copy(), np.zeros(weights)
+    for delay, (source, target, _, weight) in _by_delay(wiring, steps):
+        neuron, trial, step = sent = tuple(column[fired[2] + delay < steps] for column in fired)
+        arriving = csr_array((spikes[sent], (neuron, trial * steps + step + delay)), (inputs, trials * steps))
+        in_weights += np.bincount(weight, (arriving @ by_moment)[source, target], weights)
+    return in_weights
+
+
+def slope_in_spikes(in_arrival: Array, wiring: Wiring, weights: Array, inputs: int) -> Array:
+    """Each spike of the layer below sums the slopes where it arrives, times the weights on the way."""
+    neurons, trials, steps = in_arrival.shape
+    in_spikes = np.zeros((inputs, trials, steps))
+    for delay, (source, target, _, weight) in _by_delay(wiring, steps):
+        matrix = csr_array((weights.ravel()[weight], (source, target)), (inputs, neurons))
+        arrived = in_arrival[:, :, delay:].reshape(neurons, -1)
+        in_spikes[:, :, : steps - delay] += (matrix @ arrived).reshape(inputs, trials, -1)
+    return in_spikes
+
+
+def _by_delay(wiring: Wiring, steps: int) -> Iterator[tuple[int, Wiring]]:
+    for delay in np.flatnonzero(np.bincount(wiring.delay)[:steps]).tolist():
+        own = np.flatnonzero(wiring.delay == delay)
+        yield delay, Wiring(*(column[own] for column in wiring))
 
 
 def _counts(raster: Raster, grid: TimeGrid) -> Array:

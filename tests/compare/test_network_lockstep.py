@@ -114,10 +114,11 @@ LABELS = np.arange(12) % 3
 
 def test_a_model_on_images_agrees_and_a_late_encoder_does_not(monkeypatch):
     model = CaputronNetwork(
-        [Conv(2, 3, stride=2), Dense(5, delays=2)], epochs=2, batch_size=5, random_state=0
+        [Conv(8, 3, stride=2), Dense(5, delays=2)], epochs=2, batch_size=5, random_state=0
     )
     report = crosscheck(model, IMAGES, LABELS)
     assert (report.agree, report.trials, report.updates) == (True, 24, 6)
+    assert report.spikes > 100
     assert "hidden spikes" in str(report)
     assert not hasattr(model, "classes_")
 

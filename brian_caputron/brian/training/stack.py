@@ -10,7 +10,12 @@ from brian_caputron.brian.inputs import PatternGroup
 from brian_caputron.brian.support import parent_of, state
 from brian_caputron.brian.synapses import TempotronSynapses, wiring_of
 from brian_caputron.brian.tempotron import score_steps
-from brian_caputron.core.backpropagation import back_through_kernel, back_through_synapses, surrogate_slope
+from brian_caputron.core.backpropagation import (
+    back_through_kernel,
+    slope_in_spikes,
+    slope_in_weights,
+    surrogate_slope,
+)
 from brian_caputron.core.units import duration_ms
 from brian_caputron.errors import InputError
 
@@ -58,14 +63,11 @@ class Stack:
                 in_potential = _as_large_as_psi(in_spikes[group.name] * surrogate_slope(potentials)[:, None])
             in_arrival = back_through_kernel(in_potential, group.kernel(np.arange(steps) * self._dt))
             for synapses in self._onto[group.name]:
-                source = parent_of(synapses.source)
-                in_weights, passed_down = back_through_synapses(
-                    in_arrival, wiring_of(synapses), state(synapses, "w"), self._counts(source)
-                )
+                source, wiring, w = parent_of(synapses.source), wiring_of(synapses), state(synapses, "w")
                 if group is not outputs:
-                    found[synapses.id] = in_weights
+                    found[synapses.id] = slope_in_weights(in_arrival, wiring, self._counts(source), len(w))
                 if source.name in in_spikes:
-                    in_spikes[source.name] += passed_down
+                    in_spikes[source.name] += slope_in_spikes(in_arrival, wiring, w, len(source))
         return found
 
     def _counts(self, source: Any) -> Array:
