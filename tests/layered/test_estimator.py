@@ -7,7 +7,10 @@ from sklearn.datasets import load_digits
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from brian_caputron import CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, TimeGrid
+from brian_caputron.core.patterns import rasterize
 from brian_caputron.errors import DivergenceError, InputError, TrainingWarning
+from brian_caputron.fast.layered.distort import distorted
+from brian_caputron.fitting.layered.training import _moves
 from tests.layered import drawn
 
 pytestmark = pytest.mark.filterwarnings("error::brian_caputron.errors.CaputronWarning")
@@ -99,6 +102,31 @@ def test_rows_with_a_shape_are_the_same_images(digits):
     assert shaped.encode(images[:3]).shape == (3, 64)
     with pytest.raises(InputError, match=r"shape \(1, 4, 16\)"):
         shaped.predict(images.reshape(100, 4, 16))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_layer_of_one_filter_starts_alive(seed, digits):
+    model = small(hidden=[Conv(1, 3, stride=2)], epochs=1, random_state=seed).fit(
+        digits[0][:60], digits[1][:60]
+    )
+    assert model.history_["rate_0"][0] > 0
+
+
+def test_shades_of_grey_get_more_steps_than_ink(digits):
+    grey, ink = (small(epochs=1).fit(X, digits[1]) for X in (digits[0], 255 * (digits[0] > 7)))
+    assert (grey.encoder_.latest, ink.encoder_.latest) == (8, 4)
+
+
+def test_training_loses_spikes_and_moves_images():
+    pixel = SpikePatterns.from_events([([0], [0.0])], n_inputs=126)  # the top left one of the first channel
+    moves, seeds = (
+        _moves(drawn.network("convolutions"), 1),
+        np.random.default_rng(0).integers(2**63, size=9000),
+    )
+    shown = distorted(rasterize(pixel, drawn.GRID), np.zeros(9000, int), seeds.astype(np.uint64), 0.1, moves)
+    places, counts = np.unique(shown.indices, return_counts=True)
+    assert places.tolist() == [0, 1, 9, 10]  # five of the nine moves take it out of the picture
+    np.testing.assert_allclose(counts, 900, rtol=0.1)
 
 
 def test_threads_validation_and_progress_change_nothing():

@@ -87,7 +87,7 @@ def _sum_kernels(line: Any, inputs: Any, steps: Any, start: int, stop: int, widt
         for first in range(0, room, LANES):
             marks = greater_bits(load(BLOCK, kernels, source * room + first), 0.0)
             while marks:
-                delay = first + np.int64(trailing_zeros(marks))
+                delay = first + int(np.int64(trailing_zeros(marks)))
                 line.active_rows[unsigned(active)] = (source * delays + delay) * width
                 line.active_kernels[unsigned(active)] = kernels[unsigned(source * room + delay)]
                 active += 1

@@ -4,12 +4,15 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_count
+from brian_caputron.core.encoders import LinearLatency
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.spike_checks import check_not_trains
 
 MOST_COLOURS = 4
+NEARLY_WHITE = 0.75  # of the range of the values
 
 
 def as_rows(X: Any) -> tuple[Any, tuple[int, ...] | None]:
@@ -26,6 +29,13 @@ def as_rows(X: Any) -> tuple[Any, tuple[int, ...] | None]:
         return X, None
     images = np.asanyarray(X)
     return images.reshape(len(images), math.prod(images.shape[1:])), (1, *images.shape[1:])[-3:]
+
+
+def pixel_encoder(rows: NDArray[Any]) -> LinearLatency:
+    """Few steps are quick, and enough for ink on paper. Shades of grey get twice as many."""
+    values = rows[:: math.ceil(len(rows) / 200)].astype(np.float64)
+    lit = values[values > values.min()] - values.min()  # none if a value is NaN, which the encoder refuses
+    return LinearLatency(8 if len(lit) and np.median(lit) < NEARLY_WHITE * lit.max() else 4)
 
 
 def settle_shape(

@@ -15,6 +15,7 @@ from brian_caputron.fitting.layered.recipe import Recipe
 from brian_caputron.fitting.layered.training import NetworkLearner
 
 FREE_POTENTIAL = 0.7  # the rms without resets, at which a layer is neither dead nor saturated
+FEW_CHANNELS = 8
 SAMPLES_MEASURED = 100
 CELLS_MEASURED = 5_000_000
 LINE_BIAS_SCALE = 0.02
@@ -50,7 +51,10 @@ def _draw_weights(
     for layer in blank.layers:
         drawn = _filled(layer, generator.normal(size=layer.weights.shape))
         free = replace(blank, layers=(*layers, replace(drawn, reset=None)))
-        power = np.mean(np.asarray(LayeredBackend().simulate(shown, free, traces=True).traces) ** 2)
+        potentials = np.asarray(LayeredBackend().simulate(shown, free, traces=True).traces)
+        if len(layer.weights) < FEW_CHANNELS:  # by chance, all of them might only ever be inhibited
+            drawn.weights[potentials.mean(axis=(0, 2)).reshape(len(layer.weights), -1).mean(axis=1) < 0] *= -1
+        power = np.mean(potentials**2)
         scale = FREE_POTENTIAL / math.sqrt(power or layer.weights[0].size)
         layers, scales = (*layers, _filled(layer, scale * drawn.weights)), (*scales, scale)
     return replace(blank, layers=layers), scales

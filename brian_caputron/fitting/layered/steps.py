@@ -26,7 +26,7 @@ from brian_caputron.fast.encode import as_raster
 from brian_caputron.fitting.backends import count_threads
 from brian_caputron.fitting.choices import look_like_images
 from brian_caputron.fitting.layered.choosing import Chooser
-from brian_caputron.fitting.layered.images import as_rows, check_same_shape, settle_shape
+from brian_caputron.fitting.layered.images import as_rows, check_same_shape, pixel_encoder, settle_shape
 from brian_caputron.fitting.layered.recipe import Task
 from brian_caputron.fitting.layered.shapes import blank_network
 from brian_caputron.fitting.layered.start import new_learner
@@ -45,7 +45,6 @@ from brian_caputron.fitting.scale import warn_if_no_input_fires
 from brian_caputron.fitting.streams import check_batch
 from brian_caputron.fitting.weights import class_factors
 
-LATEST_PIXEL = 4  # step
 ENOUGH_TO_JUDGE = 50  # trials, in which a layer that is alive would fire
 
 
@@ -122,15 +121,14 @@ def _start(
     rows, of_images = as_rows(X)
     samples = learn_samples(model, rows)
     targets = learn_classes(model, y, len(samples), classes)
-    are_images = not isinstance(samples, SpikePatterns) and bool(
-        of_images or model.input_shape is not None or (not model.categories_ and look_like_images(samples))
-    )
-    learn_encoder(
-        model, samples, LinearLatency(LATEST_PIXEL) if model.encoder is None and are_images else model.encoder
-    )
+    encoder = model.encoder
+    if encoder is None and not isinstance(samples, SpikePatterns) and not model.categories_:
+        are_images = of_images or model.input_shape is not None or look_like_images(samples)
+        encoder = pixel_encoder(samples) if are_images else None
+    learn_encoder(model, samples, encoder)
     if begins_stream:
         check_batch(model, samples, targets, is_first=True)
-    task = _task(model, samples, of_images, convolves=bool(hidden) and isinstance(hidden[0], Conv))  # type: ignore[index]
+    task = _task(model, samples, of_images, convolves=any(isinstance(own, Conv) for own in hidden or ()))
 
     def spikes_of(chosen: NDArray[np.int64], grid: TimeGrid) -> Raster:
         with warnings.catch_warnings(action="ignore", category=DataWarning):  # said once, of the chosen grid

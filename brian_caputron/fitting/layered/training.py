@@ -21,6 +21,7 @@ from brian_caputron.fitting.samples import Examples
 
 WARM_UP = 0.05  # of a fit
 STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
+SHIFT_FROM = 0.96  # training accuracy; below it, moving the images only slows learning
 SPIKES_PER_CALL = 2_000_000
 SATURATED = 0.85  # spikes for each neuron and step; the first steps of a trial come before any input
 
@@ -63,28 +64,20 @@ class Training:
         return self.learner.plastic.network
 
     def _schedule(self) -> Iterator[Batches]:
-        recipe, generator, size = self.learner.recipe, self.learner.generator, self.learner.recipe.batch_size
-        moves, spikes = _moves(self._network, recipe.shift), max(np.diff(self.raster.offsets).mean(), 1)
-        at_once = (
-            int(min(WORK_PER_CALL / work_of(self._network, spikes, size), SPIKES_PER_CALL / spikes) / size)
-            + 1
-        )
+        recipe, generator, history = self.learner.recipe, self.learner.generator, self.learner.history
+        size, spikes = recipe.batch_size, max(np.diff(self.raster.offsets).mean(), 1)
+        trials_at_once = min(WORK_PER_CALL / work_of(self._network, spikes, size), SPIKES_PER_CALL / spikes)
+        at_once = int(trials_at_once / size) + 1
         for rates in self._rates().reshape(self.epochs, -1):
             order = generator.permutation(self.samples)
-            seeds = generator.integers(2**64, size=len(order), dtype=np.uint64)
+            seeds, targets = generator.integers(2**64, size=len(order), dtype=np.uint64), self.targets[order]
+            knows_them = any(epoch["accuracy"] >= SHIFT_FROM for epoch in history)
+            moves = _moves(self._network, recipe.shift if knows_them else 0)
             for first in range(0, len(rates), at_once):
-                own = slice(first * size, (first + at_once) * size)
-                inputs, targets = (
-                    distorted(self.raster, order[own], seeds[own], recipe.lost, moves),
-                    self.targets[order[own]],
-                )
+                own, own_rates = slice(first * size, (first + at_once) * size), rates[first : first + at_once]
+                inputs = distorted(self.raster, order[own], seeds[own], recipe.lost, moves)
                 yield Batches(
-                    inputs,
-                    order[own],
-                    targets,
-                    self.importance[targets],
-                    rates[first : first + at_once],
-                    size,
+                    inputs, order[own], targets[own], self.importance[targets[own]], own_rates, size
                 )
 
     def _rates(self) -> NDArray[np.float64]:
