@@ -17,6 +17,7 @@ nav:
   - README.md
   - Use:
       - docs/decoding.md
+      - docs/networks.md
       - docs/classifier.md
       - docs/spikes.md
       - docs/counting.md

@@ -25,7 +25,7 @@ CONVOLUTIONS = [Conv(32, 5, stride=2), Conv(64, 4, stride=2)]
 TASKS = {  # by their names in the prototype
     "mnist": ("mnist", [Dense(256)]),
     "mnist_conv": ("mnist", CONVOLUTIONS),
-    "fashion": ("fashion", [Conv(32, 3, stride=2), Conv(64, 3)]),
+    "fashion": ("fashion", [Conv(32, 4, stride=2), Conv(64, 3, stride=2)]),
     "spoken_digits": ("spoken_digits", [Dense(128, delays=4)]),
     "yin_yang": ("yin_yang", [Dense(128)]),
 }
