@@ -2,7 +2,7 @@
 
     python experiments/networks.py [--prototype FILE]
 
-Writes results/networks.md in about 15 minutes on one core. spike_sets.py says where its files must be.
+Writes results/networks.md in about 20 minutes on one core. spike_sets.py says where its files must be.
 FILE is a plain numba program of the same recipes, to time beside ours. It defines ``fit`` and ``TASKS``.
 """
 
@@ -25,7 +25,7 @@ CONVOLUTIONS = [Conv(32, 5, stride=2), Conv(64, 4, stride=2)]
 TASKS = {  # by their names in the prototype
     "mnist": ("mnist", [Dense(256)]),
     "mnist_conv": ("mnist", CONVOLUTIONS),
-    "fashion": ("fashion", [Conv(32, 4, stride=2), Conv(64, 3, stride=2)]),
+    "fashion": ("fashion", [Conv(32, 4, stride=2), Conv(64, 3, stride=2), Dense(256)]),
     "spoken_digits": ("spoken_digits", [Dense(128, delays=4)]),
     "yin_yang": ("yin_yang", [Dense(128)]),
 }

@@ -146,12 +146,14 @@ class Chooser:
         """The best recipe, except that hidden layers must beat a delay line by more than chance."""
         affordable = min(self._epochs_within(WORK_TO_COMPARE, each, FEWEST_EPOCHS) for each in recipes)
         samples, folds = self._draw_folds(min(max(affordable, FEWEST_TO_VALIDATE), MOST_TO_COMPARE))
+        has_line = not recipes[0].hidden
+        if not has_line:  # the user's own layers differ only in their time scale, so less is at stake
+            folds = folds[: -(-len(folds) // 2)]
         targets, trained = self.targets[samples], sum(len(train) for train, _ in folds)
-        entrants = [self._enter(recipe, samples, trained) for recipe in recipes]
+        entrants = [self._enter(recipe, samples, trained, 2 if has_line else 3) for recipe in recipes]
         weights = self.importance[np.concatenate([targets[test] for _, test in folds])]
         due = sum(own.epochs for own in entrants) * trained
         due += max(recipe.epochs for recipe in recipes) * self.task.samples
-        has_line = not recipes[0].hidden
         # Where the usual hidden layer is far behind the line, its other time scales need no trial.
         for fold, heat in product(folds, [entrants[:2], entrants[2:]] if has_line else [entrants]):
             run = partial(self._validate, heat, targets, fold)
@@ -169,10 +171,13 @@ class Chooser:
         accuracies = {str(own.recipe): float(np.mean(own.hits)) for own in ranked}
         return Choice(ranked[best].recipe, accuracies, hits.shape[1])
 
-    def _enter(self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int) -> "_Entrant":
+    def _enter(
+        self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int, shorter_by: int
+    ) -> "_Entrant":
         """Hidden layers get a shorter training than their last one. A line's rate suits its own epochs."""
         shorter = min(
-            -(-recipe.epochs // 2), self._epochs_within(WORK_TO_COMPARE, recipe, trials_per_epoch) + 1
+            -(-recipe.epochs // shorter_by),
+            self._epochs_within(WORK_TO_COMPARE, recipe, trials_per_epoch) + 1,
         )
         raster, (generator,) = self.spikes_of(samples, recipe.grid), self.generator.spawn(1)
         return _Entrant(recipe, shorter if recipe.hidden else recipe.epochs, raster, generator)
