@@ -38,3 +38,16 @@ def test_speed(published_data, tmp_path):
 def test_counting(published_data, tmp_path):
     assert "| Poisson (%) |" in report("counting", tmp_path, "--data", published_data)
     assert (tmp_path / "counting.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("recordings", "| `auditory_cortex` | **"),
+        ("networks", "| MNIST | `Dense(256)` | **"),
+        ("fair_test_depth", "| MNIST | 0.8 |"),
+        ("mnist_recipe", "The pair gets **"),
+    ],
+)
+def test_networks(name, row, published_data, tmp_path):
+    assert row in report(name, tmp_path)
