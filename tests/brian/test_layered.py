@@ -31,6 +31,7 @@ def test_every_layer_follows_the_step_also_in_rounds_of_copies(seed, monkeypatch
             np.testing.assert_allclose(traces[sample], v, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_training_takes_one_run_and_each_batch_starts_from_the_last_update(monkeypatch):
     runs, run = [], b2.Network.run
     monkeypatch.setattr(b2.Network, "run", lambda *args, **kwargs: runs.append(run(*args, **kwargs)))
@@ -51,6 +52,7 @@ def test_training_takes_one_run_and_each_batch_starts_from_the_last_update(monke
     assert abs(expected[1] - first_scores).max() > 1e-3
 
 
+@pytest.mark.slow
 def test_the_layers_are_blocks_that_a_magic_run_finds():
     network, raster = random_network(1)
     layers = build_network(raster, network)

@@ -84,6 +84,7 @@ def test_a_trained_network_answers_each_trial_as_its_model_does(seed, finer):
     assert trained.predictions.tolist() == model.predict(patterns).tolist()
 
 
+@pytest.mark.slow
 def test_a_trained_classifier_keeps_its_read_out(iris):
     X, y = iris[0][::15], iris[1][::15]
     model = CaputronClassifier.from_paper("iris", epochs=3, random_state=0).fit(X, y)

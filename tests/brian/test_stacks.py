@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("fresh_brian2")
 
 
 @pytest.mark.parametrize(("seed", "taught"), [(2, [0, 1, 2]), (10, [2, 0])])
+@pytest.mark.slow
 def test_each_layer_steps_down_the_gradient_of_the_outputs_loss(seed, taught):
     network, raster = random_network(seed)
     activity = Brian2LayeredBackend().simulate(raster[:1], network, hidden=True, traces=True)
@@ -41,6 +42,7 @@ def test_each_layer_steps_down_the_gradient_of_the_outputs_loss(seed, taught):
     assert rate == pytest.approx(0.05)
 
 
+@pytest.mark.slow
 def test_populations_in_one_list_share_their_lowest_weight():
     def trained(*parts):
         source = b2.NeuronGroup(4, "", threshold="t_in_timesteps == i", reset="", dt=DT)
@@ -81,6 +83,7 @@ def test_a_sparse_stack_learns_xor_better_than_its_read_out_alone():
     assert accuracies[1] < 0.9
 
 
+@pytest.mark.slow
 def test_a_silent_hidden_group_is_named():
     blocks = sparse_stack(SpikePatterns.from_array(np.zeros((1, 4))), "0.01*rand()")
     trainer = CaputronTrainer(blocks[-2:], [0, 1] * 5, 5 * ms)

@@ -44,6 +44,7 @@ def test_an_input_group_further_up_moves_on_once(by_hand):
     assert shown.sample[0].tolist() == np.repeat(range(4), 10).tolist()
 
 
+@pytest.mark.slow
 def test_one_long_recording_further_up_plays_on():
     source = PatternGroup(SpikePatterns.from_events([([0, 0], [2, 15])]), dt=DT)
     hidden, outputs, spikes = TempotronGroup(1, dt=DT), TempotronGroup(2, dt=DT), b2.SpikeMonitor(source)
@@ -62,6 +63,7 @@ def trained(source, labels, duration, **times):
     return synapses.w[:].tolist(), trainer.predictions.tolist(), spikes.t / ms
 
 
+@pytest.mark.slow
 def test_gaps_and_what_fires_in_them_change_nothing():
     patterns, lengths = SpikePatterns.from_array(TIMES), [12, 30, 17.4, 25] * ms
     onsets, in_gaps = [5, 17, 60, 90] * ms, [1, 4, 50, 59, 80, 89, 120] * ms

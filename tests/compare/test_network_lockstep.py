@@ -92,6 +92,7 @@ class TwiceTheGradient(LayeredBackend):
 @pytest.mark.parametrize(
     ("faulty", "quantity"), [(WrongAlpha, "weight"), (TwiceTheGradient, "mean gradient")]
 )
+@pytest.mark.slow
 def test_a_wrong_update_is_caught(faulty, quantity):
     report = in_lockstep(*random_network(0), faulty(precision=np.float64))
     assert report.disagreements == SAMPLES
@@ -99,6 +100,7 @@ def test_a_wrong_update_is_caught(faulty, quantity):
 
 
 @pytest.mark.parametrize(("above", "borderline"), [(4e-15, 1), (1e-11, 0)])
+@pytest.mark.slow
 def test_only_a_spike_at_the_very_threshold_is_counted_apart(above, borderline):
     grid, kernel, now = TimeGrid(12, 1.0), Kernel(), np.zeros(1, np.int64)
     hidden = Layer(np.full((1, 1, 1), (1 + above) / kernel(4)), now, np.zeros(1), kernel, "subtract")
@@ -112,6 +114,7 @@ IMAGES = np.random.default_rng(0).choice([0, 64, 128, 255], (12, 6, 6))
 LABELS = np.arange(12) % 3
 
 
+@pytest.mark.slow
 def test_a_model_on_images_agrees_and_a_late_encoder_does_not(monkeypatch):
     model = CaputronNetwork(
         [Conv(8, 3, stride=2), Dense(5, delays=2)], epochs=2, batch_size=5, random_state=0
