@@ -199,6 +199,16 @@ def test_an_idle_layer_is_named(bias, message):
         model.partial_fit(X, np.arange(60) % 3)
 
 
+def test_outputs_that_are_only_inhibited_are_named():
+    hidden, outputs = drawn.network("dense").layers
+    network = replace(
+        drawn.network("dense"), layers=(hidden, replace(outputs, weights=-abs(outputs.weights)))
+    )
+    X = SpikePatterns.from_array(np.random.default_rng(0).uniform(0, 5, (60, 9)))
+    with pytest.warns(TrainingWarning, match="The output layer never rises"):
+        CaputronNetwork.from_network(network).partial_fit(X, np.arange(60) % 3)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -26,11 +26,12 @@ from brian_caputron.fast.encode import as_raster
 from brian_caputron.fitting.backends import count_threads
 from brian_caputron.fitting.choices import look_like_images
 from brian_caputron.fitting.layered.choosing import Chooser
+from brian_caputron.fitting.layered.idle import warn_of_idle_layers
 from brian_caputron.fitting.layered.images import as_rows, check_same_shape, pixel_encoder, settle_shape
 from brian_caputron.fitting.layered.recipe import Task
 from brian_caputron.fitting.layered.shapes import blank_network
 from brian_caputron.fitting.layered.start import new_learner
-from brian_caputron.fitting.layered.training import Training, warn_of_idle_layers
+from brian_caputron.fitting.layered.training import Training
 from brian_caputron.fitting.samples import (
     Samples,
     as_inputs,
@@ -67,7 +68,7 @@ def fit_on(
         lessons = raster, targets, np.arange(len(targets)), _importance(draft, targets)
         Training(learner, *lessons, learner.recipe.epochs, True, held_out, tally.of_training).run(backend)
         if has_input:
-            warn_of_idle_layers(learner)
+            warn_of_idle_layers(learner, raster)
 
 
 def partial_fit_on(model: Any, backend: NetworkBackend, X: Any, y: Any, classes: Any) -> None:
@@ -89,7 +90,7 @@ def partial_fit_on(model: Any, backend: NetworkBackend, X: Any, y: Any, classes:
         lessons = raster, targets, np.arange(len(targets)), _importance(draft, targets)
         Training(learner, *lessons, epochs=1, falling=False).run(backend)
         if len(targets) >= ENOUGH_TO_JUDGE and len(raster.steps):
-            warn_of_idle_layers(learner)
+            warn_of_idle_layers(learner, raster)
 
 
 def rows_of(model: Any, X: Any) -> Any:

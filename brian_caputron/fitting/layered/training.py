@@ -13,7 +13,6 @@ from brian_caputron.core.network_backend import Batches, NetworkBackend
 from brian_caputron.core.network_rule import NetworkRule, PlasticNetwork
 from brian_caputron.core.progress import Progress
 from brian_caputron.core.rule import check_finite
-from brian_caputron.errors import TrainingWarning, warn
 from brian_caputron.fast.layered.backend import WORK_PER_CALL, work_of
 from brian_caputron.fast.layered.distort import distorted
 from brian_caputron.fitting.layered.recipe import Recipe
@@ -23,7 +22,6 @@ WARM_UP = 0.05  # of a fit
 STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
 SHIFT_FROM = 0.96  # training accuracy; below it, moving the images only slows learning
 SPIKES_PER_CALL = 2_000_000
-SATURATED = 0.85  # spikes for each neuron and step; the first steps of a trial come before any input
 
 
 @dataclass
@@ -111,20 +109,6 @@ class Training:
             figures.update(zip(("validation_loss", "validation_accuracy"), means.tolist(), strict=True))
         self.learner.history.append(figures)
         self._totals[:], self._spikes[:] = 0, 0
-
-
-def warn_of_idle_layers(learner: NetworkLearner) -> None:
-    network, last = learner.plastic.network, learner.history[-1]
-    for position in range(len(network.layers) - 1):
-        per_step = last[f"rate_{position}"] * network.grid.dt / 1000
-        if per_step == 0 or per_step >= SATURATED * (1 - 2 * (position + 1) / network.grid.steps):
-            what = "stayed silent" if per_step == 0 else "fired at nearly every step"
-            warn(
-                f"In the last epoch, {network.name_of(position)} {what}, so it passes nothing on. Lower "
-                "learning_rate, or leave kernel and grid to the model.",
-                TrainingWarning,
-            )
-            return
 
 
 def _loss_and_hits(scores: NDArray[np.float64], targets: NDArray[np.int64]) -> NDArray[np.float64]:
