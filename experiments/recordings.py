@@ -2,7 +2,7 @@
 
     python experiments/recordings.py
 
-Writes results/recordings.md in about ten minutes on one core. spike_sets.py says where the files must be.
+Writes results/recordings.md in about 20 minutes on one core. spike_sets.py says where the files must be.
 """
 
 import time
@@ -45,7 +45,7 @@ def measure(name, seeds, quick):
     print(name, by_seed, *(model.summary_ for model in models), sep="\n", flush=True)
     ours = [
         f"`{name}`",
-        f"**{by_seed.mean():.1f}** ({by_seed.min():.1f} to {by_seed.max():.1f})",
+        f"**{by_seed.mean():.2f}** ({by_seed.min():.1f} to {by_seed.max():.1f})",
         f"{max(rivals.values()):.1f}",
         f"{one_layer:.1f}",
         f"{sum(not model.hidden_ for model in models)} of {len(models)}",
@@ -91,8 +91,8 @@ def main():
         "smaller lead on new data.",
         f"One input that fires at 5 Hz or at 40 Hz for 500 ms, after 200 trials: {rate_code:.1f}%.",
         "## The rivals",
-        "All read binned spike counts. The tuned ridge picks its bins and its penalty by leave-one-out; the "
-        "others have scikit-learn's defaults. The best of them is picked on the test samples.",
+        "All read binned spike counts. The tuned ridge picks 1 to 128 bins and its penalty by "
+        "leave-one-out; the others have scikit-learn's defaults. The best is picked on the test samples.",
         table(list(rivals[0]), [own.values() for own in rivals]),
         "## The data",
         CREDIT,

@@ -114,7 +114,7 @@ def binned(X, bins):
 
 def rivals(X, y, folds):
     """Accuracy in %. The tuned ridge picks its number of bins and its penalty by leave-one-out."""
-    counts = {bins: binned(X, bins) for bins in (1, 4, 10, 30)}
+    counts = {bins: binned(X, bins) for bins in (1, 4, 10, 30, 128)}
 
     def fitted(model, bins, train):
         return make_pipeline(StandardScaler(), model).fit(counts[bins][train], y[train])

@@ -78,6 +78,7 @@ def test_two_jobs_give_the_report_of_one():
     assert search("iris", "--generations", "60", "--jobs", "2") == search("iris", "--generations", "60")
 
 
+@pytest.mark.slow
 def test_spike_events(tmp_path):
     generator = np.random.default_rng(0)
     times = generator.uniform(5, 95, (2, 40))
@@ -92,6 +93,7 @@ def test_spike_events(tmp_path):
     assert search("spikes.csv", "--journal", "j", "--out", "m.npz") == facts
 
 
+@pytest.mark.slow
 def test_a_network_is_searched_and_saved():
     facts = search("iris", "--hidden", "8", "--vary", "learning_rate=0.03:0.3:log", "--out", "m.npz")
     model = load("m.npz")

@@ -36,7 +36,7 @@ CLEAR_LEAD = 1.5  # standard errors
 FLAWLESS = 50  # held-out samples without an error, after which the first recipe stands
 HEAD_START = 0.003  # of the line's usual time scale, in Brier's score: a finer one takes longer to train
 MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
-MOST_KERNELS = 60_000_000  # samples × inputs × delays, held at once
+MOST_KERNELS = 25_000_000  # samples × inputs × delays, held at once
 LARGEST_LINE = 3_000_000  # weights
 MANY_INPUTS = 1000  # past which a hidden layer does without delays
 # In units of ``work_of``, of which a core does about 10¹⁰ in a second.

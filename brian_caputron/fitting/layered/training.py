@@ -54,23 +54,23 @@ class Training:
 
     def run(self, backend: NetworkBackend) -> None:
         self._backend, self._done = backend, 0
-        self._totals, self._spikes = np.zeros(2), np.zeros(len(self._network.layers) - 1, np.int64)
+        self._totals, self._spikes = np.zeros(2), np.zeros(len(self.network.layers) - 1, np.int64)
         backend.train(self.learner.plastic, self.learner.rule, self._schedule(), self._on_batches)
 
     @property
-    def _network(self) -> Network:
+    def network(self) -> Network:
         return self.learner.plastic.network
 
     def _schedule(self) -> Iterator[Batches]:
         recipe, generator, history = self.learner.recipe, self.learner.generator, self.learner.history
         size, spikes = recipe.batch_size, max(np.diff(self.raster.offsets).mean(), 1)
-        trials_at_once = min(WORK_PER_CALL / work_of(self._network, spikes, size), SPIKES_PER_CALL / spikes)
+        trials_at_once = min(WORK_PER_CALL / work_of(self.network, spikes, size), SPIKES_PER_CALL / spikes)
         at_once = int(trials_at_once / size) + 1
         for rates in self._rates().reshape(self.epochs, -1):
             order = generator.permutation(self.samples)
             seeds, targets = generator.integers(2**64, size=len(order), dtype=np.uint64), self.targets[order]
             knows_them = any(epoch["accuracy"] >= SHIFT_FROM for epoch in history)
-            moves = _moves(self._network, recipe.shift if knows_them else 0)
+            moves = _moves(self.network, recipe.shift if knows_them else 0)
             for first in range(0, len(rates), at_once):
                 own, own_rates = slice(first * size, (first + at_once) * size), rates[first : first + at_once]
                 inputs = distorted(self.raster, order[own], seeds[own], recipe.lost, moves)
@@ -98,7 +98,7 @@ class Training:
             self.progress(self._done, self.epochs * len(self.samples))
 
     def _close_epoch(self) -> None:
-        network, trials = self._network, len(self.samples)
+        network, trials = self.network, len(self.samples)
         figures = dict(zip(("loss", "accuracy"), (self._totals / trials).tolist(), strict=True))
         seconds = trials * network.grid.steps * network.grid.dt / 1000
         for position, spikes in enumerate(self._spikes.tolist()):
