@@ -10,6 +10,8 @@ from brian_caputron.core.checks import check_positive
 from brian_caputron.core.units import duration_ms, milliseconds
 from brian_caputron.errors import InputError
 
+LONGEST = 1e100  # ms; beyond it, the product of two times overflows
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -30,6 +32,11 @@ class Kernel:
         object.__setattr__(self, "tau_m", duration_ms(self.tau_m, "tau_m"))
         object.__setattr__(self, "tau_s", duration_ms(self.tau_s, "tau_s"))
         object.__setattr__(self, "v0", check_positive("v0", self.v0))
+        if self.tau_m > LONGEST or self.tau_s < 1 / LONGEST:
+            raise InputError(
+                f"Time constants of {self.tau_m:g} and {self.tau_s:g} ms are past the limits of "
+                f"{1 / LONGEST:g} to {LONGEST:g} ms. If the data set them, check the unit of its times."
+            )
         if self.tau_s >= self.tau_m:
             raise InputError(
                 f"tau_s ({self.tau_s:g} ms) must be shorter than tau_m ({self.tau_m:g} ms); "

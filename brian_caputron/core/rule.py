@@ -87,7 +87,7 @@ class Rule:
 def check_finite(weights: NDArray[np.float64]) -> None:
     if not np.isfinite(weights).all():
         raise DivergenceError(
-            "The weights overflowed during training. Lower learning_rate or momentum, or raise alpha."
+            "The weights overflowed during training. Lower learning_rate or any momentum, or raise alpha."
         )
 
 

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from brian_caputron import CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, TimeGrid
 from brian_caputron.core.patterns import rasterize
-from brian_caputron.errors import DivergenceError, InputError, TrainingWarning
+from brian_caputron.errors import DataWarning, DivergenceError, InputError, TrainingWarning
 from brian_caputron.fast.layered.distort import distorted
 from brian_caputron.fitting.layered.training import _moves
 from tests.layered import drawn
@@ -225,6 +225,7 @@ def test_outputs_that_are_only_inhibited_are_named():
         ({"hidden": [Dense(1000)], "grid": TimeGrid(10**6, 1.0)}, "memory limit of .* neurons × steps"),
         ({"hidden": [128]}, r"such as \[Dense\(128\)\]"),
         ({"backend": "standalone"}, "cannot train a CaputronNetwork"),
+        ({"kernel": Kernel(0.01, 0.001)}, "fades within one step"),
         ({"alpha": 0}, "alpha"),
         ({"batch_size": 0}, "batch_size"),
         ({"kernel": 3}, "kernel"),
@@ -233,6 +234,29 @@ def test_outputs_that_are_only_inhibited_are_named():
 def test_what_cannot_be_built_is_refused(settings, message, digits):
     with pytest.raises(InputError, match=message):
         small(**settings).fit(*digits[:2])
+
+
+def test_silence_is_an_answer_for_a_delay_line():
+    X, y = poisson([[0.5], [40]], 40, 0)
+    silent = SpikePatterns.from_events([([], [])] * 40, 1, 500)
+    assert small(hidden=[]).fit(X, y).predict(silent[:1]).tolist() == [0]
+    with pytest.warns(TrainingWarning, match="No input ever fires"):
+        small(hidden=None).fit(silent, y)
+
+
+def test_spikes_that_are_no_patterns_are_recognised():
+    with pytest.raises(InputError, match="from_trains"):
+        small().fit([[[1.0, 2.0], [3.0]]] * 4, [0, 1] * 2)
+    raster = np.random.default_rng(0).random((20, 5, 100)) < 0.05
+    with pytest.warns(DataWarning, match="from_counts"):
+        small().fit(raster, [0, 1] * 10)
+    small(input_shape=(5, 100)).fit(raster, [0, 1] * 10)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e300])
+def test_times_past_all_measure_are_refused(scale):
+    with pytest.raises(InputError, match="unit of its times"):
+        small().fit(SpikePatterns.from_array(scale * np.random.default_rng(0).random((20, 5))), [0, 1] * 10)
 
 
 def test_images_need_their_shape_and_channels_first(digits):

@@ -28,11 +28,12 @@ MAX_SPIKES_KEPT = 200_000_000
 
 def work_of(network: Network, spikes: float, batch_size: float = math.inf) -> float:
     """About how many additions a trial with so many input spikes takes, with its share of a batch's step."""
-    work = 0.0
+    work, spikes = 0.0, max(spikes, 1)
+    is_line = network.readout == "end" and len(network.layers) == 1
     for layer in network.layers:
         neurons, rows = padded(layer.n_neurons), layer.weights[0].size
         cells, weights = network.grid.steps * max(neurons, 48), rows * padded(len(layer.weights))
-        if network.readout == "end":  # a spike leaves its K in about 16 of a delay line's synapses
+        if is_line:  # a spike leaves its K in about 16 of its synapses
             return 40 * spikes + 3 * min(16 * spikes, rows) * neurons + 40 * weights / batch_size
         work += spikes * neurons * rows / layer.n_inputs + 10 * cells + 20 * weights / batch_size
         spikes = cells / 15

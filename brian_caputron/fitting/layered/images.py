@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.encoders import LinearLatency
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.spike_checks import check_not_trains
 
 MOST_COLOURS = 4
@@ -18,17 +18,29 @@ NEARLY_WHITE = 0.75  # of the range of the values
 def as_rows(X: Any) -> tuple[Any, tuple[int, ...] | None]:
     """``X`` with each image as one row, and their (channels, height, width). Other data stays as it is."""
     check_not_trains(X)
-    if isinstance(X, list | tuple) and X and all(np.ndim(image) > 1 for image in X[:1]):
+    if isinstance(X, list | tuple):
         try:
-            X = np.array(X)
+            X = np.array(X) if X and np.ndim(X[0]) > 1 else X
         except ValueError:
             raise InputError(
-                "The images in X differ in shape. For spike trains, build SpikePatterns."
+                "X holds lists of unequal lengths. For spike trains, pass SpikePatterns.from_trains(X); "
+                "images must all have one shape."
             ) from None
     if getattr(X, "ndim", 0) not in (3, 4):
         return X, None
     images = np.asanyarray(X)
     return images.reshape(len(images), math.prod(images.shape[1:])), (1, *images.shape[1:])[-3:]
+
+
+def warn_if_raster(rows: NDArray[Any], shape: tuple[int, ...]) -> None:
+    """Spike counts are small, whole and mostly 0, and there are seldom as many bins as units."""
+    some, (channels, *sides) = rows[:: math.ceil(len(rows) / 50)], shape
+    are_counts = np.isin(some, range(10)).all() and 0 < np.count_nonzero(some) < some.size / 2
+    if channels == 1 and max(sides) >= 2 * min(sides) and are_counts:
+        warn(
+            f"X is read as images of {sides[0]} × {sides[1]} pixels, but looks like spike counts in bins. "
+            "If it is, pass SpikePatterns.from_counts(X, dt) to keep their timing; if not, give input_shape."
+        )
 
 
 def pixel_encoder(rows: NDArray[Any]) -> LinearLatency:

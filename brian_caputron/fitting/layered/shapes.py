@@ -14,10 +14,16 @@ from brian_caputron.fitting.layered.recipe import Recipe, delays_of
 # Together they hold training to about 4 GB, beside the data.
 MAX_WEIGHTS = 30_000_000
 MAX_CELLS = 50_000_000  # neurons × steps
+COARSEST_STEP = 5  # times τm
 
 
 def blank_network(recipe: Recipe, input_shape: tuple[int, ...], classes: int) -> Network:
     """Its weights are zeros that take no memory, and cannot be written to."""
+    if recipe.grid.dt > COARSEST_STEP * recipe.kernel.tau_m:
+        raise InputError(
+            f"A kernel with τm = {recipe.kernel.tau_m:g} ms fades within one step of "
+            f"{recipe.grid.dt:g} ms. Use a longer kernel or a finer grid."
+        )
     layers: list[Layer] = []
     shape, last = input_shape, recipe.hidden[-1] if recipe.hidden else None
     # The outputs hear the last hidden layer through as many delays as it has itself.

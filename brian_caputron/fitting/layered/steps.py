@@ -27,7 +27,13 @@ from brian_caputron.fitting.backends import count_threads
 from brian_caputron.fitting.choices import look_like_images
 from brian_caputron.fitting.layered.choosing import Chooser
 from brian_caputron.fitting.layered.idle import warn_of_idle_layers
-from brian_caputron.fitting.layered.images import as_rows, check_same_shape, pixel_encoder, settle_shape
+from brian_caputron.fitting.layered.images import (
+    as_rows,
+    check_same_shape,
+    pixel_encoder,
+    settle_shape,
+    warn_if_raster,
+)
 from brian_caputron.fitting.layered.recipe import Task
 from brian_caputron.fitting.layered.shapes import blank_network
 from brian_caputron.fitting.layered.start import new_learner
@@ -122,6 +128,8 @@ def _start(
     rows, of_images = as_rows(X)
     samples = learn_samples(model, rows)
     targets = learn_classes(model, y, len(samples), classes)
+    if of_images and model.input_shape is None and not isinstance(samples, SpikePatterns):
+        warn_if_raster(samples, of_images)
     encoder = model.encoder
     if encoder is None and not isinstance(samples, SpikePatterns) and not model.categories_:
         are_images = of_images or model.input_shape is not None or look_like_images(samples)

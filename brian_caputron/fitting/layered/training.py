@@ -66,7 +66,7 @@ class Training:
         size, spikes = recipe.batch_size, max(np.diff(self.raster.offsets).mean(), 1)
         trials_at_once = min(WORK_PER_CALL / work_of(self.network, spikes, size), SPIKES_PER_CALL / spikes)
         at_once = int(trials_at_once / size) + 1
-        for rates in self._rates().reshape(self.epochs, -1):
+        for rates in map(self._rates, range(self.epochs)):
             order = generator.permutation(self.samples)
             seeds, targets = generator.integers(2**64, size=len(order), dtype=np.uint64), self.targets[order]
             knows_them = any(epoch["accuracy"] >= SHIFT_FROM for epoch in history)
@@ -78,12 +78,13 @@ class Training:
                     inputs, order[own], targets[own], self.importance[targets[own]], own_rates, size
                 )
 
-    def _rates(self) -> NDArray[np.float64]:
+    def _rates(self, epoch: int) -> NDArray[np.float64]:
         recipe = self.learner.recipe
-        count = self.epochs * math.ceil(len(self.samples) / recipe.batch_size)
+        batches = math.ceil(len(self.samples) / recipe.batch_size)
         if not self.falling:
-            return np.full(count, STEADY_RATE * recipe.learning_rate)
-        done = np.arange(count) / count
+            return np.full(batches, STEADY_RATE * recipe.learning_rate)
+        count = self.epochs * batches
+        done = (epoch * batches + np.arange(batches)) / count
         return recipe.learning_rate * np.minimum((done + 1 / count) / WARM_UP, 1 - done)
 
     def _on_batches(self, batches: Batches, scores: NDArray[np.float64], spikes: NDArray[np.int64]) -> None:
