@@ -26,6 +26,12 @@ def test_accuracy(published_data, tmp_path):
     assert (tmp_path / "capacity.png").stat().st_size > 10_000
 
 
+def test_fresh_tables(tmp_path):
+    if not Path("/usr/lib/R/site-library/modeldata").is_dir():
+        pytest.skip("needs Debian's r-cran-modeldata")
+    assert report("fresh_tables", tmp_path).count("| `penguins` |") == 3
+
+
 def test_decoding(published_data, tmp_path):
     assert "| Shuffled |" in report("decoding", tmp_path)
     assert (tmp_path / "decoding.png").stat().st_size > 10_000
