@@ -113,6 +113,8 @@ def main():
         "## Tables",
         "Accuracy in %, by stratified 5-fold cross-validation repeated twice, in the same folds for all. "
         "The rivals have scikit-learn's defaults.",
+        "These six tables also shaped the Caputron's defaults, so they flatter it. "
+        "[Fresh tables](fresh_tables.md) show what to expect on your own data.",
         on_tables(tables, quick),
         "## Images",
         "The published test images, after the last epoch. Tuned settings are the best of eight on the last "

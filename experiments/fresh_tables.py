@@ -2,7 +2,7 @@
 
     python experiments/fresh_tables.py
 
-Writes results/fresh_tables.md in about two minutes on one core. The tables come with R's package modeldata
+Writes results/fresh_tables.md in about three minutes on one core. The tables come with R's package modeldata
 (Debian's r-cran-modeldata), so Rscript must be on the path.
 
 They were listed before any was scored. Keep it so: choose no default on them, and drop none.
