@@ -15,6 +15,8 @@ not_in_nav: |
   /tests/
 nav:
   - README.md
+  - docs/install.md
+  - docs/ideas.md
   - Use:
       - docs/decoding.md
       - docs/networks.md
