@@ -1,9 +1,9 @@
-"""The three kinds of compiled function, and the cache of their machine code."""
+"""The kinds of compiled function, and the cache of their machine code."""
 
 import contextlib
 import hashlib
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +22,9 @@ It cannot allocate, and so counts no references to its arrays.
 """
 
 
-def entry_point(function: Callable[..., Any], fastmath: bool = False) -> Any:
+def entry_point(function: Callable[..., Any], **options: bool) -> Any:
     """Called from Python. It releases the GIL, and its machine code is kept on disk."""
-    compiled = _njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
+    compiled = _njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     with contextlib.suppress(RuntimeError):  # with no folder to write to, each process compiles for itself
         compiled._cache = _Cache(function)
 
@@ -39,6 +39,10 @@ def entry_point(function: Callable[..., Any], fastmath: bool = False) -> Any:
             raise cause from None
 
     return call
+
+
+in_place = partial(entry_point, _nrt=False)
+"""An entry point that fills the arrays that it is given, and cannot allocate. It compiles much sooner."""
 
 
 class _Cache(FunctionCache):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from brian_caputron.core.checks import check_count
-from brian_caputron.core.compiled import entry_point
+from brian_caputron.core.compiled import in_place
 from brian_caputron.core.encoders import Encoder, check_width, drive_for
 from brian_caputron.errors import InputError
 
@@ -70,9 +70,12 @@ class QuantileFields(Encoder):
     def drives(self, X: NDArray[Any]) -> NDArray[np.float64]:
         check_width(X, len(self.knots_))
         values = np.array(X, dtype=np.float64, order="C")
-        places = np.where(self.is_categorical_, values, _interpolate(values, self.knots_, self.places_))
+        places, strengths = np.empty_like(values), np.ones((len(values), len(self.columns_) + 1))
+        _interpolate(values, self.knots_, self.places_, places)
+        places = np.where(self.is_categorical_, values, places)
         places[values == self.backgrounds_] = np.inf
-        return drive_for(_strengths(places, self.columns_, self.centres_, self.widths_))
+        _fill_strengths(places, self.columns_, self.centres_, self.widths_, strengths)
+        return drive_for(strengths)
 
     def _fit_column(self, column: int, cells: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
         """The centres of the column's fields, and their width."""
@@ -98,29 +101,33 @@ class QuantileFields(Encoder):
         return np.concatenate([np.linspace(0, 1, count), for_missing]), width
 
 
-@entry_point
-def _interpolate(values: Any, knots: Any, places: Any) -> Any:
+@in_place
+def _interpolate(values: Any, xs: Any, ys: Any, places: Any) -> None:
     """``numpy.interp`` for each column, without a call for each. NaN stays NaN."""
-    result = np.empty_like(values)
-    for row, column in np.ndindex(values.shape):
-        value, xs, ys = values[row, column], knots[column], places[column]
-        if xs[0] < value < xs[-1]:
-            above = np.searchsorted(xs, value)
-            share = (value - xs[above - 1]) / (xs[above] - xs[above - 1])
-            result[row, column] = ys[above - 1] + share * (ys[above] - ys[above - 1])
-        else:
-            result[row, column] = value if np.isnan(value) else ys[0] if value <= xs[0] else ys[-1]
-    return result
+    last = xs.shape[1] - 1
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            value, below, above = values[row, column], 0, last
+            if value <= xs[column, 0]:
+                value = ys[column, 0]
+            elif value >= xs[column, last]:
+                value = ys[column, last]
+            else:
+                while above - below > 1:  # numba's searchsorted takes a second to compile
+                    middle = (below + above) >> 1
+                    below, above = (middle, above) if xs[column, middle] < value else (below, middle)
+                share = (value - xs[column, below]) / (xs[column, above] - xs[column, below])
+                value = ys[column, below] + share * (ys[column, above] - ys[column, below])
+            places[row, column] = value
 
 
-@entry_point
-def _strengths(places: Any, columns: Any, centres: Any, widths: Any) -> Any:
-    strengths = np.ones((len(places), len(columns) + 1))
-    for row, field in np.ndindex(len(places), len(columns)):
-        place, centre = places[row, columns[field]], centres[field]
-        distance = abs(place - centre) / widths[field]
-        if distance < 3:  # further out, the input would not fire
-            strengths[row, field] = np.exp(-0.5 * distance**2)
-        else:
-            strengths[row, field] = np.isnan(place) and np.isnan(centre)
-    return strengths
+@in_place
+def _fill_strengths(places: Any, columns: Any, centres: Any, widths: Any, strengths: Any) -> None:
+    for row in range(len(places)):
+        for field in range(len(columns)):
+            place, centre = places[row, columns[field]], centres[field]
+            distance = abs(place - centre) / widths[field]
+            if distance < 3:  # further out, the input would not fire
+                strengths[row, field] = np.exp(-0.5 * (distance * distance))
+            else:
+                strengths[row, field] = np.isnan(place) and np.isnan(centre)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_choice
-from brian_caputron.core.compiled import entry_point, subroutine
+from brian_caputron.core.compiled import in_place, subroutine
 from brian_caputron.core.dynamics import THRESHOLD, Trials
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.rule import Rule, loss
@@ -16,7 +16,7 @@ from brian_caputron.errors import InputError
 
 KINDS = ("peak", "spike", "single")
 FIGURES = ("loss", "accuracy", "ties", "silence")
-_PEAK, _SPIKE, _SINGLE = range(len(KINDS))
+_SPIKE, _SINGLE = KINDS.index("spike"), KINDS.index("single")
 _JUST_BELOW_THRESHOLD = math.nextafter(THRESHOLD, 0)
 _NEVER = np.int32(NO_STEP).astype(np.uint32)  # without its sign, it is later than any step
 
@@ -52,17 +52,19 @@ class Readout:
     def scores(self, trials: Trials) -> NDArray[np.float64]:
         """Of shape (samples, classes). The prediction is their argmax."""
         scores = np.empty((len(trials), self.n_classes))
-        _all_scores(KINDS.index(self.kind), self.groups, trials.spike_steps, trials.peaks, scores)
+        _all_scores(KINDS.index(self.kind), trials.spike_steps, trials.peaks, *self._room(), scores)
         return scores
 
     def tally(
         self, trials: Trials, targets: NDArray[np.int64], rule: Rule, totals: NDArray[np.float64]
     ) -> None:
         """Add each of the ``FIGURES`` of these trials to ``totals``."""
-        kind = KINDS.index(self.kind)
-        _tally(
-            kind, self.groups, self.n_classes, trials.spike_steps, trials.peaks, targets, rule.margin, totals
-        )
+        kind, room = KINDS.index(self.kind), (*self._room(), np.empty(self.n_classes))
+        _tally(kind, trials.spike_steps, trials.peaks, targets, rule.margin, *room, totals)
+
+    def _room(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """For each group's first spike and highest peak in one trial."""
+        return np.empty(self.groups, np.int64), np.empty(self.groups)
 
 
 @subroutine
@@ -87,31 +89,25 @@ def _score(
     return winners
 
 
-@entry_point
-def _all_scores(kind: int, groups: int, spike_steps: Any, peaks: Any, scores: Any) -> None:
-    firsts, highest = np.empty(groups, np.int64), np.empty(groups)
+@in_place
+def _all_scores(kind: int, spike_steps: Any, peaks: Any, firsts: Any, highest: Any, scores: Any) -> None:
     for trial in range(len(peaks)):
         _score(kind, spike_steps, peaks, trial, firsts, highest, scores[trial])
 
 
-@entry_point
+@in_place
 def _tally(
-    kind: int,
-    groups: int,
-    classes: int,
-    spike_steps: Any,
-    peaks: Any,
-    targets: Any,
-    margin: float,
-    totals: Any,
-) -> None:
-    firsts, highest, scores = np.empty(groups, np.int64), np.empty(groups), np.empty(classes)
-    for trial, target in enumerate(targets):
+    kind: int, spike_steps: Any, peaks: Any, targets: Any, margin: float,
+    firsts: Any, highest: Any, scores: Any, totals: Any,
+) -> None:  # fmt: skip
+    for trial in range(len(targets)):
         winners = _score(kind, spike_steps, peaks, trial, firsts, highest, scores)
-        error = 0.0
-        for group in range(groups):
-            error += loss(highest[group], group == target, margin)
+        error, best = 0.0, 0
+        for group in range(len(highest)):
+            error += loss(highest[group], group == targets[trial], margin)
+        for other in range(1, len(scores)):
+            best = other if scores[other] > scores[best] else best
         totals[0] += error
-        totals[1] += scores.argmax() == target + classes - groups
+        totals[1] += best == targets[trial] + len(scores) - len(highest)
         totals[2] += winners > 1
         totals[3] += winners == 0

@@ -68,11 +68,12 @@ class FastBackend:
         kernel, rule_constants = dynamics.kernel(dynamics.grid.times), learn.rule_constants_of(rule)
         padded = trial.by_input(plastic.weights, width)
         layer = (padded, trial.blank_state(padded), plastic.weights.min(axis=1), plastic.last_update)
+        factors = np.empty(np.diff(raster[0]).max(initial=0))
         for batch in batches:
             shape = (len(batch.samples), outputs)
             trials = Trials(np.empty(shape, np.int32), np.empty(shape), np.empty(shape, np.int32))
-            schedule = (batch.samples, batch.targets, batch.rates)
-            learn.train(width, layer, raster, schedule, constants, kernel, rule_constants, _records(trials))
+            schedule, records = (batch.samples, batch.targets, batch.rates), _records(trials)
+            learn.train(width, layer, raster, schedule, constants, kernel, rule_constants, factors, records)
             plastic.weights[:] = padded[:, :outputs].T
             on_batch(batch, trials)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.compiled import entry_point, subroutine
+from brian_caputron.core.compiled import in_place, inlined
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import background_level
 from brian_caputron.core.grid import TimeGrid
@@ -71,14 +71,21 @@ def _encode(rows: EncodedRows, steps: int) -> tuple[NDArray[Any], NDArray[Any], 
         values = np.ascontiguousarray(rows.rows, None if rows.rows.dtype in SCANNED_AS_THEY_ARE else float)
         offsets, indices, values = _above(values, level)
         drives = rows.encoder.drives(values[None])[0]
-    return _sort_by_step(offsets, indices, _spike_steps(drives, _known_drives(steps)), steps)
+    spike_steps, doubtful = np.empty(len(drives), np.uint32), np.empty(len(drives), np.bool_)
+    _find_steps(drives, _known_drives(steps), doubtful, spike_steps)
+    return _sorted_by_step(offsets, indices, spike_steps, steps)
 
 
-@entry_point
-def _above(values: Any, level: float) -> Any:
+def _above(values: NDArray[Any], level: float) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """The entries above ``level``, row after row: the rows' offsets, the columns and the values."""
-    offsets = np.zeros(len(values) + 1, dtype=np.int64)
-    columns, kept = np.empty(values.size, dtype=np.uint32), np.empty(values.size, dtype=values.dtype)
+    offsets = np.zeros(len(values) + 1, np.int64)
+    columns, kept = np.empty(values.size, np.uint32), np.empty(values.size, values.dtype)
+    _scan(values, level, offsets, columns, kept)
+    return offsets, columns[: offsets[-1]], kept[: offsets[-1]]
+
+
+@in_place
+def _scan(values: Any, level: float, offsets: Any, columns: Any, kept: Any) -> None:
     count = np.uint64(0)
     for row in range(len(values)):
         for first in range(0, values.shape[1], 64):
@@ -91,7 +98,6 @@ def _above(values: Any, level: float) -> Any:
                 count += np.uint64(1)
                 found &= found - np.uint64(1)
         offsets[row + 1] = count
-    return offsets, columns[:count], kept[:count]
 
 
 @lru_cache(maxsize=8)
@@ -100,7 +106,7 @@ def _known_drives(steps: int) -> NDArray[np.float64]:
     return np.zeros(steps)
 
 
-@subroutine
+@inlined
 def _has_fired(drive: float, step: int) -> bool:
     potential = 0.0
     for _ in range(step + 1):
@@ -108,7 +114,7 @@ def _has_fired(drive: float, step: int) -> bool:
     return potential >= THRESHOLD
 
 
-@subroutine
+@inlined
 def _weakest_drive(step: int) -> float:
     low, high = 0.5 * THRESHOLD / (step + 1), 2.0 * THRESHOLD / (step + 1)
     while np.nextafter(low, high) < high:
@@ -120,14 +126,13 @@ def _weakest_drive(step: int) -> float:
     return high
 
 
-@entry_point
-def _spike_steps(drives: Any, known: Any) -> Any:
+@in_place
+def _find_steps(drives: Any, known: Any, doubtful: Any, steps: Any) -> None:
     """The step at which repeated addition of each drive reaches the threshold, or ``len(known)`` for none.
 
     Division gives it, except next to a whole number of additions, where their rounding decides:
     24 additions of 64/1536 fall short of 1.
     """
-    steps, doubtful = np.empty(len(drives), dtype=np.uint32), np.empty(len(drives), dtype=np.bool_)
     for n in range(len(drives)):  # the doubts are settled apart, so that this loop is vectorised
         additions = min(THRESHOLD / drives[n], len(known) + 0.5)
         steps[n] = np.int32(additions * (1 - DOUBT))
@@ -137,18 +142,29 @@ def _spike_steps(drives: Any, known: Any) -> Any:
             if known[steps[n]] == 0:
                 known[steps[n]] = _weakest_drive(steps[n])
             steps[n] += drives[n] < known[steps[n]]
-    return steps
 
 
-@entry_point
-def _sort_by_step(offsets: Any, indices: Any, steps: Any, never: int) -> Any:
-    """A counting sort of each row's spikes, without those whose step is ``never``."""
-    sorted_offsets = np.zeros_like(offsets)
-    sorted_indices, sorted_steps = np.empty(len(steps), dtype=np.int32), np.empty(len(steps), dtype=np.int32)
-    place, rank = np.empty(never + 1, dtype=np.uint64), np.empty(len(steps), dtype=np.uint32)
+def _sorted_by_step(
+    offsets: NDArray[Any], indices: NDArray[Any], steps: NDArray[Any], never: int
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each row's spikes in order, without those whose step is ``never``."""
+    raster = np.zeros_like(offsets), np.empty(len(steps), np.int32), np.empty(len(steps), np.int32)
+    place, rank = np.empty(never + 1, np.uint64), np.empty(len(steps), np.uint32)
+    _counting_sort(offsets, indices, steps, place, rank, *raster)
+    kept = slice(raster[0][-1])
+    return raster[0], raster[1][kept], raster[2][kept]
+
+
+@in_place
+def _counting_sort(
+    offsets: Any, indices: Any, steps: Any, place: Any, rank: Any,
+    sorted_offsets: Any, sorted_indices: Any, sorted_steps: Any,
+) -> None:  # fmt: skip
+    never = len(place) - 1
     for row in range(len(offsets) - 1):
         start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
-        place[:] = 0
+        for step in range(never + 1):
+            place[step] = 0
         for n in range(start, stop):
             rank[n] = place[steps[n]]
             place[steps[n]] += np.uint64(1)
@@ -159,4 +175,3 @@ def _sort_by_step(offsets: Any, indices: Any, steps: Any, never: int) -> Any:
         for n in range(start, stop):
             position = place[steps[n]] + rank[n]
             sorted_indices[position], sorted_steps[position] = indices[n], steps[n]
-    return sorted_offsets, sorted_indices[: sorted_offsets[-1]], sorted_steps[: sorted_offsets[-1]]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brian_caputron.core.compiled import entry_point, inlined, subroutine
+from brian_caputron.core.compiled import in_place, inlined
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.rule import Rule
@@ -42,7 +42,7 @@ def _judge(state: Any, group: int, target: int, rule: RuleConstants) -> tuple[in
     return best, sign
 
 
-@subroutine
+@inlined
 def _update(
     weights: Any, lowest: float, spikes: Any, peak_step: int, until: int, kernel: Any, size: float,
     rule: RuleConstants, last_update: Any, factors: Any,
@@ -82,19 +82,18 @@ def _update(
     return lowest
 
 
-@entry_point
+@in_place
 def train(
     width: Any, layer: Any, raster: Any, batch: Any, constants: Constants, kernel: Any,
-    rule: RuleConstants, trials: Any,
+    rule: RuleConstants, factors: Any, trials: Any,
 ) -> None:  # fmt: skip
-    """Run the trials of ``batch`` in order, each followed by its update. ``kernel`` is K at each step."""
+    """Run the trials of ``batch`` in order, each followed by its update.
+
+    ``kernel`` is K at each step, and ``factors`` has room for the spikes of any sample.
+    """
     padded, state, lowest, last_update = layer
     offsets, indices, steps = raster
     samples, targets, rates = batch
-    most_spikes = 0
-    for sample in samples:
-        most_spikes = max(most_spikes, offsets[sample + 1] - offsets[sample])
-    factors = np.empty(most_spikes)
 
     for trial, sample in enumerate(samples):
         # Shuffled samples lie far apart in memory, so fetch them early: first the offset, then the spikes.

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from brian_caputron.core.compiled import entry_point, inlined, subroutine
+from brian_caputron.core.compiled import in_place, inlined, subroutine
 from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.errors import InputTypeError
@@ -177,7 +177,7 @@ def record(state: Any, trial: int, spike_steps: Any, peaks: Any, peak_steps: Any
         peak_steps[trial, output] = np.int32(state[PEAK_STEP, output])
 
 
-@entry_point
+@in_place
 def simulate(width: Any, padded: Any, state: Any, raster: Any, constants: Constants, trials: Any) -> None:
     offsets, indices, steps = raster
     for sample in range(len(offsets) - 1):
@@ -185,19 +185,20 @@ def simulate(width: Any, padded: Any, state: Any, raster: Any, constants: Consta
         record(state, sample, *trials)
 
 
-@entry_point
+@in_place
 def trace(weights: Any, raster: Any, constants: Constants, spike_steps: Any, traces: Any) -> None:
     """The potentials over the whole grid, by the same arithmetic as ``run_trial``."""
     offsets, indices, steps = raster
-    for sample, output in np.ndindex(spike_steps.shape):
-        slow = fast = 0.0
-        spike, fired = offsets[sample], spike_steps[sample, output]
-        for step in range(constants.steps):
-            slow, fast = slow * constants.slow_decay, fast * constants.fast_decay
-            traces[sample, output, step] = slow - fast
-            inflow = 0.0
-            while spike < offsets[sample + 1] and steps[spike] == step:
-                inflow += weights[output, indices[spike]]
-                spike += 1
-            if not (constants.shunting and NO_STEP < fired < step):
-                slow, fast = slow + inflow * constants.v0, fast + inflow * constants.v0
+    for sample in range(spike_steps.shape[0]):
+        for output in range(spike_steps.shape[1]):
+            slow = fast = 0.0
+            spike, fired = offsets[sample], spike_steps[sample, output]
+            for step in range(constants.steps):
+                slow, fast = slow * constants.slow_decay, fast * constants.fast_decay
+                traces[sample, output, step] = slow - fast
+                inflow = 0.0
+                while spike < offsets[sample + 1] and steps[spike] == step:
+                    inflow += weights[output, indices[spike]]
+                    spike += 1
+                if not (constants.shunting and NO_STEP < fired < step):
+                    slow, fast = slow + inflow * constants.v0, fast + inflow * constants.v0

@@ -13,6 +13,7 @@ from brian_caputron.fast.backend import FastBackend
 
 SAMPLES_MEASURED = 200
 MOST_VALUES = 20_000_000  # held at once
+EQUAL_OUTPUTS = 12  # one would do, but would be compiled apart from the default recipe's usual width
 START_SPREAD = 0.1
 USUAL_HEIGHT = 4.0  # of w − c in a trained network, in units of the even weight that reaches the threshold
 
@@ -53,7 +54,8 @@ def kernels_at_peak(inputs: Inputs, dynamics: Dynamics) -> NDArray[np.float64]:
     """K under equal weights, as (samples, inputs). From the fast path, so all back ends share one start."""
     backend, free = FastBackend(), Dynamics(dynamics.grid, dynamics.kernel, winner_take_all=False)
     raster, kernel = backend.prepare(inputs, free), dynamics.kernel(dynamics.grid.times)
-    peak_steps = backend.simulate(raster, free, np.ones((1, raster.n_inputs))).peak_steps[:, 0]
+    weights = np.ones((min(EQUAL_OUTPUTS, most_samples(raster.n_inputs)), raster.n_inputs))
+    peak_steps = backend.simulate(raster, free, weights).peak_steps[:, 0]
     samples = np.repeat(np.arange(len(raster)), np.diff(raster.offsets))
     own = slice(raster.offsets[0], raster.offsets[-1])
     k = kernel[np.maximum(peak_steps[samples] - raster.steps[own], 0)]

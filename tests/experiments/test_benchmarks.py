@@ -41,6 +41,10 @@ def test_speed(published_data, tmp_path):
     assert "| Fitting MNIST |" in report("speed", tmp_path)
 
 
+def test_first_run(tmp_path):
+    assert "| Clock |" in report("first_run", tmp_path)
+
+
 def test_counting(published_data, tmp_path):
     assert "| Poisson (%) |" in report("counting", tmp_path, "--data", published_data)
     assert (tmp_path / "counting.png").stat().st_size > 10_000

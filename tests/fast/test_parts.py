@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from brian_caputron import IntegrateAndFire
+from brian_caputron.core.compiled import entry_point
 from brian_caputron.core.inputs import EncodedRows
 from brian_caputron.fast import encode
 from brian_caputron.fast.power import power_in_place
@@ -14,6 +15,11 @@ from tests import naive
 @numba.njit
 def raise_in_place(values, exponent):
     power_in_place(values, len(values), exponent)
+
+
+@entry_point
+def roots(values):
+    return np.sqrt(values), np.sqrt(values)
 
 
 def encoded(drives, steps, threads=1):
@@ -49,17 +55,17 @@ def test_ctrl_c_stays_ctrl_c_when_compiled_code_returns_arrays():
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    def scan_until_interrupted():
+    def call_until_interrupted():
         signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
         while True:
-            encode._above(values, 0.5)
+            roots(values)
 
-    values = np.ones((1000, 1000))
-    encode._above(values, 0.5)
+    values = np.ones(1_000_000)
+    roots(values)
     previous = signal.signal(signal.SIGVTALRM, interrupt)
     try:
         for _ in range(5):
             with pytest.raises(KeyboardInterrupt):
-                scan_until_interrupted()
+                call_until_interrupted()
     finally:
         signal.signal(signal.SIGVTALRM, previous)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from brian_caputron.core.compiled import entry_point, inlined, subroutine
+from brian_caputron.core.compiled import in_place, inlined, subroutine
 from brian_caputron.core.counting_rule import CENTRING, MARGIN, MARGIN_STEP
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
@@ -11,7 +11,7 @@ from brian_caputron.fast.counting.neuron import advance, first_at
 from brian_caputron.fast.power import power_in_place
 
 
-@entry_point
+@in_place
 def train(weights: Any, neuron: Any, streams: Any, schedule: Any, rule: Any, room: Any, counts: Any) -> None:
     """``room`` is scratch: a state, the longest sample's potentials, and two values for each weight."""
     offsets, all_indices, all_steps, lengths = streams

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.core.compiled import entry_point, subroutine
+from brian_caputron.core.compiled import in_place, subroutine
 from brian_caputron.core.dynamics import THRESHOLD
 
 
@@ -43,7 +43,7 @@ def advance(weights: Any, neuron: Any, indices: Any, steps: Any, first: int, sta
     return count
 
 
-@entry_point
+@in_place
 def simulate(weights: Any, neuron: Any, indices: Any, steps: Any, first: int, states: Any, v: Any) -> None:
     """``advance`` each output."""
     for output in range(len(weights)):
