@@ -5,6 +5,9 @@ import gc
 import sys
 import traceback
 import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import typer
 
@@ -19,14 +22,27 @@ from brian_caputron.cli.search import search
 from brian_caputron.cli.train import train
 from brian_caputron.errors import CaputronError, file_errors
 
+
+def _announcing_compiles(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        from brian_caputron.cli import compiling
+
+        with compiling.announced():
+            command(**arguments)
+
+    return run
+
+
 app = typer.Typer(
     help="Spiking classifiers that learn from spike timing.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (decode, train, predict, search, crosscheck, export, explore, lessons):
-    app.command()(command)
+for command in (decode, train, predict, search, crosscheck, export, explore):
+    app.command()(_announcing_compiles(command))
+app.command()(lessons)
 
 # 1 is kept for a cross-check that found a difference. The last two are as in sysexits.h and the shells.
 USAGE_ERROR, BUG, CLOSED_PIPE = 2, 70, 141

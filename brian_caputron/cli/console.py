@@ -1,4 +1,4 @@
-"""Progress, warnings and errors, all on standard error. Results go to standard output."""
+"""Progress, notes, warnings and errors, all on standard error. Results go to standard output."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +19,10 @@ def show_error(message: str) -> None:
 
 def show_warning(message: Any, *_: Any, **__: Any) -> None:
     _console.print(Text.assemble(("Warning: ", "bold yellow"), str(message)), soft_wrap=True)
+
+
+def show_note(message: str) -> None:
+    _console.print(Text(message, "dim"), soft_wrap=True)
 
 
 @contextmanager

@@ -74,6 +74,7 @@ _FORMAT_FLAGS = {
         tuple[float, float], "START STOP", "A trial's extent from its event, in the file's unit (NWB: s)."
     ),
 }
+FARTHEST_EDGE = 1e15  # of --window
 _SPELLINGS = {
     "separator": {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"},
     "decimal": {".": "point", ",": "comma"},
@@ -123,6 +124,11 @@ def _with_flags(command: Callable[..., None], flags: dict[str, Any]) -> Callable
 def _checked(name: str, value: Any) -> Any:
     if name == "window" and not -math.inf < value[0] < value[1] < math.inf:
         raise InputError(f"--window must be START STOP, with START first, not {value[0]:g} {value[1]:g}.")
+    if name == "window" and max(map(abs, value)) > FARTHEST_EDGE:
+        raise InputError(
+            f"--window {value[0]:g} {value[1]:g} reaches past {FARTHEST_EDGE:g}, where spike times are lost "
+            "in rounding. Give a trial's extent from its event, or leave the flag out."
+        )
     if isinstance(value, list | tuple):
         return tuple(value)
     value = _SPELLINGS.get(name, {}).get(value, value)

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -132,7 +133,23 @@ def figure_path(given: Path | None, skip: bool, default: str) -> Path | None:
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(f"--figure must end in .png, .pdf, .svg or another image format, not {path.name!r}.")
     check_writable(path, "--figure")
+    if path.suffix.lower() == ".pgf":
+        _check_tex(path)
     return path
+
+
+def _check_tex(path: Path) -> None:
+    """matplotlib runs TeX to measure the text of a PGF figure."""
+    from matplotlib.backends.backend_pgf import LatexError
+    from matplotlib.figure import Figure
+
+    probe = Figure()
+    probe.suptitle("text")
+    try:
+        probe.savefig(BytesIO(), format="pgf")
+    except (RuntimeError, LatexError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"--figure {path.name} needs a working TeX; .pdf and .svg do not. {cause}") from None
 
 
 def check_out(out: Path | None, source: DataSource | Path | str, flag: str = "--out") -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from brian_caputron.cli import options
-from brian_caputron.cli.console import progress_bar
+from brian_caputron.cli.console import progress_bar, show_note
 from brian_caputron.cli.report import (
     data_facts,
     describe_caputron,
@@ -85,6 +85,8 @@ def _try_caputron(
 
     rows = list(range(0, len(test[1]), len(test[1]) // MOST_ROWS_WATCHED + 1))
     watched = _safe_indexing(test[0], rows), test[1][rows]
+    if model.backend == "standalone":
+        show_note("Compiling a C++ program, as Brian2's standalone device does for each training.")
     started = time.perf_counter()
     with progress_bar(f"Training ({model.backend})") as progress:
         model.fit(*training, validation=watched, progress=progress)

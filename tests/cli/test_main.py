@@ -3,11 +3,13 @@ import pickle
 import subprocess
 import sys
 
+import matplotlib
+import numba
 import numpy as np
 import pytest
 
 from brian_caputron import errors, load
-from brian_caputron.cli import main
+from brian_caputron.cli import main, setup
 
 
 def command(*arguments, cwd, python=()):
@@ -23,13 +25,11 @@ def test_help_loads_no_heavy_library(tmp_path):
     assert not imported & {"brian2", "numba", "sklearn", "matplotlib", "pandas"}
 
 
-@pytest.mark.parametrize(
-    ("arguments", "cause"), [(("train", "iris", "--alpha", "2"), "(0, 1]"), (("crosscheck", "irsi"), "irsi")]
-)
-def test_a_mistake_gets_a_message_and_no_traceback(arguments, cause, tmp_path):
-    result = command(*arguments, cwd=tmp_path)
+@pytest.mark.slow
+def test_a_mistake_gets_a_message_and_no_traceback(tmp_path):
+    result = command("train", "iris", "--alpha", "2", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
-    assert cause in result.stderr
+    assert "(0, 1]" in result.stderr
     assert "Traceback" not in result.stderr
 
 
@@ -67,6 +67,7 @@ def test_a_bug_shows_as_a_bug_even_while_a_file_is_read(status, tmp_path, monkey
         ("predict", ".", "a.csv"),
         ("export", "absent.npz", "--brian2", "a.py"),
         ("crosscheck", "absent.json"),
+        ("crosscheck", "irsi"),
         ("train", "iris", "--out", "m" * 300),
     ],
 )
@@ -74,6 +75,32 @@ def test_what_the_system_refuses_is_the_users_to_mend(status, arguments):
     code, said = status(*arguments)
     assert code == 2
     assert "Traceback" not in said
+
+
+def test_a_figure_that_needs_tex_is_refused_before_the_training(status, monkeypatch):
+    monkeypatch.setitem(matplotlib.rcParams, "pgf.texsystem", "lualatex")
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delattr(setup, "caputron_for")
+    code, said = status("train", "iris", "--figure", "a.pgf")
+    assert code == 2
+    assert "a.pgf needs a working TeX" in said
+
+
+@pytest.mark.parametrize("window", [("0", "1e308"), ("-1e30", "100")])
+def test_a_huge_window_is_refused(status, window):
+    code, said = status("decode", "spikes.csv", "--window", *window)
+    assert code == 2
+    assert "lost in rounding" in said
+
+
+def test_a_wait_for_compiling_is_announced_once_and_only_then(status, monkeypatch):
+    double = numba.njit(lambda number: 2 * number)
+
+    def compile_twice_and_stop(*_, **__):
+        raise errors.InputError(f"{double(1)} and {double(1.5)}")
+
+    monkeypatch.setattr(setup, "read_data", compile_twice_and_stop)
+    assert [status("train", "iris")[1].count("Compiling") for _ in range(2)] == [1, 0]
 
 
 def test_what_scikit_learn_refuses_is_the_users_to_mend(status, tmp_path):
