@@ -10,6 +10,7 @@ run: $(VENV)/installed
 	$(BIN)/brian-caputron train iris --paper --backend brian2 --no-figure
 	$(BIN)/brian-caputron train iris --paper
 	$(BIN)/brian-caputron crosscheck iris --paper
+	$(BIN)/brian-caputron crosscheck iris --hidden 16 --no-figure
 
 test: $(VENV)/installed-dev
 	$(PYTEST) -m "not slow"
