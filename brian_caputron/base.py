@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
@@ -49,6 +50,20 @@ class SpikingEstimator(BaseEstimator):
 class SpikingClassifier(ClassifierMixin, SpikingEstimator):
     classes_: NDArray[Any]
 
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class with the highest score, for each sample."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Scores of shape (samples, classes). For two classes, the second score minus the first."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of samples that are predicted correctly. Labels may be of any type."""
         return accuracy(self.predict(X), y, self.classes_, sample_weight)
+
+    def _scores(self, X: Any) -> NDArray[np.float64]:
+        """Of shape (samples, classes)."""
+        raise NotImplementedError

@@ -14,18 +14,18 @@ from brian_caputron.core.dynamics import Trials, as_network, as_one_layer, is_on
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.labels import as_labels, find_classes
+from brian_caputron.core.labels import labels_of_outputs
 from brian_caputron.core.network import Network
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.progress import Progress
-from brian_caputron.errors import InputError
 from brian_caputron.fitting import one_layer
 from brian_caputron.fitting.backends import backend_named
-from brian_caputron.fitting.layered.adoption import as_adoptable
+from brian_caputron.fitting.layered.adoption import adopt, as_adoptable
 from brian_caputron.fitting.learner import Learner, history_table
 from brian_caputron.fitting.recipes import paper_recipe, tempotron_recipe
 from brian_caputron.fitting.samples import inputs_of
 from brian_caputron.fitting.weights import checked_weights
+from brian_caputron.network import CaputronNetwork
 
 if TYPE_CHECKING:
     from brian_caputron.brian.layers import Layers
@@ -195,19 +195,14 @@ class CaputronClassifier(SpikingClassifier):
         is_whole = isinstance(synapses, list | tuple)
         network = read_network(synapses, trial) if is_whole else read_layers(synapses, trial, parameters)
         if not is_one_layer(network):
-            from brian_caputron.network import CaputronNetwork
-
-            return CaputronNetwork.from_network(as_adoptable(network, parameters), classes, **parameters)
+            network = as_adoptable(network, parameters)
+            return adopt(CaputronNetwork(**parameters), network, classes)
         dynamics, weights = as_one_layer(network)
         settings = {**vars(dynamics), "scaled": False}
         groups = len(weights) // (parameters.get("neurons_per_class") or 1)
         settings["readout"] = "single" if groups == 1 else "peak"
         model = cls(**{**settings, "initial_weights": weights, **parameters})
-        labels = as_labels(np.arange(max(groups, 2)) if classes is None else classes)
-        if find_classes(labels).tolist() != labels.tolist():
-            raise InputError(
-                f"classes must be distinct and sorted, as the outputs are, not {labels.tolist()}."
-            )
+        labels = labels_of_outputs(classes, max(groups, 2))
         empty = SpikePatterns.from_events([([], [])] * len(labels), weights.shape[1])
         one_layer.start(model, model._backend(), empty, labels)
         return model
@@ -231,16 +226,6 @@ class CaputronClassifier(SpikingClassifier):
         """
         one_layer.partial_fit_on(self, self._backend(), X, y, classes)
         return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the highest score, for each sample."""
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Scores of shape (samples, classes). For two classes, the second score minus the first."""
-        scores = self._scores(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def simulate(self, X: Any, traces: bool = False) -> Trials:
         """Each output's ``spike_steps``, ``peaks`` and ``peak_steps``, and on request its potential."""

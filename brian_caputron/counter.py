@@ -9,7 +9,14 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.counting import Streams, Stretch, as_streams, count_spikes, whole_sample
+from brian_caputron.core.counting import (
+    CountingBackend,
+    Streams,
+    Stretch,
+    as_streams,
+    count_spikes,
+    whole_sample,
+)
 from brian_caputron.core.dynamics import MAX_TRACE_VALUES
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
@@ -17,8 +24,9 @@ from brian_caputron.core.network import Network
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.progress import Progress
 from brian_caputron.errors import InputError
+from brian_caputron.fitting.backends import counting_backend_named
 from brian_caputron.fitting.counting.counts import checked_counts
-from brian_caputron.fitting.counting.fit import check_patterns, counting_backend, fit_counter
+from brian_caputron.fitting.counting.fit import check_patterns, fit_counter
 from brian_caputron.fitting.samples import samples_of
 
 if TYPE_CHECKING:
@@ -60,8 +68,6 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
         ``accuracy``, the share of exact counts. Both are counted as the epoch went by.
     kernel_, grid_, epochs_
         What was given or picked. The grid spans the longest training sample.
-    count_shape_
-        The shape of one sample's counts: () or (outputs,).
 
     Examples
     --------
@@ -74,7 +80,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
     """
 
     network_: Network
-    count_shape_: tuple[int, ...]
+    count_shape_: tuple[int, ...]  # of one sample's counts: () or (outputs,)
 
     def __init__(
         self,
@@ -102,15 +108,12 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
 
         ``progress(done, total)`` is called with the number of trials.
         """
-        fit_counter(self, counting_backend(self.backend), X, y, progress)
+        fit_counter(self, self._backend(), X, y, progress)
         return self
 
     def predict(self, X: SpikePatterns) -> NDArray[np.int64]:
         """Each output's number of spikes, in the shape that ``y`` had."""
-        streams = self._streams(X)
-        return count_spikes(counting_backend(self.backend), streams, self.network_).reshape(
-            -1, *self.count_shape_
-        )
+        return count_spikes(self._backend(), self._streams(X), self.network_).reshape(-1, *self.count_shape_)
 
     def detect(self, X: SpikePatterns) -> SpikePatterns:
         """The output spikes: when each occurrence was seen. An index is the number of an output."""
@@ -123,7 +126,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
                     np.stack([np.full_like(steps, stretch.sample), outputs, stretch.first_step + steps])
                 )
 
-        counting_backend(self.backend).simulate(streams, self.network_, keep)
+        self._backend().simulate(streams, self.network_, keep)
         spikes = np.hstack(found)
         samples, outputs, steps = spikes[:, np.argsort(spikes[0], kind="stable")]
         offsets, times = np.searchsorted(samples, np.arange(len(X) + 1)), steps * self.grid_.dt
@@ -141,7 +144,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
 
     def potentials(self, X: SpikePatterns) -> list[NDArray[np.float64]]:
         """For each sample, an array of shape (outputs, steps). An output fires where it is 1 or more."""
-        streams, backend = self._streams(X), counting_backend(self.backend)
+        streams, backend = self._streams(X), self._backend()
         if streams.lengths.sum() * self.network_.n_outputs > MAX_TRACE_VALUES:
             raise InputError(
                 f"The potentials of {streams.lengths.sum():,} steps × {self.network_.n_outputs:,} outputs "
@@ -192,3 +195,6 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
 
     def _on_grid(self, patterns: SpikePatterns) -> Streams:
         return as_streams(patterns, self.kernel_, self.grid_.dt, self.network_.layers[0].delays[-1])
+
+    def _backend(self) -> CountingBackend:
+        return counting_backend_named(self.backend)

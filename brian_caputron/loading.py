@@ -82,11 +82,8 @@ def _network_fits(model: CaputronNetwork) -> bool:
 
 def _counter_fits(model: CaputronCounter) -> bool:
     network = model.network_
-    return (len(network.layers), network.readout, model.encoder_) == (
-        1,
-        "count",
-        None,
-    ) and network.n_outputs == math.prod(model.count_shape_)
+    is_counter = len(network.layers) == 1 and network.readout == "count" and model.encoder_ is None
+    return is_counter and network.n_outputs == math.prod(model.count_shape_)
 
 
 def _perceptron_fits(model: CumulantPerceptron) -> bool:

@@ -21,7 +21,6 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.progress import Progress
 from brian_caputron.fitting.backends import network_backend_named
 from brian_caputron.fitting.layered import steps
-from brian_caputron.fitting.layered.adoption import adopt
 from brian_caputron.fitting.layered.training import NetworkLearner
 from brian_caputron.fitting.learner import history_table
 from brian_caputron.fitting.samples import inputs_of
@@ -125,16 +124,6 @@ class CaputronNetwork(SpikingClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @classmethod
-    def from_network(cls, network: Network, classes: Any = None, **parameters: Any) -> Self:
-        """A fitted model for ``SpikePatterns``, with a copy of ``network``. ``partial_fit`` goes on from it.
-
-        ``classes`` names the labels, sorted, in the order of the outputs; they default to 0, 1, …
-        """
-        model = cls(**parameters)
-        adopt(model, network, classes)
-        return model
-
     def fit(
         self, X: Any, y: Any, *, validation: tuple[Any, Any] | None = None, progress: Progress | None = None
     ) -> Self:
@@ -155,19 +144,9 @@ class CaputronNetwork(SpikingClassifier):
         steps.partial_fit_on(self, self._backend(), X, y, classes)
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the highest score, for each sample."""
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
-
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The softmax of the scores, of shape (samples, classes)."""
         return softmax(self._scores(X), axis=1)
-
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Scores of shape (samples, classes). For two classes, the second score minus the first."""
-        scores = self._scores(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def simulate(self, X: Any, traces: bool = False) -> Activity:
         """The outputs' ``scores``, each ``hidden`` layer's spikes, and on request all potentials."""
@@ -189,9 +168,8 @@ class CaputronNetwork(SpikingClassifier):
 
     @property
     def history_(self) -> NDArray[np.void]:
-        return history_table(self._fitted().history or [{"loss": 0, "accuracy": 0}])[
-            : len(self.learner_.history)
-        ]
+        history = self._fitted().history
+        return history_table(history or [{"loss": 0, "accuracy": 0}])[: len(history)]
 
     @property
     def hidden_(self) -> list[Dense | Conv]:

@@ -13,8 +13,9 @@ from brian_caputron import (
     SpikePatterns,
     load,
 )
+from brian_caputron.core.patterns import covered_duration
 from brian_caputron.errors import DataWarning, InputError
-from brian_caputron.fitting.spike_checks import check_new, check_training, covered_duration
+from brian_caputron.fitting.spike_checks import check_new, check_training
 
 pytestmark = pytest.mark.filterwarnings("error::brian_caputron.errors.CaputronWarning")
 

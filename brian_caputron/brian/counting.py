@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from brian_caputron.brian.backend import SYNAPSES_SIDE_BY_SIDE
 from brian_caputron.brian.director import run_script
 from brian_caputron.brian.layered import NetworkLayers, build_network
 from brian_caputron.brian.support import runtime_target, state
@@ -12,8 +13,6 @@ from brian_caputron.core.backend import Batch
 from brian_caputron.core.counting import VALUES_IN_STRETCH, OnBatch, Streams, Stretch
 from brian_caputron.core.counting_rule import CountingRule, learn
 from brian_caputron.core.network import Network
-
-SYNAPSES_SIDE_BY_SIDE = 200_000
 
 
 class Brian2CountingBackend:

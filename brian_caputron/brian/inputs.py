@@ -56,8 +56,7 @@ class InputGroup(NeuronGroup):
         """Go on to the next sample. A ``CaputronTrainer`` does so between trials."""
         self.show(int(state(self, "sample")[0]) + self._copies)
 
-    def pause(self) -> None:
-        """Stay silent until the next ``show``."""
+    def _pause(self) -> None:
         raise NotImplementedError
 
     def _on_show(self) -> NDArray[np.int64]:
@@ -100,7 +99,7 @@ class EncoderGroup(InputGroup):
         self.run_regularly(INTEGRATE, when="groups", name=f"{self.name}_integrate")
         self.drive = self._rows.drives(np.arange(copies) % len(rows)).ravel()
 
-    def pause(self) -> None:
+    def _pause(self) -> None:
         state(self, "drive")[:] = 0
 
     def _begin(self) -> None:
@@ -140,23 +139,11 @@ class PatternGroup(InputGroup):
             self._raster, self._merged_for = rasterize(self._patterns, grid), -1
         super().before_run(run_namespace)
 
-    def pause(self) -> None:
+    def _pause(self) -> None:
         state(self, "step")[:] = LONG_BEFORE
-
-    def is_stream(self, trial: float) -> bool:
-        """Whether it holds one recording, which goes on past a trial of so many seconds."""
-        if self._n_samples > 1 or self._raster is None:
-            return False
-        return bool(self._raster.spikes(0)[1].max(initial=0) >= round(trial / self.clock.dt_))
 
     def _begin(self) -> None:
         state(self, "step")[:] = 0
-
-    def replace(self, raster: Raster) -> None:
-        """Show these samples from now on, beginning with the first."""
-        self._patterns = self._raster = raster
-        self._n_samples, self._merged_for = len(raster), -1
-        self.show(0)
 
     def _replay(self) -> None:
         if self._merged_for != state(self, "sample")[0]:
@@ -175,6 +162,25 @@ class PatternGroup(InputGroup):
         steps = np.concatenate([own for _, own in spikes])
         self._merged = np.stack([indices, steps])[:, np.argsort(steps, kind="stable")]
         self._merged_for = int(state(self, "sample")[0])
+
+
+def pause(group: InputGroup) -> None:
+    """Keep ``group`` silent until its next ``show``."""
+    group._pause()
+
+
+def is_stream(group: InputGroup, trial: float) -> bool:
+    """Whether ``group`` holds one recording, which goes on past a trial of so many seconds."""
+    if not isinstance(group, PatternGroup) or group._n_samples > 1 or group._raster is None:
+        return False
+    return bool(group._raster.spikes(0)[1].max(initial=0) >= round(trial / group.clock.dt_))
+
+
+def replace_samples(group: PatternGroup, raster: Raster) -> None:
+    """Let ``group`` show these samples from now on, beginning with the first."""
+    group._patterns = group._raster = raster
+    group._n_samples, group._merged_for = len(raster), -1
+    group.show(0)
 
 
 def input_group(inputs: Inputs, **options: Any) -> InputGroup:

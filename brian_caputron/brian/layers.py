@@ -65,14 +65,6 @@ def build_layers(
 
 def read_layers(synapses: Any, trial: Any, parameters: dict[str, Any]) -> Network:
     """One ``TempotronSynapses`` as a classifier with these ``parameters``, with a warning of all else."""
-    check_convertible(synapses, "winner_take_all" in parameters)
-    outputs = synapses.target
-    dynamics = Dynamics(grid_of(outputs, trial), outputs.kernel, False, outputs.shunting)
-    return as_network(dynamics, synapses.weight_matrix(), "peak")
-
-
-def check_convertible(synapses: Any, settles_winner: bool = False) -> None:
-    """Before a classifier is made of ``synapses``, say what it does not take over."""
     (synapses,) = as_list(synapses, "from_brian")
     outputs, circuit = synapses.target, circuit_of(synapses.target)
     extras = {
@@ -80,8 +72,10 @@ def check_convertible(synapses: Any, settles_winner: bool = False) -> None:
         "the bias": bias_of(outputs).any(),
         "the reset": outputs.reset not in ("once", None),
         "the read-out at the end": outputs.readout == "end",
-        "winner-take-all": circuit.winner_take_all(outputs) and not settles_winner,
+        "winner-take-all": circuit.winner_take_all(outputs) and "winner_take_all" not in parameters,
     }
     for name in filter(extras.get, extras):
         warn_left_out(name, " To keep that, pass a list of all the synapses: from_brian([synapses], trial).")
     warn_of_strays(outputs, [synapses], circuit)
+    dynamics = Dynamics(grid_of(outputs, trial), outputs.kernel, False, outputs.shunting)
+    return as_network(dynamics, synapses.weight_matrix(), "peak")

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from brian_caputron.brian.counting import Brian2CountingBackend
 from brian_caputron.compare.differences import ROUNDING, Difference, differ
-from brian_caputron.compare.report import CrosscheckReport, Wording
+from brian_caputron.compare.report import CrosscheckReport
 from brian_caputron.core.backend import Batch
 from brian_caputron.core.counting import CountingBackend, OnBatch, Streams, Stretch, whole_sample
 from brian_caputron.core.counting_rule import CountingRule, learn
@@ -25,7 +25,7 @@ from brian_caputron.fitting.counting.fit import fit_counter
 def crosscheck_counter(
     model: Any, X: Any, y: Any, progress: Progress | None = None, follower: CountingBackend | None = None
 ) -> CrosscheckReport:
-    report = CrosscheckReport(clone(model), wording=Wording(peak="potential"))
+    report = CrosscheckReport(clone(model))
     fit_counter(report.model, _Lockstep(report, follower or FastCountingBackend()), X, y, progress)
     return report
 

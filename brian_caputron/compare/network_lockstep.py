@@ -16,7 +16,7 @@ from brian_caputron.compare.network_differences import (
     parting_in_update,
     parting_in_values,
 )
-from brian_caputron.compare.report import CrosscheckReport, Wording
+from brian_caputron.compare.report import CrosscheckReport
 from brian_caputron.core.activity import Activity
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import EncodedRows, Inputs
@@ -29,13 +29,11 @@ from brian_caputron.fast.layered import LayeredBackend
 from brian_caputron.fitting.layered.steps import fit_on, rows_of
 from brian_caputron.fitting.samples import inputs_of
 
-OF_NETWORKS = Wording(spikes="hidden spikes", peak="score")
-
 
 def crosscheck_network(
     model: Any, X: Any, y: Any, progress: Progress | None = None, follower: NetworkBackend | None = None
 ) -> CrosscheckReport:
-    report = CrosscheckReport(clone(model), wording=OF_NETWORKS)
+    report = CrosscheckReport(clone(model))
     lockstep = NetworkLockstep(report, follower)
     fit_on(report.model, lockstep, X, y, progress=progress)
     if report.model.encoder_ is not None:

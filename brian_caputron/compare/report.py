@@ -1,16 +1,11 @@
 """What a cross-check in lockstep found, for any kind of model."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from brian_caputron.compare.differences import Difference
-
-
-class Wording(NamedTuple):
-    """What a report calls the things that its kind of model compares."""
-
-    spikes: str = "output spikes"
-    peak: str = "peak"
+from brian_caputron.counter import CaputronCounter
+from brian_caputron.network import CaputronNetwork
 
 
 @dataclass
@@ -42,7 +37,6 @@ class CrosscheckReport:
     max_peak_error: float = 0.0
     max_weight_error: float = 0.0
     first_difference: Difference | None = None
-    wording: Wording = field(default_factory=Wording, repr=False)
 
     @property
     def agree(self) -> bool:
@@ -50,10 +44,12 @@ class CrosscheckReport:
 
     def __str__(self) -> str:
         verdict = "agree on all" if self.agree else f"DISAGREE on {self.disagreements:,} of"
+        is_layered = isinstance(self.model, CaputronNetwork)
+        peak = "score" if is_layered else "potential" if isinstance(self.model, CaputronCounter) else "peak"
         lines = [
             f"Brian2 and the fast simulator {verdict} {self.trials:,} trials "
-            f"({self.spikes:,} {self.wording.spikes}, {self.updates:,} updates).",
-            f"Largest difference: {self.max_peak_error:.1e} in a {self.wording.peak}, "
+            f"({self.spikes:,} {'hidden' if is_layered else 'output'} spikes, {self.updates:,} updates).",
+            f"Largest difference: {self.max_peak_error:.1e} in a {peak}, "
             f"{self.max_weight_error:.1e} in a weight.",
         ]
         if self.borderline:

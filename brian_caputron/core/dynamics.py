@@ -47,9 +47,8 @@ def is_one_layer(network: Network) -> bool:
 def as_one_layer(network: Network) -> tuple[Dynamics, NDArray[np.float64]]:
     """The dynamics and the weights that ``as_network`` was given, which is what a ``Backend`` takes."""
     (layer,) = network.layers
-    return Dynamics(network.grid, layer.kernel, network.winner_take_all, layer.shunting), layer.weights[
-        :, :, 0
-    ]
+    dynamics = Dynamics(network.grid, layer.kernel, network.winner_take_all, layer.shunting)
+    return dynamics, layer.weights[:, :, 0]
 
 
 @dataclass(frozen=True)

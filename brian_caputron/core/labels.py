@@ -90,3 +90,11 @@ def _missing(labels: NDArray[Any]) -> NDArray[np.bool_]:
 
         return pd.isna(labels)
     return ~np.isfinite(labels) if labels.dtype.kind in "fmM" else np.zeros(len(labels), dtype=bool)
+
+
+def labels_of_outputs(classes: Any, count: int) -> NDArray[Any]:
+    """The ``classes`` that a user gives for a ready network, or else ``count`` numbers."""
+    labels = as_labels(np.arange(count) if classes is None else classes)
+    if find_classes(labels).tolist() != labels.tolist():
+        raise InputError(f"classes must be distinct and sorted, as the outputs are, not {labels.tolist()}.")
+    return labels

@@ -36,8 +36,8 @@ class DecodingReport:
         In ms from the event, and the accuracy from the spikes up to each of these times.
     names
         Of the units. Those that have none go by their index.
-    classes, labels, groups, patterns
-        The sorted classes, and each trial's label, group number (or None) and spikes.
+    classes
+        The sorted labels.
     folds
         The training and the test trials of each fold.
     tested, predicted, count_predicted
@@ -45,8 +45,6 @@ class DecodingReport:
         decoders' answers to them.
     models
         What each fold's model was, in words.
-    linear_trials
-        How many trials the linear relative used: all, or a random part of a large set.
     """
 
     p_value: float
@@ -63,7 +61,7 @@ class DecodingReport:
     count_predicted: NDArray[Any]
     models: tuple[str, ...]
     permutations: int
-    linear_trials: int
+    linear_trials: int  # how many the linear relative used: all, or a random part of a large set
 
     @property
     def accuracy(self) -> float:

@@ -6,9 +6,11 @@ from joblib import effective_n_jobs
 
 from brian_caputron.core.backend import Backend
 from brian_caputron.core.checks import check_choice
+from brian_caputron.core.counting import CountingBackend
 from brian_caputron.core.network_backend import NetworkBackend
 from brian_caputron.errors import InputError
 from brian_caputron.fast.backend import FastBackend
+from brian_caputron.fast.counting import FastCountingBackend
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -45,3 +47,11 @@ def network_backend_named(name: str, n_jobs: int | None = None) -> NetworkBacken
     from brian_caputron.brian.layered import Brian2LayeredBackend
 
     return Brian2LayeredBackend()
+
+
+def counting_backend_named(name: str) -> CountingBackend:
+    if check_choice("backend", name, ("fast", "brian2")) == "fast":
+        return FastCountingBackend()
+    from brian_caputron.brian.counting import Brian2CountingBackend
+
+    return Brian2CountingBackend()

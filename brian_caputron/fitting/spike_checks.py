@@ -15,8 +15,6 @@ from brian_caputron.core.patterns import SpikePatterns, covered_duration
 from brian_caputron.core.sources.containers import is_one_train, is_set_of_units
 from brian_caputron.errors import InputError, InputTypeError, warn
 
-__all__ = ["SpikeProfile", "check_new", "check_not_trains", "check_training", "covered_duration"]
-
 ANOTHER_UNIT = 30
 """Spikes that come this many times faster than in nearly all training samples are in another unit."""
 

@@ -28,7 +28,7 @@ BAND = 0.88  # of the room of a layer in a raster; the rest parts it from the ne
 
 def plot_raster(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
     """The input spikes of one sample of ``X``, and below them those of each hidden layer."""
-    network, row = _network(model, "plot_raster"), one_sample(X, sample)
+    network, row = _drawable_network(model, "plot_raster"), one_sample(X, sample)
     layers = [model.encode(row), *(model.simulate(row).hidden if len(network.layers) > 1 else ())]
     ax, names = _time_axes(network, X, ax), input_names(model, X)
     if len(layers) > 1:
@@ -49,7 +49,7 @@ def plot_trial(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> A
     Of a classifier: each class's highest neuron, with a dot at its spike. Under winner-take-all, what follows
     the first spike is pale: it no longer counts. Of a network: each class's output, with a dot at its score.
     """
-    network = _network(model, "plot_trial")
+    network = _drawable_network(model, "plot_trial")
     potentials, marked = output_potentials(model, one_sample(X, sample))
     ax, times = _time_axes(network, X, ax), start_of(X) + network.grid.times
     ax.axhline(0 if is_layered(network) else THRESHOLD, color=GREY, linewidth=0.8)
@@ -82,7 +82,7 @@ def highest_of_each_class(peaks: NDArray[np.float64], neurons_per_class: int) ->
     return peaks.reshape(-1, neurons_per_class).argmax(axis=1) + np.arange(0, len(peaks), neurons_per_class)
 
 
-def _network(model: Any, plot: str) -> Network:
+def _drawable_network(model: Any, plot: str) -> Network:
     network = network_of(model, plot)
     if network.readout == "count":
         raise InputTypeError(f"{plot} draws a classifier's trial. For a counter, use plot_detections.")

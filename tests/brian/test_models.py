@@ -7,6 +7,7 @@ from brian2 import Hz, ms
 
 from brian_caputron import CaputronClassifier, CaputronNetwork, SpikePatterns
 from brian_caputron.brian import CaputronTrainer, TempotronGroup, TrainedNetwork, WinnerTakeAll
+from brian_caputron.fitting.layered.adoption import adopt
 from tests.brian.blocks import DT, connected
 from tests.layered_networks import random_network
 
@@ -74,7 +75,7 @@ def test_what_no_model_can_hold_is_refused():
 @pytest.mark.parametrize(("seed", "finer"), [(2, 1), (9, 2)])
 def test_a_trained_network_answers_each_trial_as_its_model_does(seed, finer):
     network, _ = random_network(seed)
-    model = CaputronNetwork.from_network(network, list("abcdefg"[: network.n_outputs]))
+    model = adopt(CaputronNetwork(), network, list("abcdefg"[: network.n_outputs]))
     dt = network.grid.dt * ms
     source = b2.PoissonGroup(network.n_inputs, 0.1 / dt, dt=dt / finer)
     trained, spikes = TrainedNetwork(model, source), b2.SpikeMonitor(source)

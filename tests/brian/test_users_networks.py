@@ -7,7 +7,6 @@ from brian2 import ms
 
 from brian_caputron import CaputronClassifier, GaussianFields, Kernel
 from brian_caputron.brian import CaputronTrainer, EncoderGroup, TempotronGroup, TempotronSynapses
-from brian_caputron.brian.layers import check_convertible
 
 pytestmark = pytest.mark.usefixtures("fresh_brian2")
 DT = 0.5 * ms
@@ -124,7 +123,7 @@ def test_what_an_estimator_cannot_take_over_is_named():
     source, outputs = b2.PoissonGroup(3, 0 * b2.Hz, dt=DT), TempotronGroup(2, term="0.1", dt=DT)
     synapses = connected(source, outputs, "rand()", delay=1 * ms)
     with pytest.warns(UserWarning, match="leaves out the") as caught:
-        check_convertible(synapses)
+        CaputronClassifier.from_brian(synapses, 10 * DT)
     assert ["delays" in str(warning.message) for warning in caught] == [True, False]
     with pytest.raises(TypeError, match="needs TempotronSynapses"):
-        check_convertible(outputs)
+        CaputronClassifier.from_brian(outputs, 10 * DT)

@@ -11,6 +11,7 @@ import pytest
 
 from brian_caputron import CaputronCounter, CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, TimeGrid
 from brian_caputron.core.network import Layer, Network
+from brian_caputron.fitting.layered.adoption import adopt
 from tests.export.by_definition import run_graph
 from tests.io.command import run
 
@@ -47,7 +48,7 @@ def model_of(name, reset):
             "peak",
         ),
     }[name]
-    return CaputronNetwork.from_network(Network(GRID, tuple(layers), readout), list("abc"))
+    return adopt(CaputronNetwork(), Network(GRID, tuple(layers), readout), list("abc"))
 
 
 def exported(model, flag):
@@ -144,7 +145,7 @@ def test_the_graph_gives_every_layers_spikes_by_nirs_definition(name):
 def test_another_network_than_the_graphs_is_caught(change):
     model = model_of("delays", "zero")
     first, *rest = model.network_.layers
-    other = CaputronNetwork.from_network(replace(model.network_, layers=(replace(first, **change), *rest)))
+    other = adopt(CaputronNetwork(), replace(model.network_, layers=(replace(first, **change), *rest)))
     with pytest.raises(AssertionError, match="Not equal to tolerance"):
         assert_graph_agrees(exported(model, "--nir"), other)
 

@@ -10,6 +10,7 @@ from brian_caputron import CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, 
 from brian_caputron.core.patterns import rasterize
 from brian_caputron.errors import DataWarning, DivergenceError, InputError, TrainingWarning
 from brian_caputron.fast.layered.distort import distorted
+from brian_caputron.fitting.layered.adoption import adopt
 from brian_caputron.fitting.layered.training import _moves
 from tests.layered import drawn
 
@@ -52,6 +53,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_one_neurons_rate_is_read_by_the_delay_line():
     model = CaputronNetwork(random_state=0).fit(*poisson([[5], [40]], 200, 0))
     assert model.score(*poisson([[5], [40]], 2000, 1)) >= 0.98
@@ -191,9 +193,7 @@ def test_a_failed_fit_leaves_the_model_as_it_was():
 def test_an_idle_layer_is_named(bias, message):
     network = drawn.network("delays")
     idle = replace(network.layers[1], bias=np.full(5, bias))
-    model = CaputronNetwork.from_network(
-        replace(network, layers=(network.layers[0], idle, network.layers[2]))
-    )
+    model = adopt(CaputronNetwork(), replace(network, layers=(network.layers[0], idle, network.layers[2])))
     X = SpikePatterns.from_array(np.random.default_rng(0).uniform(0, 5, (60, 9)))
     with pytest.warns(TrainingWarning, match=f"hidden layer 1 {message}"):
         model.partial_fit(X, np.arange(60) % 3)
@@ -206,7 +206,7 @@ def test_outputs_that_are_only_inhibited_are_named():
     )
     X = SpikePatterns.from_array(np.random.default_rng(0).uniform(0, 5, (60, 9)))
     with pytest.warns(TrainingWarning, match="The output layer never rises"):
-        CaputronNetwork.from_network(network).partial_fit(X, np.arange(60) % 3)
+        adopt(CaputronNetwork(), network).partial_fit(X, np.arange(60) % 3)
 
 
 @pytest.mark.parametrize(
@@ -288,7 +288,7 @@ def test_given_times_are_kept(hidden):
 def test_a_network_is_adopted_only_if_it_fits_together():
     X, y = exclusive_or(60, 0)
     model = small().fit(X, y)
-    twin = CaputronNetwork.from_network(model.network_, ["a", "b"])
+    twin = adopt(CaputronNetwork(), model.network_, ["a", "b"])
     np.testing.assert_array_equal(twin.decision_function(X), model.decision_function(X))
     with pytest.raises(InputError, match="In the output layer, it takes 2 inputs"):
-        CaputronNetwork.from_network(replace(model.network_, layers=model.network_.layers[:1] * 2))
+        adopt(CaputronNetwork(), replace(model.network_, layers=model.network_.layers[:1] * 2))

@@ -8,7 +8,7 @@ from brian2 import ms
 from numpy.typing import NDArray
 
 from brian_caputron.brian.director import run_script
-from brian_caputron.brian.inputs import InputGroup, input_group
+from brian_caputron.brian.inputs import InputGroup, input_group, replace_samples
 from brian_caputron.brian.layered.blocks import build_network, count_synapses
 from brian_caputron.brian.support import runtime_target, state
 from brian_caputron.brian.tempotron import score_steps
@@ -77,7 +77,7 @@ class Brian2LayeredBackend:
                 scores, spikes = [], np.zeros(len(plastic.network.layers) - 1, dtype=np.int64)
                 for batch in batches:
                     copies.load(plastic.network)
-                    copies.layers.inputs.replace(batch.inputs)
+                    replace_samples(copies.layers.inputs, batch.inputs)
                     activity = yield from copies.trials(len(batch.inputs), has_hidden, has_hidden)
                     if self._observer is not None:
                         self._observer(activity)

@@ -1,7 +1,7 @@
 """What happens to our blocks from the end of one trial to the start of the next."""
 
 from brian_caputron.brian.circuit import Circuit
-from brian_caputron.brian.inputs import InputGroup, PatternGroup
+from brian_caputron.brian.inputs import InputGroup, is_stream, pause
 from brian_caputron.brian.moments import CumulantGroup
 from brian_caputron.brian.support import parent_of, state
 from brian_caputron.brian.synapses import TempotronSynapses
@@ -23,11 +23,7 @@ class Rest:
         inputs = [group for group in circuit.groups if isinstance(group, InputGroup)]
         longest = longest_trial * circuit.outputs.clock.dt_
         self._own = [group for group in inputs if group.id in sources]
-        self._others = [
-            group
-            for group in inputs
-            if group.id not in sources and not (isinstance(group, PatternGroup) and group.is_stream(longest))
-        ]
+        self._others = [group for group in inputs if not (group.id in sources or is_stream(group, longest))]
 
     def mark_inputs(self) -> None:
         """Before any trainer resets anything, so that each input group moves on only once."""
@@ -47,7 +43,7 @@ class Rest:
         for group in self._tempotrons:
             state(group, "live")[:] = False
         for source in (*self._own, *self._others):
-            source.pause()
+            pause(source)
 
     def end_gap(self) -> None:
         for block in self._blocks:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.checks import check_choice, check_count, check_positive, check_type, make_generator
+from brian_caputron.core.checks import check_count, check_positive, check_type, make_generator
 from brian_caputron.core.counting import CountingBackend
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
@@ -14,7 +14,6 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.progress import Progress
 from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputError, TrainingWarning, warn
-from brian_caputron.fast.counting import FastCountingBackend
 from brian_caputron.fitting.counting.counts import checked_counts
 from brian_caputron.fitting.counting.timing import choose_timing
 from brian_caputron.fitting.counting.training import Plan, train
@@ -23,14 +22,6 @@ from brian_caputron.fitting.samples import drafting, learn_samples
 TRIALS = 15_000
 FEWEST_EPOCHS, MOST_EPOCHS = 10, 500
 MOST_SPIKES_SHOWN = 1e9
-
-
-def counting_backend(name: str) -> CountingBackend:
-    if check_choice("backend", name, ("fast", "brian2")) == "fast":
-        return FastCountingBackend()
-    from brian_caputron.brian.counting import Brian2CountingBackend
-
-    return Brian2CountingBackend()
 
 
 def check_patterns(X: Any) -> SpikePatterns:

@@ -9,7 +9,7 @@ import numpy as np
 from brian_caputron.core.checks import make_generator
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.hidden import REPEATED_RESETS, Conv, Dense
-from brian_caputron.core.labels import as_labels, find_classes
+from brian_caputron.core.labels import find_classes, labels_of_outputs
 from brian_caputron.core.network import Layer, Network
 from brian_caputron.core.network_checks import check_network
 from brian_caputron.core.network_rule import NetworkRule, PlasticNetwork
@@ -22,7 +22,8 @@ from brian_caputron.fitting.samples import learn_samples
 EPOCHS, BATCH_SIZE = 20, 32
 
 
-def adopt(model: Any, given: Network, classes: Any) -> None:
+def adopt(model: Any, given: Network, classes: Any = None) -> Any:
+    """``model``, fitted for ``SpikePatterns`` with a copy of ``given``. ``partial_fit`` goes on from it."""
     check_network(given)
     if (
         given.readout not in ("peak", "end")
@@ -33,12 +34,9 @@ def adopt(model: Any, given: Network, classes: Any) -> None:
             'A CaputronNetwork has the read-out "peak" or "end", and neither winner-take-all nor shunting.'
         )
     network = replace(given, layers=tuple(map(_copied, given.layers)))
-    labels = as_labels(np.arange(network.n_outputs) if classes is None else classes)
-    if len(labels) != network.n_outputs or find_classes(labels).tolist() != labels.tolist():
-        raise InputError(
-            f"classes must be {network.n_outputs} distinct labels, sorted as the outputs are, "
-            f"not {labels.tolist()}."
-        )
+    labels = labels_of_outputs(classes, network.n_outputs)
+    if len(labels) != network.n_outputs:
+        raise InputError(f"classes must be {network.n_outputs} distinct labels, not {labels.tolist()}.")
     learn_samples(model, SpikePatterns.from_events([([], [])], network.n_inputs))
     model.classes_, model.encoder_ = find_classes(labels), None
     model.input_shape_ = network.layers[0].input_shape or (network.n_inputs,)
@@ -49,6 +47,7 @@ def adopt(model: Any, given: Network, classes: Any) -> None:
     spreads = (math.sqrt(np.mean(own.weights**2) or 1 / own.weights[0].size) for own in network.layers)
     rule, generator = NetworkRule(model.alpha, tuple(spreads)), make_generator(model.random_state)
     model.learner_ = NetworkLearner(recipe, rule, PlasticNetwork.at_rest(network), generator)
+    return model
 
 
 def as_adoptable(network: Network, parameters: dict[str, Any]) -> Network:
