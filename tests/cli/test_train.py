@@ -139,4 +139,5 @@ def test_the_docs_list_every_flag():
     page = (Path(__file__).parents[2] / "docs/command.md").read_text(encoding="utf-8")
     commands = get_command(app).commands.values()
     flags = {name for command in commands for own in command.params for name in own.opts + own.secondary_opts}
-    assert set(re.findall(r"`(--[\w-]+)", page)) == {name for name in flags if name.startswith("--")}
+    listed = set(re.findall(r"`(--[\w-]+)", page)) - {"--help"}
+    assert listed == {name for name in flags if name.startswith("--")}

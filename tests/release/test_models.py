@@ -14,16 +14,16 @@ FOLDER = Path(__file__).parent / "0.1.0"
 MODELS = released_models()
 
 
-def assert_close(ours, released):
+def assert_close(ours, released, atol=1e-10):
     """Another processor's exp and pow may differ in the last digit."""
-    np.testing.assert_allclose(ours, released, rtol=1e-7, atol=1e-10)
+    np.testing.assert_allclose(ours, released, rtol=1e-7, atol=atol)
 
 
-def assert_as_released(model, name):
+def assert_as_released(model, name, atol=1e-10):
     _, X, y = MODELS[name]
     with np.load(FOLDER / "answers.npz") as answers:
         np.testing.assert_array_equal(model.predict(X), answers[f"{name}.labels"], strict=True)
-        assert_close(model.decision_function(X), answers[f"{name}.scores"])
+        assert_close(model.decision_function(X), answers[f"{name}.scores"], atol)
         if f"{name}.next_weights" in answers:
             assert_close(model.partial_fit(X, y).weights_, answers[f"{name}.next_weights"])
             assert_close(*map(structured_to_unstructured, (model.history_, answers[f"{name}.next_history"])))
@@ -45,7 +45,8 @@ def test_a_released_file_loses_nothing_when_it_is_saved_again(name, tmp_path):
 @pytest.mark.parametrize("name", MODELS)
 def test_the_same_seed_gives_the_released_model(name):
     model, X, y = MODELS[name]
-    assert_as_released(model.fit(X, y), name)
+    # The perceptron trains in float32, and each processor adds in an order of its own.
+    assert_as_released(model.fit(X, y), name, atol=1e-5 if name == "series" else 1e-10)
 
 
 def test_a_change_in_training_is_caught(monkeypatch):
