@@ -3,11 +3,15 @@ from brian2 import prefs
 
 from tests.references import NAMES, assert_reproduces
 
+QUICK_IN_BRIAN2 = ("iris_mixed_sign", "sonar_caputron")
+
 
 @pytest.mark.parametrize(
     ("name", "backend"),
     [
-        pytest.param(name, backend, marks=[pytest.mark.slow] if "mnist" in name and backend != "fast" else [])
+        pytest.param(
+            name, backend, marks=[] if backend == "fast" or name in QUICK_IN_BRIAN2 else pytest.mark.slow
+        )
         for name in NAMES
         for backend in ("fast", "brian2")
     ],

@@ -35,8 +35,8 @@ def test_a_script_with_magic_run_learns():
     labels = np.random.default_rng(0).integers(0, 2, 50)
     rates = np.where(np.arange(100) // 50 == labels[:, None], 40, 5) * Hz
     stimulus = b2.TimedArray(rates, dt=100 * ms)  # noqa: F841
-    source = b2.PoissonGroup(100, rates="stimulus(t, i)")
-    outputs = TempotronGroup(2, tau_m=15 * ms, tau_s=5 * ms)
+    source = b2.PoissonGroup(100, rates="stimulus(t, i)", dt=1 * ms)
+    outputs = TempotronGroup(2, tau_m=15 * ms, tau_s=5 * ms, dt=1 * ms)
     synapses = TempotronSynapses(source, outputs)
     synapses.connect(p=0.5)
     synapses.w = "0.1*rand()"

@@ -80,6 +80,7 @@ def test_each_fault_is_named(cases, fault):
     assert f"Likely cause: {CAUSES[fault]}." in str(verdict)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", SHOWN_BY_SPIKES)
 def test_spike_steps_alone_name_it(cases, fault):
     assert judge(complete(cases, fault, keep=["spike_steps"])).cause == SHOWN_BY_SPIKES[fault]

@@ -13,7 +13,9 @@ def spikes_of(X, grid):
 
 
 @pytest.mark.filterwarnings("ignore:The outputs stayed silent")
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize(
+    "seed", [*range(20), *(pytest.param(n, marks=pytest.mark.slow) for n in range(20, 60))]
+)
 def test_learns_as_the_naive_learner_does(seed):
     model, X, y = random_problem(seed)
     samples = spikes_of(X, model.grid)
