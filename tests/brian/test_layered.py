@@ -1,6 +1,7 @@
 import brian2 as b2
 import numpy as np
 import pytest
+from brian2.utils.logger import catch_logs
 
 from brian_caputron.brian import TempotronGroup, TempotronSynapses
 from brian_caputron.brian.layered import Brian2LayeredBackend, backend, blocks, build_network
@@ -29,6 +30,13 @@ def test_every_layer_follows_the_step_also_in_rounds_of_copies(seed, monkeypatch
             step, neuron = np.nonzero(spikes.T)
             np.testing.assert_array_equal(patterns[sample], (neuron, network.grid.times[step]))
             np.testing.assert_allclose(traces[sample], v, atol=1e-12)
+
+
+def test_building_a_network_draws_no_warning_from_brian2():
+    network, raster = random_network(8)
+    with catch_logs() as logs:
+        Brian2LayeredBackend().simulate(raster[:1], network)
+    assert logs == []
 
 
 @pytest.mark.slow

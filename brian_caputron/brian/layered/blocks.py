@@ -134,8 +134,9 @@ def check_synapses(network: Network) -> None:
 
 def _connect(synapses: TempotronSynapses, layer: Layer, copies: int) -> None:
     wiring, copy = layer.wiring(), np.arange(copies)[:, None]
-    sources, targets = wiring.source + copy * layer.n_inputs, wiring.target + copy * layer.n_neurons
-    synapses.connect(i=sources.ravel(), j=targets.ravel())
+    # Brian2 2.11 warns of a local variable named `sources` or `targets` where connect() is called.
+    pre, post = wiring.source + copy * layer.n_inputs, wiring.target + copy * layer.n_neurons
+    synapses.connect(i=pre.ravel(), j=post.ravel())
     synapses.w = np.tile(layer.weights.ravel()[wiring.weight], copies)
     if wiring.delay.any():
         synapses.delay = np.tile(wiring.delay, copies) * synapses.clock.dt
