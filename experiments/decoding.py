@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from common import MACHINE, parse_arguments, table, write_report
+from matplotlib.figure import Figure
 from scipy.stats import binom
 from spike_sets import SETS, patterns
 
@@ -19,7 +20,7 @@ from brian_caputron.decoding.counts import predict_from_counts
 from brian_caputron.decoding.folds import Fold, stratified_folds
 from brian_caputron.decoding.permutations import p_value
 from brian_caputron.decoding.report import halfway_time
-from brian_caputron.plots import decoding_figure
+from brian_caputron.plots import COLOURS, decoding_figure, plot_confusion
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "decoding.png"
 
@@ -39,11 +40,32 @@ def examine(X, y, folds=None):
     return linear.examine(X, y, None, folds, 999, np.random.default_rng(0), 1, lambda steps: None)
 
 
+def strip(report):
+    """For the README, where the whole figure would fill the screen."""
+    figure = Figure(figsize=(12, 3), layout="constrained")
+    raster, confusion, course = figure.subplots(1, 3, width_ratios=(1.5, 1, 1.1))
+    units, times = report.patterns[0]
+    raster.plot(times, units, "|", color="black", markersize=1.5)
+    raster.set(title=f"The spikes of one trial: a {report.labels[0]}", xlabel="Time (ms)", ylabel="Neuron")
+    plot_confusion(report.labels[report.tested], report.predicted, ax=confusion)
+    confusion.set_title(f"{report.accuracy:.0%} of held-out trials right")
+    course.plot(report.times, 100 * report.time_course, color=COLOURS[0], linewidth=2, label="linear decoder")
+    course.axhline(100 * report.chance, color="grey", linestyle="--", label="chance")
+    course.set(
+        title="When the object is known", xlabel="Spikes up to (ms)", ylabel="Accuracy (%)", ylim=(0, 100)
+    )
+    course.legend(frameon=False, loc="center right")
+    for ax in (raster, course):
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
 def whole_decode(picture):
     X, y, _ = patterns("it_cortex")
     decode(X[::7], y[::7], random_state=0, cv=2)  # loads the compiled code
     report, seconds = timed(decode, X, y, random_state=0)
     decoding_figure(report).savefig(picture, dpi=90)
+    strip(report).savefig(picture.with_stem("decoding_strip"), dpi=90)
     return f"`decode` with its defaults took {seconds:.0f} s, and said:\n\n```text\n{report}\n```"
 
 
