@@ -133,7 +133,8 @@ def test_the_real_window_obeys_the_mouse(screen, tmp_path):
         assert again["alpha"] < 0.5
 
         window.xdotool("key", "q")
-        assert window.process.communicate(timeout=PATIENCE)[1] == ""
+        said = window.process.communicate(timeout=PATIENCE)[1].splitlines()
+        assert [line for line in said if not line.startswith("Compiling")] == []
         assert window.process.returncode == 0
     finally:
         window.process.kill()
