@@ -1,195 +1,239 @@
-"""MNIST test accuracy against training time, beside the tools that a user would pick instead.
+"""Test accuracy against training time, beside the same shapes in snnTorch and SpikingJelly.
 
     pip install ".[peers]"
     python experiments/peers.py
 
-Writes results/peers.md and results/peers.png in about half an hour, on one core of an idle machine.
-Each learner is a generator that trains a little further and yields a function that predicts.
+Writes results/peers.md and results/peers.png in about 80 minutes on one core. spike_sets.py says where its
+files must be. A curve is an array of (seeds, points, 2): the processor's seconds, and the accuracy in %.
 """
 
 import itertools
+import math
+import os
+import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
 
+import networks
 import numpy as np
-import snntorch
+import peer_recipes as recipes
+import spike_sets
 import torch
-from common import MACHINE, parse_arguments, seconds, shortened, table, write_report
+from common import MACHINE, parse_arguments, table, write_report
+from joblib import Memory
 from matplotlib.figure import Figure
 from sklearn.neural_network import MLPClassifier
-from sklearn.svm import SVC
-from spikingjelly.timing_based import encoding, neuron
 from threadpoolctl import threadpool_limits
-from torch.nn.functional import cross_entropy, one_hot
 
-from brian_caputron import CaputronClassifier
-from brian_caputron.datasets import load_dataset
+from brian_caputron import CaputronNetwork
 from brian_caputron.plots.style import axes, line_style
 
-BUDGET = 120  # seconds of training for each learner that goes batch by batch
-LEVELS = (30, 50, 70, 80, 85, 90, 92, 95)
-SIZES = (60, 125, 250, 500, 1000, 2000, 4000, 8000, 15_000, 60_000)
+OURS, MLP = "CaputronNetwork", "MLPClassifier"
+TITLES = {"mnist": "MNIST, dense", "mnist_conv": "MNIST, convolutions", "spoken_digits": "Spoken digits"}
+SHAPES = {"mnist": recipes.dense, "mnist_conv": recipes.convolutions, "spoken_digits": recipes.delayed}
+PEERS = {  # each one's recipe, and its seconds of training
+    ("mnist", "snnTorch"): (recipes.SnnTorchTutorial, 180),
+    ("mnist", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 180),
+    ("mnist", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 60),
+    ("mnist", MLP): (None, 40),
+    ("mnist_conv", "snnTorch"): (recipes.SnnTorchQuickstart, 300),
+    ("mnist_conv", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 180),
+    ("spoken_digits", "snnTorch"): (recipes.SnnTorchQuickstart, 90),
+    ("spoken_digits", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 90),
+    ("spoken_digits", MLP): (None, 8),
+}
+# Our shorter fits, in passes over the samples. Less than one pass is one over that share of them.
+PASSES = {
+    "mnist": (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4, 6),
+    "mnist_conv": (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 3),
+    "spoken_digits": (1, 2, 3, 4, 6, 8, 12, 16),
+}
+CHECKS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # shares of a peer's time, after which it is scored
+TRIAL_SHARE, RATE_STEP = 1 / 10, 3  # in tuning
 
 
-def batches(X, y, size):
-    rng = np.random.default_rng(0)
-    while True:
-        order = rng.permutation(len(y))
-        for start in range(0, len(y) - size + 1, size):
-            chosen = order[start : start + size]
-            yield X[chosen].astype(np.float32) / 255, y[chosen].astype(np.int64)
+def split(task, arguments):
+    return networks.split(networks.TASKS[task][0], arguments)
 
 
-def with_torch(X, y, size, optimiser, loss, scores):
-    def predict(images):
-        with torch.no_grad():
-            parts = torch.tensor(images / 255, dtype=torch.float32).split(16)
-            return torch.cat([scores(part).argmax(1) for part in parts]).numpy()
+def as_arrays(X):
+    if isinstance(X, np.ndarray):
+        return X[:, None].astype(np.float32) / 255
+    edges = [np.linspace(0, X.duration, recipes.FRAMES + 1), np.arange(X.n_inputs + 1)]
+    return np.array([np.histogram2d(times, units, edges)[0] for units, times in X], np.float32)
 
-    for images, labels in batches(X, y, size):
+
+def torch_learner(recipe, shape, seed):
+    """Its batch size, a function that trains on one batch, and one that predicts."""
+    torch.manual_seed(seed)
+    model = recipe(shape)
+    optimiser = torch.optim.Adam(model.parameters(), fused=True)
+
+    def learn(X, y, rate):
+        optimiser.param_groups[0]["lr"] = rate
         optimiser.zero_grad()
-        loss(torch.from_numpy(images), torch.from_numpy(labels)).backward()
+        model.train().loss(torch.from_numpy(X), torch.from_numpy(y)).backward()
         optimiser.step()
-        yield predict
+
+    @torch.no_grad()
+    def predict(X):
+        return torch.cat([model.eval().scores(part).argmax(1) for part in torch.tensor(X).split(50)]).numpy()
+
+    return model.batch_size, learn, predict
 
 
-def spikingjelly_tempotron(X, y):
-    """The settings of its MNIST example: 16 fields for each pixel, 100 ms, SGD at 0.001, batches of 64."""
-    fields = encoding.GaussianTuning(1, 16, torch.zeros(1), torch.ones(1))
-    layer = neuron.Tempotron(784 * 16, 10, 100.0)
+def mlp_learner(task, seed, rate):
+    """Its rate is constant, and its time is spent in whole passes, as ``partial_fit`` is slow to start."""
+    model = MLPClassifier(256 if task == "mnist" else 128, learning_rate_init=rate, random_state=seed)
 
-    def run(images):
-        return layer(*fields(images[:, None], 100.0))
+    def learn(X, y, _):
+        model.partial_fit(X.reshape(len(X), -1), y, classes=range(10))
 
-    def loss(images, labels):
-        peaks, _, spike_times = run(images)
-        psi = spike_times.isfinite().float() - one_hot(labels, 10)
-        return cross_entropy(5 * peaks, labels) + (psi * (peaks - 1)).sum(1).mean()
-
-    return with_torch(X, y, 64, torch.optim.SGD(layer.parameters(), 1e-3), loss, lambda x: run(x)[0])
+    return 10_000, learn, lambda X: model.predict(X.reshape(len(X), -1))
 
 
-def snntorch_layer(X, y):
-    """Its training tutorial's settings, in one layer: 25 steps, β = 0.95, Adam at 0.0005, batches of 128."""
-    weights, neurons = torch.nn.Linear(784, 10), snntorch.Leaky(beta=0.95)
-
-    def run(images):
-        current, potential, record = weights(images), neurons.reset_mem(), []
-        for _ in range(25):
-            spikes, potential = neurons(current, potential)
-            record.append((spikes, potential))
-        return record
-
-    def loss(images, labels):
-        return sum(cross_entropy(potential, labels) for _, potential in run(images))
-
-    optimiser = torch.optim.Adam(weights.parameters(), 5e-4)
-    return with_torch(X, y, 128, optimiser, loss, lambda images: sum(spikes for spikes, _ in run(images)))
+def batches(samples, size, seed):
+    rng = np.random.default_rng(seed)
+    while True:
+        yield from np.array_split(rng.permutation(samples), -(-samples // size))
 
 
-def mlp(X, y):
-    model = MLPClassifier(random_state=0)
-    for images, labels in itertools.islice(batches(X, y, 200), 20 * len(y) // 200):
-        model.partial_fit(images, labels, classes=range(10))
-        yield lambda images: model.predict(images / 255)
-
-
-def batch_by_batch(learner, mnist, budget, stride=1):
-    """Seconds and accuracy at every 30% more time. Only training is timed, after a warm-up."""
-    images, labels = (part[::stride] for part in mnist.test)
-    next(learner(mnist.X, mnist.y))
-    torch.manual_seed(0)
-    points, spent, steps = [], 0.0, learner(mnist.X, mnist.y)
-    while spent < budget:
-        started = time.perf_counter()
-        predict = next(steps, None)
-        spent += time.perf_counter() - started
-        if predict is None:
-            break
-        if not points or spent > min(1.3 * points[-1][0], budget):
-            points.append((spent, 100 * np.mean(predict(images) == labels)))
-    return points
-
-
-def fit_by_fit(fits, mnist, scale):
-    """Seconds and accuracy of whole fits, each from scratch, on the first so many images."""
-    points = []
-    for model, size in fits:
-        X, y = mnist.X[:size] / scale if scale else mnist.X[:size], mnist.y[:size]
-        model.fit(X[: SIZES[0]], y[: SIZES[0]])  # a warm-up, which compiles
-        spent = seconds(model.fit, X, y)
-        if spent < 3:  # a short time is noisy
-            spent = np.median([spent, seconds(model.fit, X, y), seconds(model.fit, X, y)])
-        points.append((spent, 100 * model.score(mnist.test[0] / (scale or 1), mnist.test[1])))
-    return points
-
-
-def first_at(points, level):
-    return min((spent for spent, accuracy in points if accuracy >= level), default=None)
-
-
-def summary(curves):
-    rows = []
-    for level in LEVELS:
-        ours, *others = (first_at(points, level) for points in curves.values())
-        cells = [
-            f"{t:.3g} ({t / ours:,.1f}×)" if t and ours else "not reached" if not t else f"{t:.3g}"
-            for t in others
-        ]
-        rows.append([f"{level}%", f"{ours:.3g}" if ours else "not reached", *cells])
-    rows.append(
-        ["At the end", *(f"{points[-1][1]:.1f}% after {points[-1][0]:.3g}" for points in curves.values())]
+def train_peer(task, recipe, data, seed, rate, seconds, checks):
+    """Adam's rate falls along a cosine, to 0 when the time is up. Scoring is not timed."""
+    X, y, X_test, y_test = data
+    size, learn, predict = (
+        torch_learner(recipe, SHAPES[task], seed) if recipe else mlp_learner(task, seed, rate)
     )
-    return table(["Seconds to reach", *curves], rows)
+    points, spent, order = [], 0.0, batches(len(y), size, seed)
+    for share in checks:
+        while spent < share * seconds:
+            started, chosen = time.process_time(), next(order)
+            learn(X[chosen], y[chosen], rate * (1 + math.cos(math.pi * spent / seconds)) / 2)
+            spent += time.process_time() - started
+        points.append((spent, 100 * np.mean(predict(X_test) == y_test)))
+    return points
 
 
-def draw(curves, path):
-    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
-    ax = axes(figure.subplots())
-    for number, (name, points) in enumerate(curves.items()):
-        ax.semilogx(*np.transpose(points), marker="os^vD"[number], ms=3.5, label=name, **line_style(number))
-    ax.set(xlabel="Training time on one core (s)", ylabel="MNIST test accuracy (%)", ylim=(0, 100))
-    ax.grid(alpha=0.25)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    figure.savefig(path, dpi=110)
+def tuned_rate(task, recipe, X, y, seconds):
+    """From the documented rate, climb by factors of 3 for as long as held-out training samples gain."""
+    held, kept = np.split(np.random.default_rng(0).permutation(len(y)), [min(len(y) // 5, 2000)])
+    data, usual, scores = (X[kept], y[kept], X[held], y[held]), recipe.rate if recipe else 1e-3, {}
+
+    def score(power):
+        if power not in scores:
+            scores[power] = train_peer(task, recipe, data, 0, usual * RATE_STEP**power, seconds, [1])[0][1]
+        return scores[power]
+
+    best, direction = 0, 1 if score(1) > score(0) else -1
+    while score(best + direction) > score(best):
+        best += direction
+    print(task, recipe, scores, flush=True)
+    return usual * RATE_STEP**best
+
+
+def peer_curve(task, name, data, seeds, quick):
+    (recipe, seconds), (X, y, X_test, y_test) = PEERS[task, name], data
+    data, seconds = (as_arrays(X), y.astype(np.int64), as_arrays(X_test), y_test), 1 if quick else seconds
+    rate = tuned_rate(task, recipe, *data[:2], TRIAL_SHARE * seconds)  # which also warms it up
+    return np.array([train_peer(task, recipe, data, seed, rate, seconds, CHECKS) for seed in seeds]), rate
+
+
+def our_curve(task, data, seeds):
+    """Whole fits. The last is the default; the shorter ones get the kernel that it chose."""
+    (X, y, X_test, y_test), hidden = data, networks.TASKS[task][1]
+
+    def fit(samples, **settings):
+        started = time.process_time()
+        model = CaputronNetwork(hidden, **settings).fit(X[:samples], y[:samples])
+        return model, (time.process_time() - started, 100 * model.score(X_test, y_test))
+
+    def points(seed):
+        model, default = fit(len(y), random_state=seed)
+        given = {"kernel": model.kernel_, "random_state": seed}
+        shorter = [fit(round(min(n, 1) * len(y)), epochs=math.ceil(n), **given)[1] for n in PASSES[task]]
+        return [*shorter, default]
+
+    CaputronNetwork(hidden, epochs=1).fit(X[::20], y[::20]).predict(X[:1])  # compiles
+    return np.array([points(seed) for seed in seeds])
+
+
+def measure(task, name, data, quick):
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    seeds = range(1 if quick else 3)
+    with threadpool_limits(1):
+        if name == OURS:
+            return our_curve(task, data, seeds), None
+        return peer_curve(task, name, data, seeds, quick)
+
+
+def in_own_process(task, name, arguments):
+    # glibc would return each large tensor's memory to the system, and pay to get it back for the next batch.
+    os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_=str(2**32))
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        curve, rate = process.submit(measure, task, name, split(task, arguments), arguments.quick).result()
+    print(task, name, rate, curve.mean(axis=0).round(2).tolist(), flush=True)
+    return curve, rate
+
+
+def first_at(curve, level):
+    return min((seconds for seconds, accuracy in curve.mean(axis=0) if accuracy >= level), default=math.nan)
+
+
+def comparison(results):
+    rows = []
+    for task, name in PEERS:
+        (theirs, rate), (ours, _) = results[task, name], results[task, OURS]
+        best, cells = theirs.mean(axis=0)[:, 1].max(), []
+        for level in (best, best - 0.5):
+            slow, quick = first_at(theirs, level), first_at(ours, level)
+            ratio = "we do not reach it" if math.isnan(quick) else f"{quick:.2g} s, **{slow / quick:.1f}×**"
+            cells.append(f"{slow:.0f} s; {ratio}")
+        rows.append([TITLES[task], name, f"{rate:.2g}", f"{best:.2f}", *cells])
+    header = ["Task", "Peer", "Its rate", "Its best (%)", "Its time; ours", "To half a point less"]
+    return table(header, rows)
+
+
+def draw(results, path):
+    figure, names = (
+        Figure(figsize=(11, 3.9), layout="constrained"),
+        [OURS, *dict.fromkeys(n for _, n in PEERS)],
+    )
+    lines = {}
+    for ax, (task, title) in zip(map(axes, figure.subplots(1, 3)), TITLES.items(), strict=True):
+        for number, name in enumerate(names):
+            if (task, name) in results:
+                curve, style = results[task, name][0], line_style(number)
+                seconds, accuracy = curve[..., 0].mean(axis=0), curve[..., 1]
+                (lines[name],) = ax.semilogx(seconds, accuracy.mean(axis=0), "os^vD"[number], ms=4, **style)
+                ax.fill_between(
+                    seconds,
+                    accuracy.min(axis=0),
+                    accuracy.max(axis=0),
+                    color=style["color"],
+                    alpha=0.15,
+                    lw=0,
+                )
+        ax.set(title=title, xlabel="Training time on one core (s)", ylabel="Test accuracy (%)")
+        ax.set_ylim(80 if task == "spoken_digits" else 90, 100)
+        ax.grid(alpha=0.25)
+    figure.legend(lines.values(), lines, loc="outside upper center", ncols=len(lines), frameon=False)
+    figure.savefig(path, dpi=100)
 
 
 def main():
-    arguments = parse_arguments(__doc__)
-    mnist, budget = shortened(load_dataset("mnist"), arguments.quick), 2 if arguments.quick else BUDGET
-    sizes = [size for size in SIZES if size <= len(mnist.y)]
-    few, many = {"epochs": 8, "neurons_per_class": 1}, {"epochs": 2}
-    ours = [(CaputronClassifier(random_state=0, **(few if n < 500 else many)), n) for n in sizes]
-    curves = {
-        "Caputron": fit_by_fit([*ours, (CaputronClassifier(random_state=0), len(mnist.y))], mnist, None),
-        "SpikingJelly Tempotron": batch_by_batch(spikingjelly_tempotron, mnist, budget, stride=5),
-        "snnTorch, one layer": batch_by_batch(snntorch_layer, mnist, budget),
-        "SVC": fit_by_fit([(SVC(), size) for size in sizes], mnist, 255),
-        "MLPClassifier": batch_by_batch(mlp, mnist, budget),
-    }
-    draw(curves, arguments.out / "peers.png")
-    versions = ", ".join(
-        f"{name} {version(name)}" for name in ("spikingjelly", "snntorch", "torch", "scikit-learn")
-    )
-    write_report(
-        arguments.out / "peers.md",
-        "# Beside other tools on MNIST",
-        f"Written by `python experiments/peers.py`, with {versions} and {MACHINE}, on one core and one seed. "
-        "In brackets is each time over ours.",
-        summary(curves),
-        "![Accuracy against training time](peers.png)",
-        "- The Caputron's points are whole fits, encoding included, of 2 epochs on more and more images; "
-        "below 500 images, of 8 epochs with one neuron for each class. These settings were chosen on "
-        "training images. The last point is the default fit on all of them.\n"
-        "- SpikingJelly has the settings of its own MNIST example, and snnTorch those of its training "
-        f"tutorial, without the hidden layer. Each trains for {budget} s, and would gain from a GPU. "
-        "SpikingJelly is scored on every fifth test image, as all of them take it minutes each time.\n"
-        "- `SVC` and `MLPClassifier` have their defaults, and pixels from 0 to 1. `SVC` is fitted on more "
-        "and more images, and the MLP batch by batch for 20 epochs.",
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = parse_arguments(
+            __doc__, keep=(Path(folder), "where a run that was cut short goes on from")
+        )
+        run = Memory(arguments.keep, verbose=0).cache(in_own_process, ignore=["arguments"])
+        results = {own: run(*own, arguments) for own in [*PEERS, *itertools.product(TITLES, [OURS])]}
+    draw(results, arguments.out / "peers.png")
+    write_report(arguments.out / "peers.md", comparison(results))
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
-        main()
+    main()
