@@ -91,11 +91,16 @@ class SnnTorchTutorial(Recipe):
         self(X)
         return sum(cross_entropy(potential, y) for potential in self.potentials)
 
+    def scores(self, X):
+        """The potentials that the loss reads, where the tutorial counts spikes."""
+        self(X)
+        return sum(self.potentials)
+
 
 class SnnTorchQuickstart(SnnTorchTutorial):
     """The quickstart: 25 steps, β = 0.9, a fast sigmoid, the squared error of the counts, batches of 128."""
 
-    rate = 2e-3
+    rate, scores = 2e-3, Recipe.scores
 
     def neuron(self):
         return snntorch.Leaky(beta=0.9, spike_grad=surrogate.fast_sigmoid())

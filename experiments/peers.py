@@ -35,14 +35,14 @@ OURS, MLP = "CaputronNetwork", "MLPClassifier"
 TITLES = {"mnist": "MNIST, dense", "mnist_conv": "MNIST, convolutions", "spoken_digits": "Spoken digits"}
 SHAPES = {"mnist": recipes.dense, "mnist_conv": recipes.convolutions, "spoken_digits": recipes.delayed}
 PEERS = {  # each one's recipe, and its seconds of training
-    ("mnist", "snnTorch"): (recipes.SnnTorchTutorial, 180),
+    ("mnist", "snnTorch"): (recipes.SnnTorchTutorial, 150),
     ("mnist", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 180),
     ("mnist", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 60),
     ("mnist", MLP): (None, 40),
-    ("mnist_conv", "snnTorch"): (recipes.SnnTorchQuickstart, 300),
-    ("mnist_conv", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 180),
-    ("spoken_digits", "snnTorch"): (recipes.SnnTorchQuickstart, 90),
-    ("spoken_digits", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 90),
+    ("mnist_conv", "snnTorch"): (recipes.SnnTorchQuickstart, 240),
+    ("mnist_conv", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 150),
+    ("spoken_digits", "snnTorch"): (recipes.SnnTorchQuickstart, 75),
+    ("spoken_digits", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 75),
     ("spoken_digits", MLP): (None, 8),
 }
 # Our shorter fits, in passes over the samples. Less than one pass is one over that share of them.
@@ -138,7 +138,8 @@ def peer_curve(task, name, data, seeds, quick):
     (recipe, seconds), (X, y, X_test, y_test) = PEERS[task, name], data
     data, seconds = (as_arrays(X), y.astype(np.int64), as_arrays(X_test), y_test), 1 if quick else seconds
     rate = tuned_rate(task, recipe, *data[:2], TRIAL_SHARE * seconds)  # which also warms it up
-    return np.array([train_peer(task, recipe, data, seed, rate, seconds, CHECKS) for seed in seeds]), rate
+    checks = CHECKS[1::2] if (task, name) == ("mnist_conv", "snnTorch") else CHECKS  # each takes it a minute
+    return np.array([train_peer(task, recipe, data, seed, rate, seconds, checks) for seed in seeds]), rate
 
 
 def our_curve(task, data, seeds):

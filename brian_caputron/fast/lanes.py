@@ -50,7 +50,7 @@ def _parts(builder: Any, *lanes: Any) -> list[list[Any]]:
     return [[builder.extract_value(whole, n) for whole in lanes] for n in range(lanes[0].type.count)]
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
+def address_of(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [start])
 
 
@@ -104,7 +104,7 @@ def load(_: Any, width: Any, array: Any, start: Any) -> Any:
     lanes = Lanes(len(width), array.dtype)
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        addresses = _part_addresses(builder, _address(context, builder, array, args[1], args[2]), lanes)
+        addresses = _part_addresses(builder, address_of(context, builder, array, args[1], args[2]), lanes)
         return cgutils.pack_array(builder, [builder.load(address, align=4) for address in addresses])
 
     return lanes(width, array, types.intp), emit
@@ -115,7 +115,7 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The reverse of ``load``."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        addresses = _part_addresses(builder, _address(context, builder, array, args[0], args[1]), lanes)
+        addresses = _part_addresses(builder, address_of(context, builder, array, args[0], args[1]), lanes)
         for (part,), address in zip(_parts(builder, args[2]), addresses, strict=True):
             builder.store(part, address, align=4)
         return context.get_dummy_value()
@@ -193,7 +193,7 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
         byte_pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        address = builder.bitcast(_address(context, builder, array, args[0], args[1]), byte_pointer)
+        address = builder.bitcast(address_of(context, builder, array, args[0], args[1]), byte_pointer)
         read, keep, data = word(0), word(3), word(1)
         builder.call(function, [address, read, keep, data])
         return context.get_dummy_value()

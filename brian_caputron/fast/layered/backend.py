@@ -1,7 +1,7 @@
 """The compiled simulator behind the ``NetworkBackend`` interface."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from brian_caputron.errors import InputError, UnsupportedError
 from brian_caputron.fast.encode import as_raster, rows_at_once
 from brian_caputron.fast.layered import forward, hidden_rule, line_rule
 from brian_caputron.fast.layered.layout import Layout, padded
-from brian_caputron.fast.layered.steps import Learning, Settings
+from brian_caputron.fast.layered.steps import Learning, Lessons, Settings, learning_of
 from brian_caputron.fast.threads import in_threads
 
 # Python sees Ctrl-C only between compiled calls. This much ``work_of`` takes a fraction of a second.
@@ -72,28 +72,36 @@ class LayeredBackend:
     def train(
         self, plastic: PlasticNetwork, rule: NetworkRule, schedule: Iterable[Batches], on_batches: OnBatches
     ) -> None:
-        network = plastic.network
-        layout = _layout(network, self.precision)
-        kept = (plastic.parameters, plastic.means, plastic.squares)
-        weights, means, squares = packed = [layout.packed(values) for values in kept]
-        by_channel = (layout.zeros(layout.plan.layers["width"].max()) for _ in range(3))
-        learning = Learning(weights, layout.zeros(len(weights)), means, squares, *by_channel)
+        network, layout = plastic.network, _layout(plastic.network, self.precision)
         settings = Settings(
             float(rule.alpha), np.array(rule.scales, float), float(rule.bias_scale), float(rule.confident)
         )
-        if rule.metric is None:
-            train = partial(hidden_rule.train, layout.plan, layout.scratch())
-        else:
-            train = partial(line_rule.train, layout.plan, line_rule.line_of(layout, rule.metric))
+        train = None
         for batches in schedule:
-            scores = np.empty((len(batches.targets), network.n_outputs))
-            spike_counts = np.zeros(len(network.layers) - 1, np.int64)
-            lessons = (batches.targets, batches.importance, batches.rates, batches.size, plastic.updates)
-            train(learning, settings, _arrays(batches.inputs), lessons, (scores, spike_counts))
+            if train is None:
+                learning, train = self._prepare(layout, plastic, rule, batches.size)
+            trials = len(batches.targets)
+            scores, spikes = (
+                np.empty((trials, network.n_outputs)),
+                np.zeros((trials, len(network.layers) - 1), np.int64),
+            )
+            numbers = batches.targets, batches.importance, batches.rates, batches.size, plastic.updates
+            train(learning, settings, _arrays(batches.inputs), Lessons(*numbers, scores, spikes))
             plastic.updates += len(batches.rates)
-            for flat, values in zip(packed, kept, strict=True):
-                layout.unpack(flat, values)
-            on_batches(batches, scores, spike_counts)
+            layout.unpack(learning.weights, plastic.parameters)
+            layout.unpack(learning.means, plastic.means)
+            layout.unpack(learning.squares, plastic.squares)
+            on_batches(batches, scores, spikes.sum(axis=0))
+
+    def _prepare(
+        self, layout: Layout, plastic: PlasticNetwork, rule: NetworkRule, batch_size: int
+    ) -> tuple[Learning, Callable[..., None]]:
+        if rule.metric is not None:
+            line = line_rule.line_of(layout, rule.metric)
+            return learning_of(layout, plastic, shares=1), partial(line_rule.train, layout.plan, line)
+        shares = hidden_rule.count_shares(layout, batch_size)
+        scratches = [layout.scratch() for _ in range(min(self.threads, shares))]
+        return learning_of(layout, plastic, shares), partial(hidden_rule.train, layout.plan, scratches)
 
 
 def _layout(network: Network, precision: Any) -> Layout:

@@ -26,16 +26,19 @@ from brian_caputron.fast.layered.layout import BLOCK, LANES, unsigned
 
 
 @subroutine
-def add_gradient(plan: Any, learning: Any, scratch: Any, raster: Any, trial: int) -> None:
-    outputs, weights, gradient = plan.layers[len(plan.layers) - 1], learning.weights, learning.gradient
+def add_gradient(
+    plan: Any, weights: Any, scratch: Any, raster: Any, trial: int, errors: Any, gradient: Any, touched: Any
+) -> None:
+    outputs = plan.layers[len(plan.layers) - 1]
     clear(scratch.potentials, outputs.cells, outputs.cells + plan.steps * outputs.size)
     for output in range(outputs.channels):
         cell = outputs.cells + scratch.score_steps[output] * outputs.size + output
-        scratch.potentials[cell] = learning.errors[output]
+        scratch.potentials[cell] = errors[output]
     for position in range(len(plan.layers) - 1, -1, -1):
         _back_through_kernel(plan, position, gradient, scratch)
         neurons, steps = spikes_into(plan, scratch, raster, trial, position)
-        _credit_synapses(plan, position, gradient, neurons, steps, scratch.potentials)
+        touched[plan.layers[position].bias // LANES] = True
+        _credit_synapses(plan, position, gradient, touched, neurons, steps, scratch.potentials)
         if position > 0:
             _pass_down(plan, position, weights, scratch)
 
@@ -60,7 +63,9 @@ def _back_through_kernel(plan: Any, position: int, gradient: Any, scratch: Any) 
 
 
 @subroutine
-def _credit_synapses(plan: Any, position: int, gradient: Any, neurons: Any, steps: Any, slopes: Any) -> None:
+def _credit_synapses(
+    plan: Any, position: int, gradient: Any, touched: Any, neurons: Any, steps: Any, slopes: Any
+) -> None:
     layer = plan.layers[position]
     cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
     too_late = last_cells(plan, layer)
@@ -70,6 +75,7 @@ def _credit_synapses(plan: Any, position: int, gradient: Any, neurons: Any, step
             cell, row = now + plan.arrival[link], plan.row[link]
             if cell >= too_late:
                 break
+            touched[unsigned(row) // unsigned(LANES)] = True
             for j in range(0, width, LANES):
                 store(gradient, row + j, load(BLOCK, gradient, row + j) + load(BLOCK, slopes, cell + j))
 

@@ -103,7 +103,7 @@ class Layout:
 
     def scratch(self) -> Scratch:
         widest = int(self.plan.layers["size"].max())
-        marks = np.zeros(widest // 64 + 1, np.uint64)
+        (marks,) = aligned_zeros(1, widest // 64 + 8, np.uint64)  # on no cache line of another thread's
         return Scratch(
             self.zeros(self.n_cells),
             self.zeros(self.n_cells),

@@ -56,10 +56,10 @@ def _spans(rows: NDArray[Any]) -> NDArray[np.int64]:
 
 
 @entry_point
-def train(plan: Any, line: Any, learning: Any, rule: Any, raster: Any, batches: Any, outcome: Any) -> None:
-    """A delay line has one layer, so its rows begin at 0."""
-    (offsets, inputs, steps), (targets, importance, rates, size, _) = raster, batches
-    layer, scores, errors = plan.layers[0], outcome[0], learning.errors
+def train(plan: Any, line: Any, learning: Any, rule: Any, raster: Any, lessons: Any) -> None:
+    """A delay line has one layer and one share, so its rows begin at 0."""
+    (offsets, inputs, steps), (targets, importance, rates, size, _, scores, _) = raster, lessons
+    layer, errors = plan.layers[0], learning.errors[0]
     for batch in range(len(rates)):
         start, stop = batch * size, min((batch + 1) * size, len(targets))
         for trial in range(start, stop):
@@ -69,7 +69,7 @@ def train(plan: Any, line: Any, learning: Any, rule: Any, raster: Any, batches: 
                 scores[trial, output] = errors[output]
             if find_errors(scores[trial], targets[trial], importance[trial], rule.confident, errors):
                 _add_gradient(line, active, learning.gradient, layer, errors)
-        _step(line, layer, learning, rule, rates[batch], (stop - start) * line.decay)
+        _step(plan, line, learning, rule, rates[batch], (stop - start) * line.decay)
 
 
 @subroutine
@@ -116,12 +116,12 @@ def _add_gradient(line: Any, active: int, gradient: Any, layer: Any, errors: Any
 
 
 @subroutine
-def _step(line: Any, layer: Any, learning: Any, rule: Any, rate: float, decay: float) -> None:
-    weights, gradient, means, _, _, lowest, per_height = learning
+def _step(plan: Any, line: Any, learning: Any, rule: Any, rate: float, decay: float) -> None:
+    layer, (weights, means, _, gradient, _, _, lowest, per_height) = plan.layers[0], learning
     (n_inputs, delays), width, direction, alpha = line.mean.shape, layer.width, line.direction, rule.alpha
     size = rate * rule.scales[0]
     if alpha < 1:
-        measure_heights(layer, weights, lowest, per_height)
+        measure_heights(plan, learning, 0, 0, width)
     for j in range(0, width, LANES):
         in_bias, low, per = (
             load(BLOCK, gradient, layer.bias + j),

@@ -6,21 +6,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.compiled import inlined, subroutine
-from brian_caputron.fast.lanes import load, store, where_greater, zeros_for
+from brian_caputron.core.network_rule import PlasticNetwork
+from brian_caputron.fast.lanes import aligned_zeros, load, store, where_greater, zeros_for
 from brian_caputron.fast.layered.lane_math import power
-from brian_caputron.fast.layered.layout import BLOCK, LANES
+from brian_caputron.fast.layered.layout import BLOCK, LANES, Layout
 
 
 class Learning(NamedTuple):
-    """The first four are laid out alike. The rest hold one value for each channel of the layer in hand."""
+    """The first three are laid out alike, and so is each share's gradient."""
 
     weights: NDArray[Any]
-    gradient: NDArray[Any]
     means: NDArray[Any]
     squares: NDArray[Any]
+    # For each share of a batch
+    gradient: NDArray[Any]
+    touched: NDArray[np.bool_]  # whether the row that begins at this block may be other than 0
     errors: NDArray[Any]  # Ψ
+    # For each layer and channel
     lowest: NDArray[Any]
     per_height: NDArray[Any]  # 1 / the mean of w − c, or 0 if all weights are equal
+
+
+def learning_of(layout: Layout, plastic: PlasticNetwork, shares: int) -> Learning:
+    size, widths, precision = layout.n_parameters, layout.plan.layers["width"], layout.precision
+    return Learning(
+        layout.packed(plastic.parameters),
+        layout.packed(plastic.means),
+        layout.packed(plastic.squares),
+        aligned_zeros(shares, size, precision),
+        np.zeros((shares, size // LANES), bool),
+        aligned_zeros(shares, widths[-1], precision),
+        aligned_zeros(len(widths), widths.max(), precision),
+        aligned_zeros(len(widths), widths.max(), precision),
+    )
+
+
+class Lessons(NamedTuple):
+    """The numbers of some ``Batches``, the updates before them, and room for what each trial gives."""
+
+    targets: NDArray[np.int64]
+    importance: NDArray[np.float64]
+    rates: NDArray[np.float64]
+    size: int
+    updates: int
+    scores: NDArray[np.float64]
+    spike_counts: NDArray[np.int64]
 
 
 class Settings(NamedTuple):
@@ -49,17 +79,21 @@ def find_errors(scores: Any, target: int, importance: float, confident: float, e
 
 
 @subroutine
-def measure_heights(layer: Any, weights: Any, lowest: Any, per_height: Any) -> None:
-    first, stop, width = layer.weights, layer.bias, layer.width
-    for j in range(0, width, LANES):
+def measure_heights(plan: Any, learning: Any, position: int, start: int, stop: int) -> None:
+    """Fill in ``lowest`` and ``per_height`` for the channels from ``start`` to ``stop``."""
+    layer, weights = plan.layers[position], learning.weights
+    lowest, per_height = learning.lowest[position], learning.per_height[position]
+    first = layer.weights
+    for j in range(start, stop, LANES):
         store(lowest, j, load(BLOCK, weights, first + j))
         store(per_height, j, zeros_for(BLOCK, weights))
-    for row in range(first, stop, width):  # heights above the first row sum to exactly 0 if all are equal
-        for j in range(0, width, LANES):
+    # Heights above the first row sum to exactly 0 if all are equal.
+    for row in range(first, layer.bias, layer.width):
+        for j in range(start, stop, LANES):
             w, low = load(BLOCK, weights, row + j), load(BLOCK, lowest, j)
             store(lowest, j, where_greater(low, w, w, low))
             store(per_height, j, load(BLOCK, per_height, j) + (w - load(BLOCK, weights, first + j)))
-    for j in range(0, width, LANES):
+    for j in range(start, stop, LANES):
         of_first = load(BLOCK, weights, first + j) - load(BLOCK, lowest, j)
         height = load(BLOCK, per_height, j) / float(layer.rows) + of_first
         store(per_height, j, where_greater(height, 0.0, 1.0 / height, 0.0))
