@@ -164,6 +164,19 @@ def lane_sum(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def folded(_: Any, like: Any, lanes: Any) -> Any:
+    """``lanes``, with its halves added until it is as wide as ``like``."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        parts = [part for (part,) in _parts(builder, args[1])]
+        while (half := len(parts) // 2) >= like.parts:
+            parts = list(map(builder.fadd, parts[:half], parts[half:]))
+        return cgutils.pack_array(builder, parts)
+
+    return like(like, lanes), emit
+
+
+@intrinsic
 def any_at_least(_: Any, left: Any, right: Any) -> Any:
     """Whether ``left >= right`` in any lane."""
 

@@ -1,7 +1,8 @@
 """One trial's gradient, as in ``core.backpropagation``.
 
 A layer's potentials are overwritten as it goes: first by the loss's slope in each potential, and then by its
-slope in what arrived at each cell.
+slope in what arrived at each cell. ``last`` is the latest step at which a potential has a slope: the latest
+peak in the output layer, and a step earlier for each layer below.
 """
 
 from typing import Any
@@ -20,37 +21,40 @@ from brian_caputron.fast.lanes import (
     where_greater,
     zeros_for,
 )
-from brian_caputron.fast.layered.forward import clear, last_cells, links_of, spikes_into
+from brian_caputron.fast.layered.forward import clear, links_of, spikes_into
 from brian_caputron.fast.layered.lane_math import magnitude
 from brian_caputron.fast.layered.layout import BLOCK, LANES, unsigned
+from brian_caputron.fast.layered.rows import add_row, row_products
 
 
 @subroutine
 def add_gradient(
     plan: Any, weights: Any, scratch: Any, raster: Any, trial: int, errors: Any, gradient: Any, touched: Any
 ) -> None:
-    outputs = plan.layers[len(plan.layers) - 1]
+    outputs, last = plan.layers[len(plan.layers) - 1], 0
     clear(scratch.potentials, outputs.cells, outputs.cells + plan.steps * outputs.size)
     for output in range(outputs.channels):
         cell = outputs.cells + scratch.score_steps[output] * outputs.size + output
         scratch.potentials[cell] = errors[output]
+        last = max(last, scratch.score_steps[output])
     for position in range(len(plan.layers) - 1, -1, -1):
-        _back_through_kernel(plan, position, gradient, scratch)
+        _back_through_kernel(plan, position, last, gradient, scratch)
         neurons, steps = spikes_into(plan, scratch, raster, trial, position)
         touched[plan.layers[position].bias // LANES] = True
-        _credit_synapses(plan, position, gradient, touched, neurons, steps, scratch.potentials)
+        _credit_synapses(plan, position, last, gradient, touched, neurons, steps, scratch.potentials)
         if position > 0:
-            _pass_down(plan, position, weights, scratch)
+            _pass_down(plan, position, last, weights, scratch)
+        last -= 1
 
 
 @subroutine
-def _back_through_kernel(plan: Any, position: int, gradient: Any, scratch: Any) -> None:
+def _back_through_kernel(plan: Any, position: int, last: int, gradient: Any, scratch: Any) -> None:
     layer, slopes = plan.layers[position], scratch.potentials
     size, width, bias = layer.size, layer.width, layer.bias
     keep_slow, keep_fast, v0 = layer.keep_slow, layer.keep_fast, layer.v0
     for state in (scratch.slow, scratch.fast):
         clear(state, 0, size)
-    for step in range(plan.steps - 1, -1, -1):
+    for step in range(last, -1, -1):
         now, channel = layer.cells + step * size, 0
         for j in range(0, size, LANES):
             slope = load(BLOCK, slopes, now + j) + plan.tiny
@@ -64,11 +68,11 @@ def _back_through_kernel(plan: Any, position: int, gradient: Any, scratch: Any) 
 
 @subroutine
 def _credit_synapses(
-    plan: Any, position: int, gradient: Any, touched: Any, neurons: Any, steps: Any, slopes: Any
+    plan: Any, position: int, last: int, gradient: Any, touched: Any, neurons: Any, steps: Any, slopes: Any
 ) -> None:
     layer = plan.layers[position]
     cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
-    too_late = last_cells(plan, layer)
+    too_late = layer.cells + last * layer.size
     for spike in range(len(neurons)):
         now = cells + steps[spike] * size
         for link in links_of(plan, sources + neurons[spike]):
@@ -76,16 +80,15 @@ def _credit_synapses(
             if cell >= too_late:
                 break
             touched[unsigned(row) // unsigned(LANES)] = True
-            for j in range(0, width, LANES):
-                store(gradient, row + j, load(BLOCK, gradient, row + j) + load(BLOCK, slopes, cell + j))
+            add_row(gradient, row, slopes, cell, width)
 
 
 @subroutine
-def _pass_down(plan: Any, position: int, weights: Any, scratch: Any) -> None:
+def _pass_down(plan: Any, position: int, last: int, weights: Any, scratch: Any) -> None:
     """Only the potentials within reach of the threshold cost any work."""
     layer, below, slopes = plan.layers[position], plan.layers[position - 1], scratch.potentials
-    size, width, sources, too_late = below.size, layer.width, layer.sources, last_cells(plan, layer)
-    for step in range(plan.steps):
+    size, width, sources, too_late = below.size, layer.width, layer.sources, layer.cells + last * layer.size
+    for step in range(last):
         own, now = below.cells + step * size, layer.cells + step * layer.size
         scratch.marks[(size - 1) // 64] = 0
         for j in range(0, size, LANES):
@@ -102,6 +105,5 @@ def _pass_down(plan: Any, position: int, weights: Any, scratch: Any) -> None:
                     cell, row = now + plan.arrival[link], plan.row[link]
                     if cell >= too_late:
                         break
-                    for j in range(0, width, LANES):
-                        total = total + load(BLOCK, slopes, cell + j) * load(BLOCK, weights, row + j)
+                    total = row_products(total, slopes, cell, weights, row, width)
                 slopes[unsigned(own + neuron)] *= lane_sum(total)

@@ -8,6 +8,7 @@ from brian_caputron.core.compiled import entry_point, inlined, subroutine
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.fast.lanes import greater_bits, load, store, trailing_zeros, where_greater
 from brian_caputron.fast.layered.layout import BLOCK, LANES, ONCE, SUBTRACT, ZERO, unsigned
+from brian_caputron.fast.layered.rows import add_row
 
 
 @entry_point
@@ -54,12 +55,6 @@ def links_of(plan: Any, source: int) -> Any:
 
 
 @inlined
-def last_cells(plan: Any, layer: Any) -> int:
-    """Where the cells of the last step begin. What arrives there, or later, moves no potential."""
-    return layer.cells + (plan.steps - 1) * layer.size
-
-
-@inlined
 def clear(array: Any, start: int, stop: int) -> None:
     for cell in range(start, stop):
         array[unsigned(cell)] = 0
@@ -69,7 +64,7 @@ def clear(array: Any, start: int, stop: int) -> None:
 def _transmit(plan: Any, position: int, weights: Any, neurons: Any, steps: Any, arriving: Any) -> None:
     layer = plan.layers[position]
     cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
-    too_late = last_cells(plan, layer)
+    too_late = cells + (plan.steps - 1) * size  # what arrives in the last step moves no potential
     clear(arriving, cells, too_late)
     for spike in range(len(neurons)):
         now = cells + steps[spike] * size
@@ -77,8 +72,7 @@ def _transmit(plan: Any, position: int, weights: Any, neurons: Any, steps: Any, 
             cell, row = now + plan.arrival[link], plan.row[link]
             if cell >= too_late:
                 break
-            for j in range(0, width, LANES):
-                store(arriving, cell + j, load(BLOCK, arriving, cell + j) + load(BLOCK, weights, row + j))
+            add_row(arriving, cell, weights, row, width)
 
 
 @subroutine
