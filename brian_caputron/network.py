@@ -62,7 +62,8 @@ class CaputronNetwork(SpikingClassifier):
     backend
         ``"fast"`` or ``"brian2"``. What is left at None is chosen on the fast path in either case.
     n_jobs
-        Threads for encoding, choosing and prediction. Results do not depend on it.
+        Threads for encoding, choosing, prediction and the training of hidden layers. Results do not depend
+        on it.
     random_state
         The seed of the choice, the start and the order of the samples.
 

@@ -10,7 +10,7 @@ from brian_caputron.core.network import Layer, Network
 from brian_caputron.core.network_backend import Batches
 from brian_caputron.core.network_rule import Metric, NetworkRule, PlasticNetwork, learn
 from brian_caputron.core.patterns import rasterize
-from brian_caputron.fast.layered import LayeredBackend
+from brian_caputron.fast.layered import LayeredBackend, hidden_rule
 from tests.layered import drawn
 
 
@@ -85,3 +85,29 @@ def test_the_compiled_rule_is_numpys(kind, alpha):
 def test_float32_follows_to_three_digits_and_another_alpha_does_not(kind):
     np.testing.assert_allclose(*trained_both_ways(kind, 0.6, np.float32), atol=2e-3)
     assert not np.allclose(*trained_both_ways(kind, 0.6, np.float32, numpy_alpha=0.8), atol=2e-3)
+
+
+def trained_in_shares(kind, shares, threads, monkeypatch):
+    monkeypatch.setattr(hidden_rule, "count_shares", lambda *_: shares)
+    network, rng = drawn.network(kind), np.random.default_rng(1)
+    rule = NetworkRule(0.8, (0.3, 0.2, 0.1)[: len(network.layers)], confident=0.9)
+    inputs, targets = drawn.raster(network.n_inputs, 203), rng.integers(3, size=203)
+    batches = Batches(inputs, np.arange(203), targets, np.ones(203), np.full(21, 0.1), 10)
+    plastic, heard = PlasticNetwork.at_rest(network).copy(), []
+    LayeredBackend(threads).train(plastic, rule, [batches], lambda _, *results: heard.extend(results))
+    return np.concatenate([values.ravel() for values in (*plastic.parameters, *plastic.squares, *heard)])
+
+
+@pytest.mark.parametrize("shares", [2, 8])
+@pytest.mark.parametrize("kind", [kind for kind in drawn.KINDS if kind != "delay line"])
+def test_threads_change_no_bit_of_training_and_another_order_of_sums_does(kind, shares, monkeypatch):
+    alone = trained_in_shares(kind, shares, 1, monkeypatch)
+    for threads in (2, 3, 9):
+        np.testing.assert_array_equal(trained_in_shares(kind, shares, threads, monkeypatch), alone)
+    assert (trained_in_shares(kind, 4, 1, monkeypatch) != alone).any()
+
+
+def test_a_thread_whose_partner_comes_late_does_all_the_work(monkeypatch):
+    together = trained_in_shares("dense", 4, 2, monkeypatch)
+    monkeypatch.setattr(hidden_rule, "in_threads", lambda work, threads, _: map(work, reversed(threads)))
+    np.testing.assert_array_equal(trained_in_shares("dense", 4, 2, monkeypatch), together)
