@@ -3,7 +3,7 @@
     pip install ".[peers]"
     python experiments/peers.py
 
-Writes results/peers.md and results/peers.png in about 80 minutes on one core. spike_sets.py says where its
+Writes results/peers.md and results/peers.png in about 100 minutes on one core. spike_sets.py says where its
 files must be. A curve is an array of (seeds, points, 2): the processor's seconds, and the accuracy in %.
 """
 
@@ -13,6 +13,7 @@ import os
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
@@ -20,7 +21,6 @@ from pathlib import Path
 import networks
 import numpy as np
 import peer_recipes as recipes
-import spike_sets
 import torch
 from common import MACHINE, parse_arguments, table, write_report
 from joblib import Memory
@@ -51,8 +51,20 @@ PASSES = {
     "mnist_conv": (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 3),
     "spoken_digits": (1, 2, 3, 4, 6, 8, 12, 16),
 }
-CHECKS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # shares of a peer's time, after which it is scored
-TRIAL_SHARE, RATE_STEP = 1 / 10, 3  # in tuning
+SHARES = (1 / 27, 1 / 9, 1 / 3, 1)  # of a peer's time, for its fits
+RATE_STEP = 3
+METHOD = """\
+- Each point is a whole fit, on one thread, timed by the processor. Lines and the table give the mean of
+  three seeds, and bands their range. The table takes the first point that reaches each accuracy. A peer's
+  points are three times apart, so its time, and the ratio, can be up to three times too high.
+- The shapes are `Dense(256)`; `Conv(32, 5, stride=2), Conv(64, 4, stride=2)`; and `Dense(128, delays=4)`.
+  `MLPClassifier` has one hidden layer of the same size, and no spikes.
+- Each peer has the neuron, loss, steps and batch size of one of its own examples, which
+  [peer_recipes.py](../peer_recipes.py) names. It trains with Adam at a rate that falls along a cosine. The
+  rate was tuned on held-out training samples, and that time is not counted. Nor is the binning of the spoken
+  digits into 50 frames. The longest fit is a budget that we set; a peer may gain from more, or from a GPU.
+- Our last point is the default fit, with encoding and the choice of a time scale. The shorter ones include
+  encoding, and are given that time scale, as the peers are given their rate."""
 
 
 def split(task, arguments):
@@ -101,45 +113,46 @@ def batches(samples, size, seed):
         yield from np.array_split(rng.permutation(samples), -(-samples // size))
 
 
-def train_peer(task, recipe, data, seed, rate, seconds, checks):
-    """Adam's rate falls along a cosine, to 0 when the time is up. Scoring is not timed."""
+def train_peer(task, recipe, data, seed, rate, seconds):
+    """A whole fit: Adam's rate falls along a cosine, to 0 when the time is up. Scoring is not timed."""
     X, y, X_test, y_test = data
     size, learn, predict = (
         torch_learner(recipe, SHAPES[task], seed) if recipe else mlp_learner(task, seed, rate)
     )
-    points, spent, order = [], 0.0, batches(len(y), size, seed)
-    for share in checks:
-        while spent < share * seconds:
-            started, chosen = time.process_time(), next(order)
-            learn(X[chosen], y[chosen], rate * (1 + math.cos(math.pi * spent / seconds)) / 2)
-            spent += time.process_time() - started
-        points.append((spent, 100 * np.mean(predict(X_test) == y_test)))
-    return points
+    spent, order = 0.0, batches(len(y), size, seed)
+    while spent < seconds:
+        started, chosen = time.process_time(), next(order)
+        learn(X[chosen], y[chosen], rate * (1 + math.cos(math.pi * spent / seconds)) / 2)
+        spent += time.process_time() - started
+    return spent, 100 * np.mean(predict(X_test) == y_test)
 
 
-def tuned_rate(task, recipe, X, y, seconds):
-    """From the documented rate, climb by factors of 3 for as long as held-out training samples gain."""
-    held, kept = np.split(np.random.default_rng(0).permutation(len(y)), [min(len(y) // 5, 2000)])
-    data, usual, scores = (X[kept], y[kept], X[held], y[held]), recipe.rate if recipe else 1e-3, {}
+def tuned_rate(task, recipe, X, y, seconds, start, directions):
+    """Climb from ``start`` by factors of 3, for as long as held-out training samples gain."""
+    held, kept = np.split(np.random.default_rng(0).permutation(len(y)), [min(len(y) // 5, 5000)])
 
+    @cache
     def score(power):
-        if power not in scores:
-            scores[power] = train_peer(task, recipe, data, 0, usual * RATE_STEP**power, seconds, [1])[0][1]
-        return scores[power]
+        rate = start * RATE_STEP**power
+        return train_peer(task, recipe, (X[kept], y[kept], X[held], y[held]), 0, rate, seconds)[1]
 
-    best, direction = 0, 1 if score(1) > score(0) else -1
-    while score(best + direction) > score(best):
-        best += direction
-    print(task, recipe, scores, flush=True)
-    return usual * RATE_STEP**best
+    best = 0
+    for direction in directions:
+        while score(best + direction) > score(best):
+            best += direction
+    return start * RATE_STEP**best
 
 
 def peer_curve(task, name, data, seeds, quick):
     (recipe, seconds), (X, y, X_test, y_test) = PEERS[task, name], data
     data, seconds = (as_arrays(X), y.astype(np.int64), as_arrays(X_test), y_test), 1 if quick else seconds
-    rate = tuned_rate(task, recipe, *data[:2], TRIAL_SHARE * seconds)  # which also warms it up
-    checks = CHECKS[1::2] if (task, name) == ("mnist_conv", "snnTorch") else CHECKS  # each takes it a minute
-    return np.array([train_peer(task, recipe, data, seed, rate, seconds, checks) for seed in seeds]), rate
+    tune = partial(tuned_rate, task, recipe, *data[:2])
+    for_short = tune(seconds / 9, recipe.rate if recipe else 1e-3, (1, -1))  # which also warms it up
+    for_long = tune(seconds / 3, for_short, (-1,))  # short trials favour high rates
+    fits = [(for_short if share < 1 / 3 else for_long, share * seconds) for share in SHARES]
+    return np.array(
+        [[train_peer(task, recipe, data, seed, *fit) for fit in fits] for seed in seeds]
+    ), for_long
 
 
 def our_curve(task, data, seeds):
@@ -191,8 +204,8 @@ def comparison(results):
         best, cells = theirs.mean(axis=0)[:, 1].max(), []
         for level in (best, best - 0.5):
             slow, quick = first_at(theirs, level), first_at(ours, level)
-            ratio = "we do not reach it" if math.isnan(quick) else f"{quick:.2g} s, **{slow / quick:.1f}×**"
-            cells.append(f"{slow:.0f} s; {ratio}")
+            ratio = "we do not reach it" if math.isnan(quick) else f"{quick:.3g} s, **{slow / quick:.1f}×**"
+            cells.append(f"{slow:.3g} s; {ratio}")
         rows.append([TITLES[task], name, f"{rate:.2g}", f"{best:.2f}", *cells])
     header = ["Task", "Peer", "Its rate", "Its best (%)", "Its time; ours", "To half a point less"]
     return table(header, rows)
@@ -233,7 +246,17 @@ def main():
         run = Memory(arguments.keep, verbose=0).cache(in_own_process, ignore=["arguments"])
         results = {own: run(*own, arguments) for own in [*PEERS, *itertools.product(TITLES, [OURS])]}
     draw(results, arguments.out / "peers.png")
-    write_report(arguments.out / "peers.md", comparison(results))
+    tools = ", ".join(
+        f"{own} {version(own)}" for own in ("snntorch", "spikingjelly", "torch", "scikit-learn")
+    )
+    write_report(
+        arguments.out / "peers.md",
+        "# Beside snnTorch and SpikingJelly",
+        f"Written by `python experiments/peers.py`, with {tools} and {MACHINE}.",
+        "![Accuracy against training time](peers.png)",
+        comparison(results),
+        METHOD,
+    )
 
 
 if __name__ == "__main__":

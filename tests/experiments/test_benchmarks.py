@@ -55,6 +55,7 @@ def test_counting(published_data, tmp_path):
     [
         ("recordings", "| `auditory_cortex` | **"),
         ("networks", "| MNIST | `Dense(256)` | **"),
+        ("network_speed", "| MNIST | `Dense(256)` |"),
         ("fair_test_depth", "| MNIST | 0.8 |"),
         ("mnist_recipe", "The pair gets **"),
     ],
