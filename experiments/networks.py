@@ -58,7 +58,7 @@ def ours(hidden, data, seed):
     return result
 
 
-def theirs(prototype, task):
+def theirs(prototype, task, our_time):
     if task not in prototype.get("TASKS", ()):
         return ""
     (X, y, train, test), layers, settings = prototype["TASKS"][task]()
@@ -66,7 +66,8 @@ def theirs(prototype, task):
     started = time.process_time()
     predict = prototype["fit"](layers, [X[n] for n in train], y[train], **settings)
     took = time.process_time() - started
-    return f"{100 * np.mean(predict([X[n] for n in test]) == y[test]):.2f} in {took:.0f} s"
+    accuracy = 100 * np.mean(predict([X[n] for n in test]) == y[test])
+    return f"{accuracy:.2f} in {took:.0f} s, {took / our_time:.1f}× ours"
 
 
 def megabytes_on_mnist():
@@ -96,7 +97,7 @@ def main():
                 f"`{shape}`",
                 accuracy,
                 f"{times.mean():.0f} s",
-                theirs(prototype, task),
+                theirs(prototype, task, times.mean()),
             ]
         )
         print(rows[-1], flush=True)

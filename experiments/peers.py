@@ -3,7 +3,7 @@
     pip install ".[peers]"
     python experiments/peers.py
 
-Writes results/peers.md and results/peers.png in about 100 minutes on one core. spike_sets.py says where its
+Writes results/peers.md and results/peers.png in about 90 minutes on one core. spike_sets.py says where its
 files must be. A curve is an array of (seeds, points, 2): the processor's seconds, and the accuracy in %.
 """
 
@@ -35,14 +35,14 @@ OURS, MLP = "CaputronNetwork", "MLPClassifier"
 TITLES = {"mnist": "MNIST, dense", "mnist_conv": "MNIST, convolutions", "spoken_digits": "Spoken digits"}
 SHAPES = {"mnist": recipes.dense, "mnist_conv": recipes.convolutions, "spoken_digits": recipes.delayed}
 PEERS = {  # each one's recipe, and its seconds of training
-    ("mnist", "snnTorch"): (recipes.SnnTorchTutorial, 150),
-    ("mnist", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 180),
+    ("mnist", "snnTorch"): (recipes.SnnTorchTutorial, 120),
+    ("mnist", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 135),
     ("mnist", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 60),
-    ("mnist", MLP): (None, 40),
-    ("mnist_conv", "snnTorch"): (recipes.SnnTorchQuickstart, 240),
+    ("mnist", MLP): (None, 30),
+    ("mnist_conv", "snnTorch"): (recipes.SnnTorchQuickstart, 180),
     ("mnist_conv", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 150),
-    ("spoken_digits", "snnTorch"): (recipes.SnnTorchQuickstart, 75),
-    ("spoken_digits", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 75),
+    ("spoken_digits", "snnTorch"): (recipes.SnnTorchQuickstart, 60),
+    ("spoken_digits", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 60),
     ("spoken_digits", MLP): (None, 8),
 }
 # Our shorter fits, in passes over the samples. Less than one pass is one over that share of them.
