@@ -83,7 +83,7 @@ def main():
     )
     prototype = runpy.run_path(str(arguments.prototype)) if arguments.prototype.is_file() else {}
     seeds, rows = range(1 if arguments.quick else 3), []
-    CaputronNetwork([Dense(4)], epochs=1).fit(np.eye(4, dtype=np.uint8)[:, None], [0, 1, 0, 1])  # compiles
+    CaputronNetwork([Dense(4)], epochs=1).fit(np.uint8([255 * np.eye(9)] * 2), [0, 1])  # compiles
     memory = "" if arguments.quick else f"{megabytes_on_mnist():.0f} MB"  # before this process has grown
     for task in ["mnist", "yin_yang"] if arguments.quick else TASKS:
         name, hidden = TASKS[task]
