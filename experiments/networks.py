@@ -2,7 +2,7 @@
 
     python experiments/networks.py [--prototype FILE]
 
-Writes results/networks.md in about 20 minutes on one core. spike_sets.py says where its files must be.
+Writes results/networks.md in about 25 minutes on one core. spike_sets.py says where its files must be.
 FILE is a plain numba program of the same recipes, to time beside ours. It defines ``fit`` and ``TASKS``.
 """
 
