@@ -1,5 +1,4 @@
 import enum
-import signal
 import subprocess
 import sys
 import warnings
@@ -130,7 +129,7 @@ def test_ctrl_c_ends_a_fit_between_batches_and_leaves_the_old_model(iris, monkey
 
     def interrupt(done, total):
         seen.append(done)
-        signal.raise_signal(signal.SIGINT)
+        raise KeyboardInterrupt  # not the signal, which a shell's background jobs ignore
 
     with pytest.raises(KeyboardInterrupt):
         model.set_params(epochs=10**9).fit(iris[0][:, :2], iris[1], progress=interrupt)
