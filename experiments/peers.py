@@ -3,7 +3,7 @@
     pip install ".[peers]"
     python experiments/peers.py
 
-Writes results/peers.md and results/peers.png in about 90 minutes on one core. spike_sets.py says where its
+Writes results/peers.md and results/peers.png in about 45 minutes on two cores. spike_sets.py says where its
 files must be. A curve is an array of (seeds, points, 2): the processor's seconds, and the accuracy in %.
 """
 
@@ -12,7 +12,7 @@ import math
 import os
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache, partial
 from importlib.metadata import version
 from multiprocessing import get_context
@@ -54,9 +54,10 @@ PASSES = {
 SHARES = (1 / 27, 1 / 9, 1 / 3, 1)  # of a peer's time, for its fits
 RATE_STEP = 3
 METHOD = """\
-- Each point is a whole fit, on one thread, timed by the processor. Lines and the table give the mean of
-  three seeds, and bands their range. The table takes the first point that reaches each accuracy. A peer's
-  points are three times apart, so its time, and the ratio, can be up to three times too high.
+- Each point is a whole fit, on one thread, timed by the processor. Two fits run at a time. Lines and the
+  table give the mean of three seeds, and bands their range. The table takes the first point that reaches
+  each accuracy. A peer's points are three times apart, so its time, and the ratio, can be up to three times
+  too high.
 - The shapes are `Dense(256)`; `Conv(32, 5, stride=2), Conv(64, 4, stride=2)`; and `Dense(128, delays=4)`.
   `MLPClassifier` has one hidden layer of the same size, and no spikes.
 - Each peer has the neuron, loss, steps and batch size of one of its own examples, which
@@ -244,7 +245,10 @@ def main():
             __doc__, keep=(Path(folder), "where a run that was cut short goes on from")
         )
         run = Memory(arguments.keep, verbose=0).cache(in_own_process, ignore=["arguments"])
-        results = {own: run(*own, arguments) for own in [*PEERS, *itertools.product(TITLES, [OURS])]}
+        # Ours go first, so that it is never we who have the machine to ourselves.
+        entries = [*itertools.product(TITLES, [OURS]), *PEERS]
+        with ThreadPoolExecutor(2) as lanes:
+            results = dict(zip(entries, lanes.map(lambda own: run(*own, arguments), entries), strict=True))
     draw(results, arguments.out / "peers.png")
     tools = ", ".join(
         f"{own} {version(own)}" for own in ("snntorch", "spikingjelly", "torch", "scikit-learn")
