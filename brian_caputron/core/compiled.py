@@ -11,6 +11,7 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _njit: Any = numba.njit
+_NEVER_COMPILED = {"sources", "patterns.py", "units.py", "labels.py", "checks.py", "encoders.py"}
 
 inlined = _njit(inline="always", error_model="numpy")
 """A step of a hot loop, which becomes part of its caller."""
@@ -67,4 +68,5 @@ class _Cache(FunctionCache):
 
 @cache
 def _digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()
+    paths = (path for path in sorted(folder.rglob("*.py")) if _NEVER_COMPILED.isdisjoint(path.parts[-2:]))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
