@@ -58,6 +58,7 @@ _COLUMN_FLAGS = {
     "use": _flag(list[str], "COLUMN", "Use this column, though it looks like an identifier."),
     "categorical": _flag(list[str], "COLUMN", "Read this column as categories, though it holds numbers."),
     "kind": _flag(str, "table|events|series", "What the file holds."),
+    "units_where": _flag(list[str], "CONDITION", "Only these units, such as quality=good. May be repeated."),
 }
 _FORMAT_FLAGS = {
     "header": _flag(bool, None, "Whether the first row holds names.", "--header/--no-header"),
@@ -73,6 +74,9 @@ _FORMAT_FLAGS = {
     "window": _flag(
         tuple[float, float], "START STOP", "A trial's extent from its event, in the file's unit (NWB: s)."
     ),
+    "trials": _flag(str, "FILE", "A table of trials, for a Kilosort or Phy folder or an NWB file."),
+    "trials_where": _flag(list[str], "CONDITION", "Only these trials, such as correct=1. May be repeated."),
+    "units": _flag(str, "NAME", "The table of units, in an NWB file that has several."),
 }
 FARTHEST_EDGE = 1e15  # of --window
 _SPELLINGS = {
@@ -101,7 +105,9 @@ def with_grouped_data(command: Callable[..., None]) -> Callable[..., None]:
 def with_new_data(command: Callable[..., None]) -> Callable[..., None]:
     """As ``with_data``, for a command whose model has settled the columns."""
     label = _flag(str, "NAME", "The heading of the labels that are printed. Unless given, that of training.")
-    return _with_flags(command, {"label": label} | _FORMAT_FLAGS)
+    same = _flag(bool, None, "Units are the cells that had their names in training.", "--same-units")
+    flags = {"label": label, "ignore": _COLUMN_FLAGS["ignore"], "same_units": same}
+    return _with_flags(command, flags | _FORMAT_FLAGS)
 
 
 def _with_flags(command: Callable[..., None], flags: dict[str, Any]) -> Callable[..., None]:

@@ -27,6 +27,11 @@ class Hints:
     align: str | None = None
     window: Window | None = None
     groups: str | None = None
+    trials: str | None = None
+    units: str | None = None
+    units_where: tuple[str, ...] = ()
+    trials_where: tuple[str, ...] = ()
+    same_units: bool = False
 
     def given_besides(self, names: Container[str]) -> str | None:
         """The first flag that was given, but is none of these fields."""
