@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from brian_caputron.archive.npz import read_arrays
 from brian_caputron.core.labels import as_labels
 from brian_caputron.errors import InputError
+from brian_caputron.fitting.notation import some
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_shape
-from brian_caputron.io.notation import some
 
 Samples = tuple[NDArray[Any], NDArray[Any] | None]
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError
+from brian_caputron.fitting.notation import fold, kinds_among, parse_number, tidy
 from brian_caputron.io import event_columns, events
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import FRACTION, Field, Layout
 from brian_caputron.io.matching import find_fields
-from brian_caputron.io.notation import fold, kinds_among, parse_number, tidy
 from brian_caputron.io.table import Table
 from brian_caputron.io.values import Column, ValueReader, spread
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import kind_of, some
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.notation import kind_of, some
 from brian_caputron.io.table import Table
 from brian_caputron.io.values import Column, spread
 

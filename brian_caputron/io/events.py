@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import shorten, some, some_lines
 from brian_caputron.io.hints import Window
 from brian_caputron.io.layout import Layout
-from brian_caputron.io.notation import shorten, some, some_lines
 from brian_caputron.io.values import Column, ValueReader
 
 

@@ -9,7 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import warn
-from brian_caputron.io.notation import REMARK_NAME, fold, kind_of, kinds_among, parse_number, shorten, some
+from brian_caputron.fitting.notation import (
+    REMARK_NAME,
+    fold,
+    kind_of,
+    kinds_among,
+    parse_number,
+    shorten,
+    some,
+)
 from brian_caputron.io.values import Column, ValueReader, odd_cell, spread
 
 FEW_VALUES = 12

@@ -5,12 +5,12 @@ from typing import Any
 
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
+from brian_caputron.fitting.notation import fold, some
 from brian_caputron.io.arrays import read_npz
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import LabelledTable
 from brian_caputron.io.limits import reading
-from brian_caputron.io.notation import fold, some
 from brian_caputron.io.nwb import is_nwb, read_recording
 from brian_caputron.io.opening import open_table
 from brian_caputron.io.series import read_series

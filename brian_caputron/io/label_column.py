@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.labels import MAX_CLASSES
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import MISSING_TEXT, fold, parse_number, shorten, some, some_lines, tidy
 from brian_caputron.io.event_columns import named_roles
 from brian_caputron.io.features import FEW_VALUES, warn_of_lookalikes
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LABEL_CHARACTERS
-from brian_caputron.io.notation import MISSING_TEXT, fold, parse_number, shorten, some, some_lines, tidy
 from brian_caputron.io.table import Table
 from brian_caputron.io.values import Column
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.frames import FROM_FILE
+from brian_caputron.fitting.notation import some
 from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
 from brian_caputron.io.features import (
@@ -23,7 +24,6 @@ from brian_caputron.io.hints import Hints
 from brian_caputron.io.label_column import LabelColumn
 from brian_caputron.io.layout import FRACTION, ROLES, Field, Layout
 from brian_caputron.io.limits import check_shape
-from brian_caputron.io.notation import some
 from brian_caputron.io.table import Block, Table
 from brian_caputron.io.values import Column, ValueReader
 

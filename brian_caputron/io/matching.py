@@ -3,8 +3,8 @@
 from typing import Any
 
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some, tidy
 from brian_caputron.io.layout import Layout
-from brian_caputron.io.notation import MISSING_TEXT, parse_number, shorten, some, tidy
 from brian_caputron.io.table import Table
 
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from brian_caputron.fitting.notation import fold, kind_of
 from brian_caputron.io.layout import Field
-from brian_caputron.io.notation import fold, kind_of
 
 
 class OnlyColumn(NamedTuple):

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
+from brian_caputron.fitting.notation import REMARK_NAME, kind_of
 from brian_caputron.io.header import ROWS_ABOVE_DATA, filled
-from brian_caputron.io.notation import REMARK_NAME, kind_of
 from brian_caputron.io.rows import Row
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import kind_of, some
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_limit
-from brian_caputron.io.notation import kind_of, some
 from brian_caputron.io.rows import Row, Rows
 
 SHEET_SAMPLE = 200

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import fold, kind_of, shorten, some, tidy
 from brian_caputron.io.header import Expected, Head, filled, trimmed
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape
-from brian_caputron.io.notation import fold, kind_of, shorten, some, tidy
 from brian_caputron.io.ragged import mender, unmerged
 from brian_caputron.io.rows import Row, Rows
 

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import fold, shorten, some, some_lines
 from brian_caputron.io import as_trained, events
 from brian_caputron.io.files import ARRAY_FORMATS, as_rows, read_samples
 from brian_caputron.io.hints import Hints
@@ -17,7 +18,6 @@ from brian_caputron.io.labelled import as_frame, as_series, read_blocks
 from brian_caputron.io.layout import Layout, categories_of, classes_of, kind_of_model, layout_of
 from brian_caputron.io.limits import reading
 from brian_caputron.io.matching import find_fields
-from brian_caputron.io.notation import fold, shorten, some, some_lines
 from brian_caputron.io.nwb import is_nwb, read_new_recording
 from brian_caputron.io.only_column import OnlyColumn
 from brian_caputron.io.opening import open_table

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.io import notation
+from brian_caputron.fitting import notation
+from brian_caputron.fitting.notation import marks_shown, parse_number, shorten, tidy
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.notation import marks_shown, parse_number, shorten, tidy
 from brian_caputron.io.table import Block, Table
 
 CELLS_JUDGED = 200

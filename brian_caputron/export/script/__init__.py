@@ -17,9 +17,9 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError
 from brian_caputron.export.script.encoders import encoder_code
+from brian_caputron.fitting.notation import MISSING_NUMBER, MISSING_TEXT
 from brian_caputron.io.cells import as_cell
 from brian_caputron.io.layout import layout_of
-from brian_caputron.io.notation import MISSING_NUMBER, MISSING_TEXT
 
 MAX_WEIGHTS = 5_000_000
 WIDTH = 110

@@ -11,12 +11,12 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some
 from brian_caputron.io import events
 from brian_caputron.io.as_trained import with_window
 from brian_caputron.io.features import warn_of_lookalikes
 from brian_caputron.io.hints import Hints, Window
 from brian_caputron.io.layout import Layout, event_layout
-from brian_caputron.io.notation import MISSING_TEXT, parse_number, shorten, some
 from brian_caputron.io.nwb.observation import fullest_part
 from brian_caputron.io.nwb.session import Session, open_session
 from brian_caputron.io.nwb.trials import START, Trials

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, file_errors
+from brian_caputron.fitting.notation import shorten, some
 from brian_caputron.io.limits import MAX_ROWS, MAX_SPIKE_TIMES, check_limit, reading
-from brian_caputron.io.notation import shorten, some
 
 Intervals = NDArray[np.float64]
 """Of shape (intervals, 2): start and stop."""

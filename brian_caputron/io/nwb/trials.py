@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.notation import some
 from brian_caputron.io.hints import Window
-from brian_caputron.io.notation import some
 from brian_caputron.io.nwb.observation import lie_within, overlap
 from brian_caputron.io.nwb.session import Session
 
