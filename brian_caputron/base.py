@@ -13,6 +13,7 @@ from brian_caputron.fast.encode import as_patterns
 from brian_caputron.fitting.backends import count_threads
 from brian_caputron.fitting.columns import Categories, Kinds
 from brian_caputron.fitting.samples import inputs_of
+from brian_caputron.writing import AnyPath
 
 
 class SpikingEstimator(BaseEstimator):
@@ -32,11 +33,14 @@ class SpikingEstimator(BaseEstimator):
             spikes.names, spikes.start = fitted_names or X.names, X.start
         return spikes
 
-    def save(self, path: Any) -> None:
-        """Write the fitted model to an ``.npz`` file, which ``brian_caputron.load`` reads."""
+    def save(self, path: AnyPath, *, force: bool = False) -> None:
+        """Write the fitted model to an ``.npz`` file, which ``brian_caputron.load`` reads.
+
+        An earlier model there is replaced, and any other file only with ``force``.
+        """
         from brian_caputron.archive import save_model
 
-        save_model(self, path)
+        save_model(self, path, force)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "learner_" in vars(self)

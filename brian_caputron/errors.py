@@ -44,19 +44,6 @@ class FileError(CaputronError, OSError):
         return f"{self.filename}: {self.strerror}." if self.filename else super().__str__()
 
 
-# Programs catch the built-in kinds of OSError, so those that a user can cause have a FileError each.
-class _MissingError(FileError, FileNotFoundError): ...
-
-
-class _ForbiddenError(FileError, PermissionError): ...
-
-
-class _FolderError(FileError, IsADirectoryError): ...
-
-
-class _NoFolderError(FileError, NotADirectoryError): ...
-
-
 class UnreachableError(FileError, ConnectionError):
     """A cluster does not answer."""
 
@@ -100,8 +87,7 @@ def file_errors() -> Iterator[None]:
     except OSError as error:
         if isinstance(error, CaputronError | BrokenPipeError) or error.errno is None:
             raise
-        kinds = (own for own in FileError.__subclasses__() if type(error) in own.__bases__[1:])
-        raise next(kinds, FileError)(error.errno, error.strerror, error.filename) from None
+        raise FileError(error.errno, error.strerror, error.filename) from None
 
 
 def warn(message: str, category: type[Warning] = DataWarning) -> None:

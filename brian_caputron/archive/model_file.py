@@ -1,16 +1,19 @@
 """The model file and its versions. ``load``, which knows the estimators, is in ``loading``."""
 
 import json
+import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from brian_caputron import writing
 from brian_caputron.archive import schema, version_1
-from brian_caputron.archive.npz import read_arrays, replacing
+from brian_caputron.archive.npz import read_arrays
 from brian_caputron.archive.values import own_class, pack, unpack
 from brian_caputron.errors import InputError
 
@@ -22,7 +25,7 @@ MAX_JSON_BYTES = 2**26
 _DAMAGE = (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, ValueError)
 
 
-def save_model(model: Any, path: str | Path) -> None:
+def save_model(model: Any, path: writing.AnyPath, force: bool = False) -> None:
     """Write the model's settings and all it has learned. If that fails, an older file stays as it was."""
     check_is_fitted(model)
     arrays: dict[str, Any] = {}
@@ -34,8 +37,17 @@ def save_model(model: Any, path: str | Path) -> None:
     size = sum(array.nbytes + 1024 for array in arrays.values())  # each has a short header
     if size > MAX_UNPACKED_BYTES or len(text) > MAX_JSON_BYTES:
         raise InputError(f"This model, of {size:,} bytes, is past the limit of what load reads.")
-    with replacing(Path(path).expanduser()) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+    np.savez_compressed(file := BytesIO(), **arrays)
+    writing.write(path, file.getvalue(), is_model, force)
+
+
+def is_model(path: Path) -> bool:
+    """Whether the file says that it is a model, of any version."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("json.npy") as text:
+            return json.dumps({"format": FORMAT})[1:-1].encode() in text.read(4096)
+    except Exception:  # as in read_arrays
+        return False
 
 
 def read_model(path: Path, estimators: dict[str, type], is_whole: Callable[[Any], bool]) -> Any:

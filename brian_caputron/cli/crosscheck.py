@@ -7,12 +7,12 @@ from typer import Argument, Exit, Option
 
 from brian_caputron.cli import options, records
 from brian_caputron.cli.console import progress_bar
+from brian_caputron.cli.outputs import Draw, Outputs
 from brian_caputron.cli.report import (
     data_facts,
     describe_caputron,
     describe_data,
     describe_perceptron,
-    print_report,
 )
 from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
@@ -39,6 +39,7 @@ def crosscheck(
     cases: records.Cases = None,
     figure: options.FigurePath = None,
     no_figure: options.NoFigure = False,
+    force: options.Force = False,
     json: options.Json = False,
 ) -> None:
     """Compare Brian2, or your own simulator, with the fast one. Exits with 1 if they disagree."""
@@ -67,26 +68,27 @@ def crosscheck(
     from brian_caputron.cli import setup
 
     name = "cases" if data.name is None else Path(data.name).name
-    figure = setup.figure_path(figure, no_figure or export is not None, f"{name}-crosscheck.png")
+    outputs, draw = Outputs(force, data, cases), None
+    figure = outputs.claim_figure(figure, no_figure or export is not None, f"{name}-crosscheck.png")
     if export is not None:
-        records.check_export(export)
+        records.claim_export(export, outputs)
         own: tuple[Any, ...] = ()
         if data.name is not None:
             dataset = setup.read_data(data, flatten=hidden is not None)
             own = setup.caputron_for(dataset, paper, seed, **flags), *_some_rows(dataset, rows, seed)
-        lines, facts = records.export(export, features, *own)
+        lines, facts = records.export(export, features, force, *own)
     elif is_record:
-        lines, facts = records.judge(Path(data.name).expanduser(), cases, figure)
+        lines, facts, draw = records.judge(Path(data.name).expanduser(), cases, figure)
     else:
         dataset = setup.read_data(data, flatten=hidden is not None)
         compare = _compare_series if dataset.holds_series else _compare_in_lockstep
         X, y = _some_rows(dataset, rows, seed)
-        model, lines, facts = compare(dataset, X, y, figure, paper, seed, **flags)
+        model, lines, facts, draw = compare(dataset, X, y, paper, seed, **flags)
         classes = model.classes_.tolist()
         used = f"\n{len(y):,} rows are used." if len(y) < dataset.rows else ""
         lines = {"Data": describe_data(dataset, classes) + used, **lines, "Figure": figure}
         facts = {**facts, **data_facts(dataset, classes), "figure": figure}
-    print_report(lines, facts, json)
+    outputs.finish(lines, facts, json, draw)
     if not facts.get("agree", True):
         raise Exit(1)
 
@@ -106,37 +108,33 @@ def _some_rows(dataset: Any, rows: int, seed: int) -> tuple[Any, Any]:
 
 
 def _compare_in_lockstep(
-    dataset: Any, X: Any, y: Any, figure: Path | None, paper: bool, seed: int, **flags: Any
-) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    dataset: Any, X: Any, y: Any, paper: bool, seed: int, **flags: Any
+) -> tuple[Any, dict[str, Any], dict[str, Any], Draw]:
     from brian_caputron.cli import setup
     from brian_caputron.compare import lockstep
+    from brian_caputron.plots.summary import crosscheck_figure
 
     if flags["epochs"] is None and not paper:
         flags["epochs"] = EPOCHS_OF_DEFAULT_RECIPE
     model = setup.caputron_for(dataset, paper, seed, **flags)
     with progress_bar("Brian2 and fast, in lockstep") as progress:
         report = lockstep.crosscheck(model, X, y, progress=progress)
-    if figure is not None:
-        from brian_caputron.plots.summary import crosscheck_figure
-
-        crosscheck_figure(report.model, X, y).savefig(figure, dpi=130)
     lines = {"Model": describe_caputron(report.model), "Result": report}
-    return report.model, lines, {name: getattr(report, name) for name in OF_LOCKSTEP}
+    facts = {name: getattr(report, name) for name in OF_LOCKSTEP}
+    return report.model, lines, facts, lambda: crosscheck_figure(report.model, X, y)
 
 
 def _compare_series(
-    dataset: Any, X: Any, y: Any, figure: Path | None, paper: bool, seed: int, **flags: Any
-) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    dataset: Any, X: Any, y: Any, paper: bool, seed: int, **flags: Any
+) -> tuple[Any, dict[str, Any], dict[str, Any], Draw]:
     """Always the poster's model: it is the one that exists in Brian2."""
     from brian_caputron.cli import setup
     from brian_caputron.compare.series import crosscheck_series
+    from brian_caputron.plots.compare import outputs_figure
 
     model = setup.perceptron_for(dataset, True, seed, **flags)
     with progress_bar("Training", "steps") as progress:
         report = crosscheck_series(model.fit(X, y, progress=progress), X)
-    if figure is not None:
-        from brian_caputron.plots.compare import outputs_figure
-
-        outputs_figure(report).savefig(figure, dpi=130)
     lines = {"Model": describe_perceptron(model), "Result": report}
-    return model, lines, {name: getattr(report, name) for name in (*COUNTS, "max_output_error")}
+    facts = {name: getattr(report, name) for name in (*COUNTS, "max_output_error")}
+    return model, lines, facts, lambda: outputs_figure(report)

@@ -6,7 +6,8 @@ from typer import Argument, Option
 
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
-from brian_caputron.cli.report import data_facts, describe_data, print_report
+from brian_caputron.cli.outputs import Outputs
+from brian_caputron.cli.report import data_facts, describe_data
 from brian_caputron.cli.score import guessed_label
 from brian_caputron.errors import InputError
 
@@ -22,10 +23,11 @@ def decode(
     seed: options.Seed = 0,
     figure: options.FigurePath = None,
     no_figure: options.NoFigure = False,
+    force: options.Force = False,
     json: options.Json = False,
 ) -> None:
     """Find how well a recording tells its trials' labels, and which units and times do."""
-    from brian_caputron import decoding
+    from brian_caputron import decoding, plots
     from brian_caputron.cli import setup
     from brian_caputron.core.patterns import SpikePatterns
 
@@ -35,7 +37,8 @@ def decode(
             f"{dataset.name} was not read as spikes. decode takes an NWB file, or a table of spike events "
             "(--kind events). For tables and series, use train."
         )
-    figure = setup.figure_path(figure, no_figure, f"{dataset.name}-decode.png")
+    outputs = Outputs(force, data)
+    figure = outputs.claim_figure(figure, no_figure, f"{dataset.name}-decode.png")
     with progress_bar("Decoding", "steps") as progress:
         report = decoding.decode(
             dataset.X,
@@ -47,12 +50,8 @@ def decode(
             n_jobs=jobs,
             progress=progress,
         )
-    if figure is not None:
-        from brian_caputron.plots import decoding_figure
-
-        decoding_figure(report).savefig(figure, dpi=130)
     classes = report.classes.tolist()
-    print_report(
+    outputs.finish(
         {
             "Data": describe_data(dataset, classes),
             "Result": f"{report}{guessed_label(dataset)}",
@@ -60,4 +59,5 @@ def decode(
         },
         {**data_facts(dataset, classes), **report.to_dict(), "figure": figure},
         json,
+        lambda: plots.decoding_figure(report),
     )

@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
+from brian_caputron import writing
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
+from brian_caputron.cli.outputs import Outputs
 from brian_caputron.cli.report import print_report
 from brian_caputron.errors import InputError
 
@@ -26,10 +28,11 @@ def explore(
     gif: Annotated[
         Path | None, Option(help="Write an animation to this file, and open no window.", show_default=False)
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Watch a network learn, trial by trial, with sliders for its settings."""
     from brian_caputron.cli import setup
-    from brian_caputron.plots.explorer.gif import write_gif
+    from brian_caputron.plots.explorer.gif import record_gif
     from brian_caputron.plots.explorer.practice import Practice
     from brian_caputron.plots.explorer.window import open_window
     from brian_caputron.plots.screen import can_show
@@ -37,7 +40,7 @@ def explore(
     if gif is not None:
         if gif.suffix.lower() != ".gif":
             raise InputError(f"--gif must end in .gif, not {gif.name!r}.")
-        setup.check_writable(gif, "--gif")
+        Outputs(force, data).claim(gif, "--gif", writing.is_sealed)
     elif not can_show():
         raise InputError(NO_WINDOW)
     dataset = setup.read_data(data)
@@ -50,5 +53,6 @@ def explore(
         except ImportError as error:  # the user's settings name a toolkit, which matplotlib tries only now
             raise InputError(f"{error}. {NO_WINDOW}") from None
     with progress_bar("Recording", "frames") as progress:
-        write_gif(practice, gif, progress)
+        animation = record_gif(practice, progress)
+    writing.write(gif, writing.sealed(animation, gif), writing.is_sealed, force)
     print_report({"Animation": gif}, {}, as_json=False)

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+from brian_caputron import writing
 from brian_caputron.cli import options
+from brian_caputron.cli.outputs import Outputs
 from brian_caputron.cli.report import print_report
 from brian_caputron.errors import InputError
 
@@ -16,12 +18,11 @@ def export(
         Path | None, Option(metavar="FILE.py", help="Write a script that needs only Brian2 and NumPy.")
     ] = None,
     nir: Annotated[Path | None, Option(metavar="FILE.nir", help="Write a NIR graph of the layers.")] = None,
+    force: options.Force = False,
 ) -> None:
     """Write a trained spiking model as a Brian2 script, or as a NIR graph for other simulators."""
-    from brian_caputron.archive.npz import replacing
-    from brian_caputron.cli import setup
-    from brian_caputron.export.nir_graph import nir_graph, what_nir_lacks
-    from brian_caputron.export.script import brian_script
+    from brian_caputron.export.nir_graph import is_graph, nir_file, what_nir_lacks
+    from brian_caputron.export.script import brian_script, is_script
     from brian_caputron.loading import load
 
     if brian2 == nir:
@@ -31,16 +32,12 @@ def export(
     fitted = load(model)
     if not hasattr(fitted, "network_"):
         raise InputError(f"{model.name} holds a cumulant perceptron, which has no spikes to export.")
-    setup.check_out(brian2, model, "--brian2")
-    setup.check_out(nir, model, "--nir")
+    outputs = Outputs(force, model)
+    outputs.claim(brian2, "--brian2", is_script)
+    outputs.claim(nir, "--nir", is_graph)
     script = brian_script(fitted) if brian2 else ""  # so that a refusal leaves neither file
     if nir:
-        graph = nir_graph(fitted)
-        from nir import write
-
-        with replacing(nir) as draft:
-            write(draft, graph)
+        writing.write(nir, writing.sealed(nir_file(fitted), nir), is_graph, force)
     if brian2:
-        with replacing(brian2) as draft:
-            draft.write_text(script, encoding="utf-8")
+        writing.write(brian2, writing.sealed(script.encode(), brian2), is_script, force)
     print_report({"Brian2": brian2, "NIR": nir and f"{nir}\n{what_nir_lacks(fitted)}"}, {}, as_json=False)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, echo
 
+from brian_caputron import writing
 from brian_caputron.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
@@ -25,10 +26,8 @@ def lessons(
 
 
 def _copy(content: bytes, target: Path) -> str:
-    try:
-        with target.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
+    if target.exists():
         is_same = target.is_file() and target.read_bytes() == content
         return "already there" if is_same else "kept your version; rename it to get the original again"
+    writing.write(target, content, is_ours=lambda _: False)
     return "copied"

@@ -42,6 +42,7 @@ Json = Annotated[bool, Option("--json", help="Print the report as one JSON objec
 FigurePath = Annotated[
     Path | None, Option("--figure", help="Where to write the figure.", show_default="NAME-COMMAND.png")
 ]
+Force = Annotated[bool, Option("--force", help="Replace files that brian-caputron did not write, too.")]
 NoFigure = Annotated[bool, Option("--no-figure", help="Write no figure.")]
 
 

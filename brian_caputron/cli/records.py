@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from brian_caputron.cli.outputs import Draw, Outputs
 from brian_caputron.errors import InputError
 
 FACTS = (
@@ -31,18 +32,20 @@ Features = Annotated[
 ]
 
 
-def check_export(path: Path) -> None:
-    from brian_caputron.cli import setup
+def claim_export(path: Path, outputs: Outputs) -> None:
+    from brian_caputron.compare.record import holds_only_cases
 
     if path.suffix.lower() != ".json":
         raise InputError(f"--export must end in .json, not {path.name!r}.")
-    setup.check_writable(path, "--export")
+    outputs.claim(path, "--export", holds_only_cases)
 
 
-def export(path: Path, features: str | None, model: Any = None, X: Any = None, y: Any = None) -> Report:
+def export(
+    path: Path, features: str | None, force: bool, model: Any = None, X: Any = None, y: Any = None
+) -> Report:
     from brian_caputron.compare import export_cases
 
-    trials = export_cases(path, model, X, y, features=features)
+    trials = export_cases(path, model, X, y, features=features, force=force)
     lines = {
         "Cases": f"{path}: {trials:,} trials",
         "Next": "Add your simulator's answers to each, then run: brian-caputron crosscheck RECORD.json",
@@ -50,14 +53,12 @@ def export(path: Path, features: str | None, model: Any = None, X: Any = None, y
     return lines, {"cases": path, "trials": trials}
 
 
-def judge(record: Path, cases: Path | None, figure: Path | None) -> Report:
+def judge(record: Path, cases: Path | None, figure: Path | None) -> tuple[*Report, Draw | None]:
     from brian_caputron import compare
+    from brian_caputron.plots.compare import mismatch_figure
 
     verdict = compare.judge(record, cases)
     figure = None if verdict.agree else figure
-    if figure is not None:
-        from brian_caputron.plots.compare import mismatch_figure
-
-        mismatch_figure(verdict).savefig(figure, dpi=130)
+    draw = None if verdict.agree else lambda: mismatch_figure(verdict)
     facts = {name: getattr(verdict, name) for name in FACTS}
-    return {"Result": verdict, "Figure": figure}, {**facts, "figure": figure}
+    return {"Result": verdict, "Figure": figure}, {**facts, "figure": figure}, draw

@@ -9,7 +9,8 @@ from typer import Context, Option
 
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
-from brian_caputron.cli.report import data_facts, describe_caputron, describe_data, print_report
+from brian_caputron.cli.outputs import Outputs
+from brian_caputron.cli.report import data_facts, describe_caputron, describe_data
 from brian_caputron.cli.score import beside_accuracy
 from brian_caputron.errors import InputError
 
@@ -47,6 +48,7 @@ def search(
     out: options.Out = None,
     figure: options.FigurePath = None,
     no_figure: options.NoFigure = False,
+    force: options.Force = False,
     json: options.Json = False,
     bounds: Bounds = None,
     vary: Vary = None,
@@ -65,13 +67,15 @@ def search(
     from sklearn.base import clone
 
     from brian_caputron.cli import setup
+    from brian_caputron.plots.search import search_figure
     from brian_caputron.search import SwarmSearchCV
 
     intervals = _intervals(alpha, bounds, vary or [])
-    setup.check_out(out, data)
+    outputs = Outputs(force, data)
+    outputs.claim(journal, "--journal", lambda _: True)  # which is only added to, and has its own checks
+    outputs.claim_model(out)
     dataset = setup.read_data(data, flatten=True)
-    figure = setup.figure_path(figure, no_figure, f"{dataset.name}-search.png")
-    _check_distinct(journal, out, figure)
+    figure = outputs.claim_figure(figure, no_figure, f"{dataset.name}-search.png")
     if optimistic and dataset.test is None:
         held = setup.stratified_choice(dataset.y, PAPER_TEST_SHARE, seed)
         training, test = setup.rows_of(dataset, ~held), setup.rows_of(dataset, held)
@@ -93,12 +97,7 @@ def search(
     with progress_bar("Searching", "trainings") as progress:
         swarm.fit(*training, test=test, progress=progress)
     seconds, model = time.perf_counter() - started, swarm.best_estimator_
-    if out is not None:
-        setup.save(model if dataset.test else clone(model).fit(dataset.X, dataset.y), dataset, out)
-    if figure is not None:
-        from brian_caputron.plots.search import search_figure
-
-        search_figure(swarm).savefig(figure, dpi=130)
+    saved = model if out is None or dataset.test else clone(model).fit(dataset.X, dataset.y)
 
     classes, results = model.classes_.tolist(), swarm.cv_results_
     trainings, failed = len(results["params"]) * starts, int(results["n_failed"].sum())
@@ -123,7 +122,8 @@ def search(
         "trainings": trainings,
         "failed": failed,
     }
-    print_report(lines, {**facts, **data_facts(dataset, classes), "out": out, "figure": figure}, json)
+    facts |= {**data_facts(dataset, classes), "out": out, "figure": figure}
+    outputs.finish(lines, facts, json, lambda: search_figure(swarm), (saved, dataset))
 
 
 def _early_workers(jobs: int, trainings_at_once: int) -> AbstractContextManager[None]:
@@ -158,12 +158,6 @@ def _parse_interval(text: str) -> tuple[str, tuple[Any, ...]]:
         return name.strip().replace("-", "_"), (float(low), float(high), *scale)
     except ValueError:
         raise InputError(f"--vary must be NAME=LOW:HIGH or NAME=LOW:HIGH:log, not {text!r}.") from None
-
-
-def _check_distinct(*outputs: Path | None) -> None:
-    places = [path.expanduser().resolve() for path in outputs if path]
-    if len(set(places)) < len(places):
-        raise InputError("The journal, the model and the figure each need a file of their own.")
 
 
 def _describe_choice(swarm: Any, test_rows: int) -> dict[str, str]:

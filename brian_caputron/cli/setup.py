@@ -2,9 +2,7 @@
 
 import math
 import os
-import re
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing
 
-from brian_caputron.archive.npz import check_replaceable
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.cli.hidden import parse_hidden
 from brian_caputron.cli.options import DataSource
@@ -121,59 +118,3 @@ def stratified_choice(y: NDArray[Any], share: float, seed: int) -> NDArray[np.bo
 def rows_of(dataset: Dataset, chosen: NDArray[np.bool_]) -> Rows:
     positions = np.flatnonzero(chosen)
     return _safe_indexing(dataset.X, positions), dataset.y[positions]
-
-
-def figure_path(given: Path | None, skip: bool, default: str) -> Path | None:
-    """Where the figure goes. A place or a format that cannot work is found before the training."""
-    if skip:
-        return None
-    from matplotlib.backend_bases import FigureCanvasBase
-
-    path = given or Path(re.sub(r"(\.\w+)+(?=-\w+\.png$)", "", default))  # a.csv-train.png is a-train.png
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise InputError(f"--figure must end in .png, .pdf, .svg or another image format, not {path.name!r}.")
-    check_writable(path, "--figure")
-    if path.suffix.lower() == ".pgf":
-        _check_tex(path)
-    return path
-
-
-def _check_tex(path: Path) -> None:
-    """matplotlib runs TeX to measure the text of a PGF figure."""
-    from matplotlib.backends.backend_pgf import LatexError
-    from matplotlib.figure import Figure
-
-    probe = Figure()
-    probe.suptitle("text")
-    try:
-        probe.savefig(BytesIO(), format="pgf")
-    except (RuntimeError, LatexError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"--figure {path.name} needs a working TeX; .pdf and .svg do not. {cause}") from None
-
-
-def check_out(out: Path | None, source: DataSource | Path | str, flag: str = "--out") -> None:
-    """Find out before the work that ``out`` cannot be written, or would replace the file that is read."""
-    if out is None:
-        return
-    check_writable(out, flag)
-    read = Path(os.path.expanduser(source.name if isinstance(source, DataSource) else source))
-    if out.exists() and read.exists() and out.samefile(read):
-        raise InputError(f"{flag} would overwrite {read}, which is being read. Name another file.")
-    check_replaceable(out)
-
-
-def save(model: Any, dataset: Dataset, out: Path | None) -> None:
-    if out is not None:
-        if dataset.layout is not None:
-            dataset.layout.attach(model)
-        model.save(out)
-
-
-def check_writable(path: Path, flag: str) -> None:
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Name a file with {flag}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Name another with {flag}.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: no permission. Name another place with {flag}.")

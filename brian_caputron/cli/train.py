@@ -1,22 +1,24 @@
 """``brian-caputron train``"""
 
 import time
-from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar, show_note
+from brian_caputron.cli.outputs import Draw, Outputs
 from brian_caputron.cli.report import (
     data_facts,
     describe_caputron,
     describe_data,
     describe_perceptron,
-    print_report,
 )
 from brian_caputron.cli.score import beside_accuracy
 from brian_caputron.errors import CaputronWarning, InputError, warn
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_ROWS_WATCHED = 20_000  # for the learning curve, ties and silence; their spikes stay in memory
 
@@ -38,32 +40,33 @@ def train(
     out: options.Out = None,
     figure: options.FigurePath = None,
     no_figure: options.NoFigure = False,
+    force: options.Force = False,
     json: options.Json = False,
 ) -> None:
     """Train a classifier, and score it on rows that it has not seen."""
+    from sklearn.base import clone
+
     from brian_caputron.cli import setup
     from brian_caputron.core.patterns import SpikePatterns
 
     if one_layer and hidden is not None:
         raise InputError("--one-layer has no hidden layers. Leave out --one-layer or --hidden.")
-    setup.check_out(out, data)
+    outputs = Outputs(force, data)
+    outputs.claim_model(out)
     dataset = setup.read_data(data, flatten=one_layer or hidden is not None)
     if isinstance(dataset.X, SpikePatterns) and not (one_layer or paper or backend == "standalone"):
         hidden = "auto" if hidden is None else hidden
-    figure = setup.figure_path(figure, no_figure, f"{dataset.name}-train.png")
-    if out and figure and out.resolve() == figure.resolve():
-        raise InputError(f"--out and the figure are both {out}. Name two files.")
+    figure = outputs.claim_figure(figure, no_figure, f"{dataset.name}-train.png")
     model_for = setup.perceptron_for if dataset.holds_series else setup.caputron_for
     model = model_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend, hidden=hidden)
     trial = _try_perceptron if dataset.holds_series else _try_caputron
     training, test = setup.hold_out(dataset, seed)
-    lines, facts = trial(model, training, test, figure)
+    lines, facts, draw = trial(model, training, test)
     remarks, facts["chance"] = beside_accuracy(dataset, facts["accuracy"], test[1])
     lines["Accuracy"] += remarks
     if out is not None and dataset.test is None:
         with progress_bar("Refitting on all rows", "steps" if dataset.holds_series else "trials") as progress:
-            model.fit(dataset.X, dataset.y, progress=progress)
-    setup.save(model, dataset, out)
+            model = clone(model).fit(dataset.X, dataset.y, progress=progress)
     classes = model.classes_.tolist()
     saved = (
         out
@@ -71,16 +74,16 @@ def train(
     )
     if saved and facts.get("summary") != getattr(model, "summary_", None):
         saved += f"\n{model.summary_}"  # it chose again
-    print_report(
+    outputs.finish(
         {"Data": describe_data(dataset, classes), **lines, "Saved": saved, "Figure": figure},
         {**facts, **data_facts(dataset, classes), "out": out, "figure": figure},
         json,
+        draw,
+        (model, dataset),
     )
 
 
-def _try_caputron(
-    model: Any, training: Any, test: Any, figure: Path | None
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def _try_caputron(model: Any, training: Any, test: Any) -> tuple[dict[str, Any], dict[str, Any], Draw]:
     from sklearn.utils import _safe_indexing
 
     rows = list(range(0, len(test[1]), len(test[1]) // MOST_ROWS_WATCHED + 1))
@@ -93,24 +96,24 @@ def _try_caputron(
     seconds = time.perf_counter() - started
     predicted = model.predict(test[0])
     accuracy, last = float((predicted == test[1]).mean()), model.history_[-1]
-    if figure is not None:
+
+    def draw() -> "Figure":
         from brian_caputron.plots.summary import summary_figure
 
-        summary_figure(model, test[0], test[1], predicted, "Held-out rows").savefig(figure, dpi=130)
+        return summary_figure(model, test[0], test[1], predicted, "Held-out rows")
+
     lines = {
         "Model": describe_caputron(model),
         "Training": f"{len(training[1]):,} rows in {seconds:.1f} s on the {model.backend} back end",
         "Accuracy": f"{accuracy:.1%} on {len(predicted):,} held-out rows after the last epoch",
     }
     if hasattr(model, "summary_"):
-        return lines, {"accuracy": accuracy, "summary": model.summary_}
+        return lines, {"accuracy": accuracy, "summary": model.summary_}, draw
     lines["Accuracy"] += f" (ties {last['validation_ties']:.1%}, silence {last['validation_silence']:.1%})"
-    return lines, {"accuracy": accuracy}
+    return lines, {"accuracy": accuracy}, draw
 
 
-def _try_perceptron(
-    model: Any, training: Any, test: Any, figure: Path | None
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def _try_perceptron(model: Any, training: Any, test: Any) -> tuple[dict[str, Any], dict[str, Any], Draw]:
     from brian_caputron.cumulants import explain
 
     started = time.perf_counter()
@@ -125,18 +128,17 @@ def _try_perceptron(
     except InputError as error:  # too few samples, or too many channels: the model itself is still good
         warn(f"There is no explanation. {error}", CaputronWarning)
         explanation = None
-    if figure is not None:
-        _series_figure(test[1], predicted, explanation).savefig(figure, dpi=130)
     lines = {
         "Model": describe_perceptron(model),
         "Training": f"{len(training[1]):,} series in {seconds:.1f} s",
         "Accuracy": f"{accuracy:.1%} on {len(predicted):,} held-out series",
         "Explanation": explanation,
     }
-    return lines, {"accuracy": accuracy, "explanation": explanation and explanation.to_dict()}
+    facts = {"accuracy": accuracy, "explanation": explanation and explanation.to_dict()}
+    return lines, facts, lambda: _series_figure(test[1], predicted, explanation)
 
 
-def _series_figure(y: Any, predicted: Any, explanation: Any) -> Any:
+def _series_figure(y: Any, predicted: Any, explanation: Any) -> "Figure":
     from matplotlib.figure import Figure
 
     from brian_caputron.plots.cumulants import plot_gain, plot_orders

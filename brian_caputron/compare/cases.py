@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from brian_caputron import writing
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.compare.classifier_cases import classifier_cases
 from brian_caputron.compare.layer_record import check_size
 from brian_caputron.compare.layered_cases import LAYERED_FEATURES, features_of, layered_cases
-from brian_caputron.compare.record import write_cases
+from brian_caputron.compare.record import holds_only_cases, write_cases
 from brian_caputron.compare.trials import AnyCase, Case, LayeredCase, Lesson
 from brian_caputron.core.backend import Batch, Plastic
 from brian_caputron.core.checks import check_choice
@@ -27,7 +28,13 @@ MOST_VALUES = 2_000_000  # in the weights and traces of the trials from a user's
 
 
 def export_cases(
-    path: Any, model: Any = None, X: Any = None, y: Any = None, *, features: str | Iterable[str] | None = None
+    path: Any,
+    model: Any = None,
+    X: Any = None,
+    y: Any = None,
+    *,
+    features: str | Iterable[str] | None = None,
+    force: bool = False,
 ) -> int:
     """Write a record without answers, for another simulator to complete. Returns the number of trials.
 
@@ -43,7 +50,10 @@ def export_cases(
         What the simulator can do: any of ``"classifier"``, ``"delays"``, ``"subtract"``, ``"zero"``,
         ``"bias"``, ``"hidden"`` and ``"convolutions"``, or ``"all"``. The standard cases use nothing else.
         None stands for what ``model`` uses, or else for ``"classifier"``.
+    force
+        Replace any file at ``path``, and not only earlier cases.
     """
+    writing.check(path, holds_only_cases, force)
     if (model is None) != (X is None) or (model is None) != (y is None):
         raise InputError("Give model, X and y together, or none of them.")
     asked = None if features is None else _checked_features(features)
@@ -57,7 +67,7 @@ def export_cases(
         own = _trials_of_network(model, X, y)
         used = features_of(own[0].network)
     cases = standard_cases(used if asked is None else asked) + own
-    write_cases(cases, path)
+    write_cases(cases, path, force)
     return len(cases)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from brian_caputron import writing
 from brian_caputron.compare.fields import Fields, refuse_unknown, unboxed
 from brian_caputron.compare.layer_record import fields_of_layer, read_network
 from brian_caputron.compare.trials import Answer, AnyCase, Case, Integers, LayeredCase, Lesson, encoded
@@ -30,18 +31,16 @@ ANY_ANSWER = {*ANSWERS, *LAYERED_ANSWERS}
 DEFAULTS = {"note": "", "shunting": False, "margin": 0.0, "neurons_per_class": 1}
 
 
-@file_errors()
-def write_cases(cases: list[AnyCase], path: Any) -> None:
-    """In the lowest version that holds them, one field to a line. Only earlier cases are overwritten."""
-    if Path(path).is_file() and Path(path).stat().st_size and not _holds_only_cases(path):
-        raise InputError(f"{path} exists, and is not a file of exported cases. Remove it, or name another.")
+def write_cases(cases: list[AnyCase], path: writing.AnyPath, force: bool = False) -> None:
+    """In the lowest version that holds them, one field to a line."""
     trials = (
         ",\n".join(f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in _fields_of(case).items())
         for case in cases
     )
     body = ",\n".join(f" {{\n{trial}\n }}" for trial in trials)
     version = 2 if any(isinstance(case, LayeredCase) for case in cases) else 1
-    Path(path).write_text(f'{{"version": {version}, "trials": [\n{body}\n]}}\n', encoding="utf-8")
+    text = f'{{"version": {version}, "trials": [\n{body}\n]}}\n'
+    writing.write(path, text.encode(), holds_only_cases, force)
 
 
 def read_record(record: Any, cases: Any = None) -> list[tuple[AnyCase, Answer]]:
@@ -68,7 +67,7 @@ def read_record(record: Any, cases: Any = None) -> list[tuple[AnyCase, Answer]]:
     return parsed
 
 
-def _holds_only_cases(path: Any) -> bool:
+def holds_only_cases(path: Path) -> bool:
     try:
         return not any(name in trial for trial in _trials(path) for name in ANY_ANSWER)
     except ValueError:

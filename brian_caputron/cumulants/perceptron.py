@@ -14,6 +14,7 @@ from brian_caputron.cumulants.base import SeriesClassifier
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.series import Array, Series, channel_scales, fill_absent, stated_shapes
 from brian_caputron.errors import InputError
+from brian_caputron.writing import AnyPath
 
 MAX_LAGS = 1000
 
@@ -148,11 +149,14 @@ class CumulantPerceptron(SeriesClassifier):
         self.classes_, self.orders_, self.lags_, self.centre_ = classes, np.array(orders), lags, centre
         return self
 
-    def save(self, path: Any) -> None:
-        """Write the fitted model to an ``.npz`` file, which ``brian_caputron.load`` reads."""
+    def save(self, path: AnyPath, *, force: bool = False) -> None:
+        """Write the fitted model to an ``.npz`` file, which ``brian_caputron.load`` reads.
+
+        An earlier model there is replaced, and any other file only with ``force``.
+        """
         from brian_caputron.archive import save_model
 
-        save_model(self, path)
+        save_model(self, path, force)
 
     @property
     def n_parameters_(self) -> int:

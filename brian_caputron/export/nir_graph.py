@@ -1,10 +1,15 @@
 """A fitted model's ``network_`` in the Neuromorphic Intermediate Representation."""
 
 import json
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from brian_caputron import writing
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.network import Layer, Network
 from brian_caputron.errors import InputError
@@ -12,14 +17,37 @@ from brian_caputron.errors import InputError
 READERS_STEP = 1e-4  # seconds: the one step that snnTorch takes, and the one that Rockpool derives from r
 
 
-def nir_graph(model: Any) -> Any:
-    """The layers by NIR's definition: in seconds, and with every spike a pulse of unit area."""
+def nir_file(model: Any) -> bytes:
+    """Made in memory: HDF5 does not survive a disk that fills up under it."""
+    graph, file = nir_graph(model), BytesIO()
+    _nir().write(file, graph)
+    return file.getvalue()
+
+
+def is_graph(path: Path) -> bool:
+    """Whether the file is an unchanged export. Those of the first release have neither seal nor writer."""
+    if writing.is_sealed(path):
+        return True
+    _nir()  # which brings h5py
+    import h5py
+
+    with suppress(OSError, KeyError), h5py.File(path) as file:
+        fields = set(file["node/metadata"])
+        return {"readout", "dt", "steps"} <= fields and "writer" not in fields
+    return False
+
+
+def _nir() -> ModuleType:
     try:
         import nir
     except ImportError:
         raise InputError("NIR graphs need the nir package: pip install 'brian-caputron[nir]'.") from None
+    return nir
 
-    network = model.network_
+
+def nir_graph(model: Any) -> Any:
+    """The layers by NIR's definition: in seconds, and with every spike a pulse of unit area."""
+    nir, network = _nir(), model.network_
     _check_expressible(network, hasattr(model, "neurons_per_class_"))
     shape = network.layers[0].input_shape or (network.n_inputs,)
     nodes, below = {"input": nir.Input(np.array(shape))}, "input"
@@ -99,6 +127,7 @@ def _neurons(nir: Any, layer: Layer) -> Any:
 
 def _metadata(model: Any, network: Network) -> dict[str, Any]:
     metadata = {"readout": network.readout, "dt": network.grid.dt / 1000, "steps": network.grid.steps}
+    metadata["writer"] = "brian-caputron"
     if hasattr(model, "classes_"):
         metadata["classes"] = json.dumps([str(label) for label in model.classes_.tolist()])
         metadata["neurons_per_class"] = getattr(model, "neurons_per_class_", 1)

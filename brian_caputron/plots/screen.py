@@ -1,8 +1,12 @@
 """Whether a figure can be shown, and what to do with it otherwise."""
 
-from os import PathLike
+import os
+from pathlib import Path
 
 from matplotlib.figure import Figure
+
+from brian_caputron import writing
+from brian_caputron.plots.saving import save_figure
 
 FILE_BACKENDS = {"agg", "cairo", "pdf", "pgf", "ps", "svg", "template"}
 
@@ -14,12 +18,16 @@ def can_show() -> bool:
     return pyplot.get_backend().lower() not in FILE_BACKENDS
 
 
-def show_or_save(figure: Figure, path: str | PathLike[str]) -> None:
-    """Show the figure in a window or a notebook. Where there is neither, write it to ``path`` and say so."""
+def show_or_save(figure: Figure, path: writing.AnyPath, *, force: bool = False) -> None:
+    """Show the figure in a window or a notebook. Where there is neither, write it to ``path`` and say so.
+
+    A file of yours at ``path`` is replaced only with ``force``. Otherwise the name gets a number.
+    """
     from matplotlib import pyplot
 
     if can_show():
         pyplot.show()
     else:
-        figure.savefig(path, dpi=130)
+        path = path if force else writing.spare_name(Path(os.path.expanduser(path)))
+        save_figure(figure, path, force)
         print(f"No window can open here, so the figure is in {path}")

@@ -29,8 +29,9 @@ from brian_caputron import (
     GaussianFields,
     SpikePatterns,
     load,
+    writing,
 )
-from brian_caputron.archive import model_file, npz, schema
+from brian_caputron.archive import model_file, schema
 from brian_caputron.core.encoders import LinearLatency
 from tests.archive.stored import models_of_version_2
 from tests.io.command import run
@@ -208,14 +209,12 @@ def test_files_of_version_1_still_predict_what_they_did(name):
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
 def test_a_failed_write_leaves_the_old_file(saved, monkeypatch, failure):
-    def fail_halfway(file, **_):
-        file.write(b"half")
-        file.flush()
+    def fail_halfway(_):
         assert saved.read_bytes() == old  # what a kill at this moment would leave
         raise failure
 
     old, model = saved.read_bytes(), load(saved)
-    monkeypatch.setattr(np, "savez_compressed", fail_halfway)
+    monkeypatch.setattr(os, "fsync", fail_halfway)
     with pytest.raises(type(failure)):
         model.save(saved)
     assert (saved.read_bytes(), os.listdir(saved.parent)) == (old, [saved.name])
@@ -297,7 +296,7 @@ def test_a_file_that_another_program_holds_open_is_waited_for(saved, monkeypatch
 
     attempts, replace, model = iter(range(9)), os.replace, load(saved).set_params(epochs=7)
     monkeypatch.setattr(os, "replace", as_on_windows)
-    monkeypatch.setattr(npz, "PAUSES", (0, 0, 0, 0))
+    monkeypatch.setattr(writing, "PAUSES", (0, 0, 0, 0))
     with pytest.raises(OSError, match="has it open") if refusals == 4 else nullcontext():
         model.save(saved)
     assert (load(saved).epochs, os.listdir(saved.parent)) == (1 if refusals == 4 else 7, [saved.name])

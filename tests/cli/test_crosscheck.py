@@ -95,7 +95,7 @@ def test_json_locates_the_difference(crosscheck, record):
         (("--export", "new.json", "--features", "delay"), "'delays'"),
         (("iris", "--cases", "cases.json"), "--cases goes with"),
         (("iris", "--export", "cases.csv"), "must end in .json"),
-        (("--export", "mine.json"), "not a file of exported cases"),
+        (("--export", "mine.json"), "not an earlier output"),
         (("--export", "nowhere/cases.json"), "no folder"),
     ],
 )

@@ -38,7 +38,7 @@ def test_a_chosen_toolkit_that_cannot_load_gets_the_same_error(monkeypatch):
 
 @pytest.mark.parametrize(("name", "message"), [("film.mp4", "end in .gif"), ("absent/a.gif", "no folder")])
 def test_a_gif_that_cannot_be_written_is_refused(name, message, tmp_path):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, OSError), match=message):
         explore("--gif", tmp_path / name)
 
 

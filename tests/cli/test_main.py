@@ -1,3 +1,4 @@
+import errno
 import os
 import pickle
 import subprocess
@@ -110,10 +111,10 @@ def test_what_scikit_learn_refuses_is_the_users_to_mend(status, tmp_path):
     assert "X has 3 features" in said
 
 
-def test_a_missing_file_is_ours_and_still_of_its_built_in_kind(tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"absent\.npz") as caught:
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(errors.FileError, match=r"absent\.npz") as caught:
         load(tmp_path / "absent.npz")
-    assert isinstance(pickle.loads(pickle.dumps(caught.value)), errors.FileError)
+    assert pickle.loads(pickle.dumps(caught.value)).errno == errno.ENOENT
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX pipes")

@@ -119,7 +119,7 @@ def test_failed_trainings_are_counted():
         (["--vary", "margin"], "NAME=LOW:HIGH"),
         (["--vary", "margin=0:0.1", "--vary", "margin=0:0.5"], "one parameter twice"),
         (["--jobs", "0"], "--jobs must be"),
-        (["--journal", "m.npz", "--out", "m.npz"], "a file of their own"),
+        (["--journal", "m.npz", "--out", "m.npz"], "a file of its own"),
     ],
 )
 def test_bad_flags_are_named(flags, message):

@@ -185,5 +185,5 @@ def test_rockpool_runs_the_nir_graph_with_the_settings_of_the_manual():
 def test_what_cannot_be_exported_is_refused(arguments, cause, iris):
     CaputronClassifier(epochs=1).fit(*iris).save("rows.npz")
     CumulantPerceptron(max_iter=1).fit(iris[0][::10], iris[1][::10]).save("series.npz")
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises((ValueError, OSError), match=cause):
         run("export", *arguments)

@@ -4,12 +4,14 @@ import inspect
 import math
 import textwrap
 from importlib.resources import files
+from pathlib import Path
 from pprint import pformat
 from string import Template
 from typing import Any
 
 import numpy as np
 
+from brian_caputron import writing
 from brian_caputron.core.counting import lengths_of
 from brian_caputron.core.dynamics import as_one_layer
 from brian_caputron.core.network import Layer, Network
@@ -68,6 +70,12 @@ def brian_script(model: Any) -> str:
         as_cell=inspect.getsource(as_cell),
         numbers="\n".join(f"{name} = {_literal(value)}" for name, value in constants.items()),
     )
+
+
+def is_script(path: Path) -> bool:
+    """Whether the file is an unchanged export. Those of the first release have no seal, but this title."""
+    with path.open("rb") as file:
+        return b", exported by brian-caputron. It needs" in file.readline(200) or writing.is_sealed(path)
 
 
 def _one_layer(model: Any, network: Network) -> Parts:

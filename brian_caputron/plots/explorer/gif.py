@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from io import BytesIO
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,7 +20,7 @@ LAST_FRAME_MS = 2500
 UPDATES, EPOCHS = 6, 3
 
 
-def write_gif(practice: Practice, path: Path, progress: Progress) -> None:
+def record_gif(practice: Practice, progress: Progress) -> bytes:
     """Move the sliders for α and τs and back, step through the first updates, then through a few epochs."""
     canvas = FigureCanvasAgg(Figure(figsize=SIZE, dpi=DPI))
     explorer = Explorer(practice, canvas.figure)
@@ -45,7 +45,9 @@ def write_gif(practice: Practice, path: Path, progress: Progress) -> None:
     height = strip.height // len(frames)
     first, *rest = (strip.crop((0, top, strip.width, top + height)) for top in range(0, strip.height, height))
     durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
-    first.save(path, format="GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    file = BytesIO()
+    first.save(file, format="GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return file.getvalue()
 
 
 def _picture(canvas: FigureCanvasAgg) -> np.ndarray:
