@@ -18,6 +18,7 @@ from brian_caputron.errors import FileError, InputError
 from brian_caputron.plots.saving import save_figure
 
 X, Y = np.random.default_rng(0).random((24, 2)), np.arange(24) % 2
+FORMATS = sorted(set(FigureCanvasBase.get_supported_filetypes()) - {"pgf", "raw", "rgba"})
 TRAIN = "train a_train.csv --epochs 1 --json"
 
 
@@ -84,9 +85,7 @@ def test_exports_of_the_first_release_are_replaced():
     graph = nir.read("net.nir")
     del graph.metadata["writer"]
     nir.write("net.nir", graph)
-    Path("net.py").write_text(
-        '"""A trained network of Tempotrons, exported by brian-caputron. It needs Brian2"""'
-    )
+    Path("net.py").write_text('"""A trained network, exported by brian-caputron. It needs Brian2"""')
     assert run(line).exit_code == 0
 
 

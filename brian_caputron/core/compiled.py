@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import pickle
 from collections.abc import Callable
 from functools import cache, partial, wraps
 from pathlib import Path
@@ -26,7 +27,9 @@ It cannot allocate, and so counts no references to its arrays.
 def entry_point(function: Callable[..., Any], **options: bool) -> Any:
     """Called from Python. It releases the GIL, and its machine code is kept on disk."""
     compiled = _njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    with contextlib.suppress(RuntimeError):  # with no folder to write to, each process compiles for itself
+    with contextlib.suppress(
+        RuntimeError, OSError
+    ):  # with nowhere to write, each process compiles for itself
         compiled._cache = _Cache(function)
 
     @wraps(compiled, updated=())
@@ -62,8 +65,35 @@ class _Cache(FunctionCache):
         key = super()._index_key(signature, codegen)
         name = f"{self._prefix}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
         stamp = _digest(self._folder), _digest(Path(__file__).parent)
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
+        self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
         return key
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with contextlib.suppress(Exception):  # damage shows as any error of pickle's
+            return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with contextlib.suppress(OSError):  # the code runs, even if it cannot be kept
+            super().save_overload(signature, code)
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """Code carries a checksum of itself and its stamp. LLVM would crash on damage, or run it.
+
+    And a save that fails between the index and the code would leave outdated code under a fresh index.
+    """
+
+    def save(self, key: Any, code: Any) -> None:
+        self.flush()  # the index may be damaged, and has no other entry to lose
+        content = self._dump(code)
+        super().save(key, (self._checksum(content), content))
+
+    def load(self, key: Any) -> Any:
+        checksum, content = super().load(key) or (None, b"")
+        return pickle.loads(content) if checksum == self._checksum(content) else None
+
+    def _checksum(self, content: bytes) -> bytes:
+        return hashlib.sha256(repr((self._version, self._source_stamp)).encode() + content).digest()
 
 
 @cache

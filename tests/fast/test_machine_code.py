@@ -67,6 +67,16 @@ def test_a_read_only_install_caches_in_the_users_folder_or_not_at_all(install):
     assert finish(start(install, 1)) == [weights, "compiled"]
 
 
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_damaged_code_is_compiled_again_and_kept(install, suffix):
+    weights, _ = finish(start(install, 1))
+    for file in install.rglob(f"*.{suffix}"):
+        content = bytearray(file.read_bytes())
+        content[len(content) // 8 : len(content) // 4] = bytes(len(content) // 4 - len(content) // 8)
+        file.write_bytes(content)
+    assert [finish(start(install, 1)) for _ in range(2)] == [[weights, "compiled"], [weights, "cached"]]
+
+
 def test_a_processor_without_wide_vectors_learns_the_same_weights(install):
     own, plain = map(finish, [start(install, 1, 3, 6), start(install, 1, 3, 6, NUMBA_CPU_NAME="generic")])
     assert own == plain
