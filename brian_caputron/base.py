@@ -28,9 +28,9 @@ class SpikingEstimator(BaseEstimator):
         """The input spikes of each sample, at the times of their steps."""
         threads = count_threads(getattr(self, "n_jobs", None))
         spikes = as_patterns(inputs_of(self, X), self.network_.grid, threads)
-        if isinstance(X, SpikePatterns):  # whose units are now in the order of training
-            fitted_names = getattr(getattr(self, "spike_profile_", None), "names", None)
-            spikes.names, spikes.start = fitted_names or X.names, X.start
+        if isinstance(X, SpikePatterns):  # whose units and window are now those of training
+            like = getattr(self, "spike_profile_", None) or X
+            return spikes.replace(names=like.names or X.names, start=like.start, bin_width=like.bin_width)
         return spikes
 
     def save(self, path: AnyPath, *, force: bool = False) -> None:

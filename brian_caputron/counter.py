@@ -130,7 +130,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
         spikes = np.hstack(found)
         samples, outputs, steps = spikes[:, np.argsort(spikes[0], kind="stable")]
         offsets, times = np.searchsorted(samples, np.arange(len(X) + 1)), steps * self.grid_.dt
-        duration = float(times.max(initial=X.duration))
+        duration = float(times.max(initial=X.duration)) or None
         n_outputs = self.network_.n_outputs
         return SpikePatterns(offsets, outputs.astype(np.int32), times, n_outputs, duration, start=X.start)
 
@@ -156,7 +156,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
         """The input spikes of each sample, at the times of their steps."""
         X = self._patterns(X)
         times = self._on_grid(X).raster.steps.astype(np.float64) * self.grid_.dt
-        return SpikePatterns(X.offsets, X.indices, times, X.n_inputs, X.duration, X.names, X.start)
+        return X.replace(times=times)
 
     def to_brian(self, X: SpikePatterns) -> "NetworkLayers":
         """The fitted network as Brian2 objects that show ``X``. Their ``trial`` spans its longest sample."""

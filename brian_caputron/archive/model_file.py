@@ -12,13 +12,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron import writing
-from brian_caputron.archive import schema, version_1
+from brian_caputron.archive import schema, version_1, version_2
 from brian_caputron.archive.npz import read_arrays
 from brian_caputron.archive.values import own_class, pack, unpack
 from brian_caputron.errors import InputError
 
 FORMAT = "brian-caputron model"
-VERSION = 2
+VERSION = 3
 MAX_UNPACKED_BYTES = 2**30
 MAX_JSON_BYTES = 2**26
 
@@ -55,7 +55,7 @@ def read_model(path: Path, estimators: dict[str, type], is_whole: Callable[[Any]
     arrays = read_arrays(path, MAX_UNPACKED_BYTES)
     content = _content(arrays.get("json"))
     version = content.get("version")
-    if version not in (1, VERSION):
+    if version not in (1, 2, VERSION):
         raise InputError(
             f"it is a model of format version {version!r:.20}, and this release reads up to "
             f"version {VERSION}. Upgrade brian-caputron."
@@ -66,7 +66,8 @@ def read_model(path: Path, estimators: dict[str, type], is_whole: Callable[[Any]
     except _DAMAGE as error:
         raise InputError(f"the model in it is damaged, or from a newer release ({error!r:.200}).") from None
     with suppress(*_DAMAGE):
-        schema.restore(model, version_1.rearranged(sections) if version == 1 else sections)
+        sections = version_1.rearranged(sections) if version == 1 else sections
+        schema.restore(model, sections if version == VERSION else version_2.completed(sections))
         if is_whole(model):
             return model
     raise InputError("the model in it is damaged: its parts do not fit together.")

@@ -1,4 +1,4 @@
-"""Version 2 of the model file: the name under which each part of a model stands. See ``docs/models.md``.
+"""Version 3 of the model file: the name under which each part of a model stands. See ``docs/models.md``.
 
 Nothing is stored under the name of a private class or field. If the code renames one, only this file changes.
 """
@@ -37,7 +37,9 @@ class Names:
 
 NETWORK = Names(Network, "grid layers readout winner_take_all")
 LAYER = Names(Layer, "weights delays bias kernel reset shunting input_shape stride")
-SPIKES = Names(SpikeProfile, "names start paces", earliest_end="shortest", may_be_silent="is_silence_usual")
+SPIKES = Names(
+    SpikeProfile, "names recording start length least_length bin_width earliest_end paces may_be_silent"
+)
 SCALE = Names(Scale, "", kernel_sum="potential", squared_kernel_sum="squared_kernel")
 RECIPE = Names(
     Recipe,

@@ -101,9 +101,9 @@ def as_streams(patterns: SpikePatterns, kernel: Kernel, dt: float, longest_delay
     for start in range(0, len(steps), SPIKES_AT_ONCE):
         own = slice(start, start + SPIKES_AT_ONCE)
         steps[own] = in_steps(patterns.times[own], dt)
-    return Streams(
-        Raster(patterns.offsets, patterns.indices, steps, patterns.n_inputs), lengths.astype(np.int64)
-    )
+    # numba would compile anew for read-only arrays
+    raster = Raster(patterns.offsets.copy(), patterns.indices.copy(), steps, patterns.n_inputs)
+    return Streams(raster, lengths.astype(np.int64))
 
 
 def count_spikes(backend: CountingBackend, streams: Streams, network: Network) -> NDArray[np.int64]:

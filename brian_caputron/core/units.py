@@ -10,6 +10,8 @@ from brian_caputron.core.checks import check_positive
 from brian_caputron.errors import InputError, warn
 
 MILLISECONDS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
+ROUNDING = 2e-3
+"""Times this close, in ms, are the same. pynapple widens or trims an interval by a microsecond."""
 
 
 def milliseconds(value: Any, name: str, unit: str = "ms") -> NDArray[np.float64]:

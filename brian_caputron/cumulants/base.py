@@ -51,11 +51,9 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _outputs(self, series: Series) -> Array: ...
 
-    def _training_series(self, X: Any) -> Series:
-        return as_series(self._traces(X), check_orders(self.orders)[-1])
-
-    def _profile(self, X: Any) -> SpikeProfile | None:
-        return check_training(X) if isinstance(X, SpikePatterns) else None
+    def _training_series(self, X: Any) -> tuple[Series, SpikeProfile | None]:
+        X, profile = check_training(X) if isinstance(X, SpikePatterns) else (X, None)
+        return as_series(self._traces(X), check_orders(self.orders)[-1]), profile
 
     def _keep_profile(self, profile: SpikeProfile | None) -> None:
         self.__dict__.pop("spike_profile_", None)

@@ -112,7 +112,7 @@ def explain(
         used = [order for order in orders if order <= highest]
         return CumulantPerceptron.from_poster(used, bias=True, tau=tau, dt=dt, random_state=rng)
 
-    series = model(orders[-1])._training_series(X)
+    series, _ = model(orders[-1])._training_series(X)
     labels = as_labels(y, len(series))
     series, targets = _class_by_class(series, class_numbers(labels, find_classes(labels)), max_samples, rng)
     folds = min(folds, len(series))

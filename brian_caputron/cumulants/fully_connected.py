@@ -71,7 +71,7 @@ class FullyConnectedClassifier(SeriesClassifier):
         keep = None if self.keep is None else check_count("keep", self.keep)
         check_choice("pruning", self.pruning, ("magnitude", "random"))
         rng = make_generator(self.random_state)
-        profile, series = self._profile(X), self._training_series(X)
+        series, profile = self._training_series(X)
         labels = as_labels(y, len(series))
         classes = find_classes(labels)
         targets = class_numbers(labels, classes)

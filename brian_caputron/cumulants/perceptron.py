@@ -123,7 +123,7 @@ class CumulantPerceptron(SeriesClassifier):
         orders = check_orders(self.orders)
         if self.recipe == "windowed" and (shapes := stated_shapes(X)):
             self._check_size(shapes, classes=2)  # with the fewest classes, before X is copied
-        profile, series = self._profile(X), self._training_series(X)
+        series, profile = self._training_series(X)
         labels = as_labels(y, len(series))
         classes = find_classes(labels)
         centre, gain = channel_scales(series)

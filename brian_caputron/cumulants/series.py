@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.patterns import SpikePatterns, covered_duration, rasterize
+from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.cumulants.limits import MAX_VALUE, check_memory
 from brian_caputron.errors import InputError, InputTypeError
 
@@ -89,7 +89,7 @@ def filter_spikes(patterns: SpikePatterns, tau: float, dt: float) -> Series:
     """Each train as a trace that jumps by 1 in the step of a spike and decays with ``tau`` (ms)."""
     from scipy.signal import lfilter  # slow to import
 
-    steps = max(1, math.ceil(min(patterns.duration, covered_duration(patterns)) / dt - 1e-3))
+    steps = max(1, math.ceil(patterns.duration / dt - 1e-3))
     check_memory(
         8 * len(patterns) * patterns.n_inputs * (steps + 1), "The filtered spike trains", "Use a larger dt."
     )

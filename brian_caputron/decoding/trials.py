@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.labels import as_labels, find_classes
-from brian_caputron.core.patterns import SpikePatterns, covered_duration
-from brian_caputron.errors import InputError, InputTypeError, warn
+from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.fitting.spike_checks import check_training
 
 MAX_COUNTS = 200_000_000
@@ -15,7 +15,7 @@ MAX_COUNTS = 200_000_000
 
 
 def checked_patterns(patterns: Any) -> SpikePatterns:
-    """The trials, without the spikes that lie past the time that a model covers."""
+    """The trials, in the time that they all share."""
     if not isinstance(patterns, SpikePatterns):
         raise InputTypeError(
             f"decode takes SpikePatterns, not {type(patterns).__name__}. Build them with "
@@ -26,21 +26,9 @@ def checked_patterns(patterns: Any) -> SpikePatterns:
             f"{len(patterns):,} trials × {patterns.n_inputs:,} units is past decode's limit of "
             f"{MAX_COUNTS:,}. Use fewer trials, or pool units."
         )
-    duration = covered_duration(patterns)
-    late = np.flatnonzero(patterns.times > duration * (1 + 1e-9))
-    if len(late) == len(patterns.times):
+    if len(patterns.times) == 0:
         raise InputError("The trials hold no spikes, so there is nothing to decode. Check the window.")
-    check_training(patterns)
-    offsets, indices, times = patterns.offsets, patterns.indices, patterns.times
-    if len(late):
-        warn(
-            f"{len(late):,} of {len(times):,} spikes lie past the trials' {duration:g} ms and are ignored, "
-            f"the first in trial {np.searchsorted(offsets, late[0], side='right') - 1}, at "
-            f"{times[late[0]]:g} ms. Unless they are stray, give the patterns a longer duration."
-        )
-        offsets = offsets - np.searchsorted(late, offsets)
-        indices, times = np.delete(indices, late), np.delete(times, late)
-    return SpikePatterns(offsets, indices, times, patterns.n_inputs, duration, patterns.names, patterns.start)
+    return check_training(patterns)[0]
 
 
 def checked_labels(y: Any, trials: int) -> tuple[NDArray[Any], NDArray[Any]]:

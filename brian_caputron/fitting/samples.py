@@ -119,7 +119,7 @@ def _checked(model: Any, X: Any, reset: bool) -> Samples:
     elif len(X) == 0:
         raise InputError("X holds no samples.")
     elif reset:
-        model.spike_profile_ = check_training(X)
+        X, model.spike_profile_ = check_training(X, is_classifier(model), model.grid)
     else:
         X = check_new(X, getattr(model, "spike_profile_", None), are_trials=is_classifier(model))
         if X.n_inputs != model.n_features_in_:

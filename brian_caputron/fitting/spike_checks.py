@@ -1,85 +1,129 @@
-"""What ``fit`` and ``predict`` ask of ``SpikePatterns``, in every estimator.
+"""The one way in for ``SpikePatterns``, in every estimator.
 
-``fit`` calls ``check_training`` and keeps the profile; all else passes its patterns through ``check_new``.
-A model's time scales follow ``covered_duration``, and ``rasterize`` warns of the spikes past its grid.
+``fit`` trains on what ``check_training`` gives, and keeps the profile. All else goes through ``check_new``.
+Without ``are_trials``, as in counting, a sample may last any time and be silent.
 """
 
-import copy
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.patterns import SpikePatterns, covered_duration
+from brian_caputron.core.grid import TimeGrid, in_steps
+from brian_caputron.core.patterns import SpikePatterns, first_and_last
+from brian_caputron.core.shared_time import shared_time
 from brian_caputron.core.sources.containers import is_one_train, is_set_of_units
+from brian_caputron.core.units import ROUNDING
 from brian_caputron.errors import InputError, InputTypeError, warn
+from brian_caputron.fitting.spike_clocks import check_own_clocks, check_spread, check_unit, paces_of
 
-ANOTHER_UNIT = 30
-"""Spikes that come this many times faster than in nearly all training samples are in another unit."""
-
-_CUT = "Count each time from the start of its own trial, as SpikePatterns.from_recording does."
+SHORTER = 0.8
+"""If training trials differed in length, the next may be shorter than any of them, down to this share."""
 
 
 @dataclass(frozen=True)
 class SpikeProfile:
-    """What the training samples were like. Times are in ms.
+    """What the training samples were like. Times are in ms, and all but ``start`` count from it.
 
-    ``paces`` is the usual range of a sample's time per spike, and ``shortest`` the earliest last spike.
+    ``paces`` is the usual range of a sample's time per spike, and ``earliest_end`` the earliest last spike.
+    The model reads a trial up to ``length``, if that is known, and needs ``least_length`` of it.
     """
 
     names: tuple[str, ...] | None
+    recording: str | None
     start: float
-    shortest: float
+    length: float | None
+    least_length: float
+    bin_width: float | None
+    earliest_end: float
     paces: tuple[float, ...]
-    is_silence_usual: bool
+    may_be_silent: bool
+
+    def __post_init__(self) -> None:
+        """A profile may come from a file."""
+        spans = [own for own in (self.length, self.bin_width) if own is not None]
+        times = [self.least_length, self.earliest_end, *spans, *self.paces]
+        names = () if self.names is None else self.names
+        if not (
+            all(isinstance(own, Real) and np.isfinite(float(own)) for own in (self.start, *times))
+            and min(times) >= 0
+            and all(spans)
+            and len(self.paces) in (0, 2)
+            and isinstance(names, tuple)
+            and all(isinstance(name, str) for name in names)
+            and len(set(names)) == len(names)
+            and isinstance(self.recording, str | None)
+            and isinstance(self.may_be_silent, bool)
+        ):
+            raise InputError(f"This is no account of training spikes: {self!r:.200}.")
 
 
-def check_training(patterns: SpikePatterns) -> SpikeProfile | None:
-    """Warn of training samples that cannot mean what they were taken to mean. None if all are silent."""
+def check_training(
+    patterns: SpikePatterns, are_trials: bool = True, grid: TimeGrid | None = None
+) -> tuple[SpikePatterns, SpikeProfile | None]:
+    """What to train on, and its profile: None if all are silent. ``grid`` is one that the user gave."""
     if len(patterns.times) == 0:
-        return None
-    counts = np.diff(patterns.offsets)
-    if not _warn_of_recording_clock(patterns):
-        _warn_of_crowding(patterns)
+        return patterns, None
+    given = patterns
+    check_own_clocks(patterns)
+    if are_trials:
+        patterns = shared_time(patterns)
+        check_spread(patterns)
+        if isinstance(grid, TimeGrid):
+            _check_grid(patterns, grid)
+    counts, last, paces = np.diff(patterns.offsets), first_and_last(patterns)[1], paces_of(patterns)
+    if len(last) == 0:
+        raise InputError(
+            f"No spike lies in the first {patterns.duration:g} ms, the length that all trials share."
+        )
     silent, fired = np.flatnonzero(counts == 0), counts[counts > 0]
-    are_missing = 0 < len(silent) <= len(counts) / 4 and np.quantile(fired, 0.05) >= 10
+    are_missing = are_trials and 0 < len(silent) <= len(counts) / 4 and np.quantile(fired, 0.05) >= 10
     if are_missing:
         warn(
             f"{_hold_no_spike(silent, len(counts))}, though the others hold about {np.median(fired):.0f}. "
             "If they were not recorded, leave them out."
         )
     is_sparse = counts.min() == 0 or (counts.min() <= 3 and counts.std() > counts.mean() / 4)
-    paces = _paces(patterns)
-    return SpikeProfile(
+    length: float | None = patterns.duration
+    if patterns.has_known_end:
+        least = patterns.duration * (SHORTER if np.ptp(given.lengths) > ROUNDING else 1)
+    else:  # the next trial may end somewhat later than any of these
+        usual = float(np.median(last))
+        length = patterns.duration + max(3 * (patterns.duration - usual), patterns.duration / 20)
+        length, least = length if len(last) >= 8 and length else None, SHORTER * usual
+    if isinstance(grid, TimeGrid):
+        least = min(least, (grid.steps - 1) * grid.dt)
+    return patterns, SpikeProfile(
         names=patterns.names,
-        start=float(patterns.start),
-        shortest=0.0 if len(silent) else float(_first_and_last(patterns)[1].min()),
+        recording=patterns.recording,
+        start=patterns.start,
+        length=length if are_trials else None,
+        least_length=least if are_trials else 0.0,
+        bin_width=patterns.bin_width,
+        earliest_end=0.0 if len(silent) else float(last.min()),
         paces=tuple(np.quantile(paces, [0.05, 0.95]).tolist()) if len(paces) else (),
-        is_silence_usual=bool(is_sparse and not are_missing),
+        may_be_silent=bool(is_sparse and not are_missing),
     )
 
 
 def check_new(
     patterns: SpikePatterns, profile: SpikeProfile | None, are_trials: bool = True
 ) -> SpikePatterns:
-    """The patterns with their units in the order of training, and a warning if they are of another kind.
-
-    Without ``are_trials``, as in counting, a sample may begin anywhere, last any time and be silent.
-    """
-    if profile is None:  # the model was not fitted on spikes of its own, or by an earlier release
+    """The patterns with the units, the window and the bins of training. Refuses what cannot have them."""
+    if profile is None:  # the model was not fitted on spikes of its own
         return patterns
-    patterns = _in_order_of(profile.names, patterns)
-    is_explained = _warn_of_recording_clock(patterns) or _warn_of_another_unit(patterns, profile)
+    patterns = _with_units_of(profile, patterns)
+    check_unit(patterns, profile.paces, (profile.length or profile.earliest_end) if are_trials else 0)
     if not are_trials:
-        return patterns
-    if not is_explained:
-        _warn_of_another_window(patterns, profile)
+        return _in_bins_of(profile, patterns)
+    patterns = _in_bins_of(profile, _in_window_of(profile, patterns))
     silent = np.flatnonzero(np.diff(patterns.offsets) == 0)
-    if len(silent) and not profile.is_silence_usual:
+    if len(silent) and not profile.may_be_silent:
         warn(
-            f"{_hold_no_spike(silent, len(patterns))}, unlike the training samples. The answer for a silent "
-            "sample is a guess; leave it out if it was not recorded."
+            f"{_hold_no_spike(silent, len(patterns))}, unlike the training samples. If they were not "
+            "recorded, leave them out."
         )
     return patterns
 
@@ -95,110 +139,94 @@ def check_not_trains(X: Any) -> None:
         X = X[0] if isinstance(X, list | tuple) and X else None
 
 
-def _in_order_of(names: tuple[str, ...] | None, patterns: SpikePatterns) -> SpikePatterns:
-    if names is None or patterns.names is None or patterns.names == names:
+def _check_grid(patterns: SpikePatterns, grid: TimeGrid) -> None:
+    """A grid may trim the thin tail of the trials, as of spoken words."""
+    span, spikes = grid.steps * grid.dt, len(patterns.times)
+    late = np.count_nonzero(patterns.times >= span)
+    found = f"{late:,} of {spikes:,} spikes lie past the grid's end at {span:g} ms"
+    remedy = f"Give a longer grid, or fit on patterns.crop({patterns.start:g}, {patterns.start + span:g})."
+    if late > spikes / 10:
+        raise InputError(f"{found}. {remedy}")
+    if late:
+        warn(f"{found}, and are left out. {remedy}")
+
+
+def _with_units_of(profile: SpikeProfile, patterns: SpikePatterns) -> SpikePatterns:
+    if profile.recording and patterns.recording and patterns.recording != profile.recording:
+        raise InputError(
+            f"X comes from another session ({patterns.recording}) than the model was fitted on "
+            f"({profile.recording}), so its units are other cells, whatever their names. If they were "
+            "tracked across both, declare that with patterns.replace(recording=None)."
+        )
+    if profile.names is None or patterns.names in (None, profile.names):
         return patterns
-    position = {name: index for index, name in enumerate(names)}
-    moved = np.array([position.get(name, -1) for name in patterns.names], dtype=np.int32)
-    if len(moved) == len(names) and (moved >= 0).all():
-        indices = moved[patterns.indices]
-        samples = np.repeat(np.arange(len(patterns)), np.diff(patterns.offsets))
-        order = np.lexsort((indices, patterns.times, samples))
-        arranged = copy.copy(patterns)
-        arranged.indices, arranged.names = indices[order], names
-        return arranged
-    given = set(patterns.names)
-    lacking = [name for name in names if name not in given]
-    foreign = [name for name in patterns.names if name not in position]
-    found = " and ".join(
-        f"{verb} {', '.join(map(repr, own[:3]))}{', …' if len(own) > 3 else ''}"
-        for verb, own in (("lacks", lacking), ("adds", foreign))
-        if own
-    )
-    message = f"X has other units than the model was fitted on: it {found}."
-    if len(moved) != len(names) or ((moved >= 0) & (moved != np.arange(len(moved)))).any():
-        raise InputError(f"{message} Build it from the same units.")
-    warn(f"{message} They were matched by position; if that is right, give them the same names.")
-    return patterns
-
-
-def _warn_of_recording_clock(patterns: SpikePatterns) -> bool:
-    """Samples on one clock follow one another in time, whereas trials overlap."""
-    first, last = _first_and_last(patterns)
-    if np.count_nonzero(last > first) < 4 or np.ptp(first) <= 2 * np.median(last - first):
-        return False
-    order, spikes_each = np.argsort(first), len(patterns.times) / len(first)
-    are_apart = np.mean(first[order][1:] >= last[order][:-1]) >= 0.95
-    are_in_order = np.mean(np.diff(first) > 0) >= 0.9
-    if len(first) >= 12:
-        is_clock = are_in_order or (are_apart and spikes_each >= 3)
-    else:  # a few samples can be either by chance
-        is_clock = are_apart and spikes_each >= 10 and (are_in_order or len(first) >= 8)
-    if is_clock:
-        warn(
-            f"The samples follow one another in time, from {first.min():g} to {last.max():g} ms, as if they "
-            f"were on the clock of the recording. {_CUT}"
+    given = set(patterns.names or ())
+    if lacking := [name for name in profile.names if name not in given]:
+        raise InputError(
+            f"X has other units than the model was fitted on: it lacks {', '.join(map(repr, lacking[:3]))}"
+            f"{', …' if len(lacking) > 3 else ''}. If they are the same cells, give them the names of "
+            "training, with patterns.replace(names=...)."
         )
-    return bool(is_clock)
+    arranged: SpikePatterns = patterns[:, profile.names]
+    return arranged
 
 
-def _warn_of_crowding(patterns: SpikePatterns) -> None:
-    """Time scales follow the duration, so they blur spikes that fill only a sliver of it."""
-    duration, first = covered_duration(patterns), _first_and_last(patterns)[0]
-    later, early = np.count_nonzero(patterns.times), np.count_nonzero(patterns.times < duration / 100)
-    if later and len(patterns.times) - early < later / 2:
-        warn(
-            f"The samples last {duration:g} ms, but most spikes come in the first hundredth of that. If the "
-            "times are in seconds, convert them to ms. If late ones are stray or stand for no spike, remove "
-            "them, or give the duration."
+def _in_window_of(profile: SpikeProfile, patterns: SpikePatterns) -> SpikePatterns:
+    lead, latest = profile.start - patterns.start, float(patterns.times.max(initial=0))
+    if lead < -ROUNDING:
+        raise InputError(
+            f"The samples start at {patterns.start:g} ms from their event, but the model reads from "
+            f"{profile.start:g} ms on. Cut them with the window of training or, if they were, say so with "
+            f"patterns.replace(start={profile.start:g})."
         )
-    elif later and first.min() > duration * (0.8 if later >= 10 * len(first) else 0.95) and np.ptp(first):
-        warn(f"No spike comes before {first.min():g} ms, in samples that end at {duration:g} ms. {_CUT}")
+    if patterns.has_known_end and patterns.lengths.min() - lead < profile.least_length - 2 * ROUNDING:
+        raise InputError(
+            f"Sample {patterns.lengths.argmin()} ends at {patterns.start + patterns.lengths.min():g} ms, but "
+            f"the model needs the window from {profile.start:g} to {profile.start + profile.least_length:g} "
+            "ms. Leave out shorter trials, or fit on patterns that are cropped to their length."
+        )
+    if not patterns.has_known_end and len(patterns) >= 10 and latest - lead < 0.75 * profile.earliest_end:
+        raise InputError(
+            f"The spikes end at {latest:g} ms, but every training sample had some until "
+            f"{profile.earliest_end:g} ms. Cut both with one window or, if the rest was recorded and silent, "
+            "give the duration."
+        )
+    end = lead + (profile.length or max(latest, patterns.duration, lead) + 1)
+    if latest > end:
+        check_own_clocks(patterns)
+        known = max(end, patterns.duration) if patterns.has_known_end else end
+        if np.count_nonzero(patterns.times > known) > len(patterns.times) / 2:
+            raise InputError(
+                f"Most spikes lie past the model's window of {end - lead:g} ms, up to {latest:g} ms. Times "
+                "must be in ms and count from their trial's start, not on the recording's clock. If they "
+                "do, give the duration."
+            )
+    if lead <= ROUNDING and max(latest, patterns.duration) <= end:
+        return patterns
+    if not patterns.has_known_end:
+        patterns = patterns.replace(duration=end)
+    cut = patterns.crop(profile.start, patterns.start + end)
+    if cut.start > profile.start + ROUNDING:
+        raise InputError(
+            f"The bins of {patterns.bin_width:g} ms from {patterns.start:g} ms on have no edge at "
+            f"{profile.start:g} ms, where the model's window starts. Bin the spikes as in training."
+        )
+    return cut
 
 
-def _warn_of_another_unit(patterns: SpikePatterns, profile: SpikeProfile) -> bool:
-    paces = _paces(patterns)
-    if not (len(paces) and profile.paces and len(patterns.times) > 1):
-        return False
-    pace, (fast, slow) = np.median(paces), profile.paces
-    if pace * ANOTHER_UNIT < fast:
-        guess = "If the times are in seconds, convert them"
-    elif pace > slow * ANOTHER_UNIT and len(patterns.times) >= 10 * len(paces):
-        guess = "If the times are in a finer unit, or those of training were in seconds, convert them"
+def _in_bins_of(profile: SpikeProfile, patterns: SpikePatterns) -> SpikePatterns:
+    """A binned spike lies at the start of its bin, so a model expects it there."""
+    own, width = patterns.bin_width, profile.bin_width
+    if width is None:
+        is_coarse = own and profile.length and own > profile.length / 20
     else:
-        return False
-    warn(
-        f"X has a spike every {pace:.3g} ms, but the training samples had one every {fast:.3g} to "
-        f"{slow:.3g} ms. {guess}: plain times are always taken as ms."
-    )
-    return True
-
-
-def _warn_of_another_window(patterns: SpikePatterns, profile: SpikeProfile) -> None:
-    if abs(patterns.start - profile.start) > 1e-3:
-        warn(
-            f"The samples start at {patterns.start:g} ms from their event, but those of training at "
-            f"{profile.start:g} ms, so every spike is read at the wrong time. Cut both with one window."
-        )
-    elif patterns.duration < 0.75 * profile.shortest and (
-        len(patterns) >= 10 or patterns.duration > patterns.times.max(initial=0)
-    ):
-        warn(
-            f"The samples last {patterns.duration:g} ms, but every training sample had spikes until at least "
-            f"{profile.shortest:g} ms. The rest counts as silence. Cut both with one window."
-        )
-
-
-def _first_and_last(patterns: SpikePatterns) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The times of the first and the last spike of each sample that has any."""
-    starts, stops = patterns.offsets[:-1], patterns.offsets[1:]
-    return patterns.times[starts[stops > starts]], patterns.times[stops[stops > starts] - 1]
-
-
-def _paces(patterns: SpikePatterns) -> NDArray[np.float64]:
-    counts = np.diff(patterns.offsets)
-    paces = _first_and_last(patterns)[1] / counts[counts > 0]
-    return paces[paces > 0]
+        is_coarse = own and (own > 1.5 * width or abs(width / own - round(width / own)) > 1e-6)
+    if is_coarse:
+        trained = f"bins of {width:g} ms" if width else "exact times"
+        raise InputError(f"X has bins of {own:g} ms, but the model was fitted on {trained}. Bin both alike.")
+    if width is None or own == width:
+        return patterns
+    return patterns.replace(times=np.floor(in_steps(patterns.times, width)) * width, bin_width=width)
 
 
 def _hold_no_spike(silent: NDArray[np.intp], samples: int) -> str:

@@ -84,10 +84,12 @@ def test_slices_like_an_array(key):
     assert (chosen.n_inputs, chosen.duration) == (3, 7)
 
 
-def test_late_spikes_are_counted_and_left_out():
+def test_a_grid_holds_most_spikes_or_is_refused():
     patterns = SpikePatterns.from_events([([0], [1]), ([0, 1, 1], [2, 5, 1e300]), ([1], [4.9])])
-    with pytest.warns(UserWarning, match="2 of 5 spikes .* sample 1"):
-        raster = rasterize(patterns, TimeGrid(5, 1))
+    with pytest.raises(ValueError, match="4 of 5 spikes lie past"):
+        rasterize(patterns, TimeGrid(2, 1))
+    raster = rasterize(patterns, TimeGrid(5, 1))
+    assert all(own.flags.writeable for own in (raster.offsets, raster.indices, raster.steps))
     assert [raster.spikes(n)[1].tolist() for n in range(3)] == [[1], [2], [4]]
 
 

@@ -25,8 +25,9 @@ def read_counts(counts: Any, dt: Any) -> Spikes:
         repeats = sample[inputs, bins].astype(np.int64)
         return np.repeat(inputs, repeats), np.repeat(bins * width, repeats)
 
-    longest = max(sample.shape[1] for sample in samples)
-    return read_events(map(events, samples), len(samples[0]), longest * width)
+    lengths = width * np.array([sample.shape[1] for sample in samples])
+    spikes = read_events(map(events, samples), len(samples[0]), lengths.max())
+    return spikes._replace(lengths=lengths, bin_width=width)
 
 
 def _checked(number: int, sample: Any) -> NDArray[Any]:

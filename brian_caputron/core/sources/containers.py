@@ -9,11 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.units import milliseconds, warn_of_rounding
+from brian_caputron.core.units import ROUNDING, milliseconds, warn_of_rounding
 from brian_caputron.errors import InputError
-
-ROUNDING = 2e-3
-"""In ms. pynapple widens or trims an interval by a microsecond."""
 
 
 class Units(NamedTuple):

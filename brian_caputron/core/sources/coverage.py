@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.sources.containers import ROUNDING, Units
+from brian_caputron.core.sources.containers import Units
 from brian_caputron.core.sources.events import Spikes
+from brian_caputron.core.units import ROUNDING
 from brian_caputron.errors import InputError, warn
 
 ANOTHER_UNIT = 300

@@ -28,11 +28,16 @@ class Spikes(NamedTuple):
     duration: float
     names: Iterable[Any] | None = None
     start: float = 0.0
+    lengths: NDArray[np.float64] | None = None
+    has_known_end: bool = True
+    recording: str | None = None
+    onsets: NDArray[np.float64] | None = None
+    dt: float | None = None
+    bin_width: float | None = None
 
 
 def read_events(events: Any, n_inputs: int | None, duration: Any) -> Spikes:
-    if n_inputs is not None and check_count("n_inputs", n_inputs) > MAX_INPUTS:
-        raise InputError(f"n_inputs is {n_inputs:,}; the limit is {MAX_INPUTS:,}.")
+    n_inputs = None if n_inputs is None else checked_inputs(n_inputs)
     pairs = events.values() if isinstance(events, Mapping) else events
     samples = [_checked_sample(pair, number, n_inputs) for number, pair in enumerate(pairs)]
     offsets = np.cumsum([0, *(len(times) for _, times in samples)], dtype=np.int64)
@@ -42,9 +47,16 @@ def read_events(events: Any, n_inputs: int | None, duration: Any) -> Spikes:
         offsets,
         indices,
         times,
-        n_inputs=int(indices.max(initial=0)) + 1 if n_inputs is None else int(n_inputs),
+        n_inputs=int(indices.max(initial=0)) + 1 if n_inputs is None else n_inputs,
         duration=float(times.max(initial=0)) if duration is None else duration_ms(duration, "duration"),
+        has_known_end=duration is not None,
     )
+
+
+def checked_inputs(n_inputs: int) -> int:
+    if check_count("n_inputs", n_inputs) > MAX_INPUTS:
+        raise InputError(f"n_inputs is {n_inputs:,}; the limit is {MAX_INPUTS:,}.")
+    return int(n_inputs)
 
 
 def checked_names(names: Iterable[Any] | None, n_inputs: int) -> tuple[str, ...] | None:

@@ -14,7 +14,8 @@ def read_monitor(monitor: Any, trial: Any, start: Any) -> Spikes:
     if not monitor.record:
         raise InputError("The monitor kept no spike times. Make it with record=True.")
     length, origin = duration_ms(trial, "trial"), time_ms(start, "start")
-    slack = 1e-3 * float(milliseconds(monitor.clock.dt, "dt"))  # times are rounded multiples of dt
+    dt = float(milliseconds(monitor.clock.dt, "dt"))
+    slack = 1e-3 * dt  # times are rounded multiples of dt
     recorded = float(milliseconds(monitor.clock.t, "t")) - origin
     indices, times = np.asarray(monitor.i[:]), milliseconds(monitor.t, "t") - origin
     if times.max(initial=-np.inf) > recorded or (np.diff(times) < 0).any():
@@ -33,7 +34,9 @@ def read_monitor(monitor: Any, trial: Any, start: Any) -> Spikes:
         (indices[cuts[n] : cuts[n + 1]], np.maximum(times[cuts[n] : cuts[n + 1]] - n * length, 0))
         for n in range(trials)
     )
-    return read_events(events, len(monitor.source), length)
+    return read_events(events, len(monitor.source), length)._replace(
+        onsets=origin + length * np.arange(trials), dt=dt
+    )
 
 
 def _warn_of_gap(counts: NDArray[np.int64]) -> None:

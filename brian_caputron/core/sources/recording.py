@@ -25,7 +25,7 @@ def read_recording(trains: Any, onsets: Any, window: Any, unit: str | None) -> S
     spikes = _cut(units.trains, events + start, stop - start)
     if is_plain_window and plain == "ms":
         coverage.warn_of_short_window(spikes, is_unit_given=unit is not None)
-    return spikes._replace(names=units.names, start=start)
+    return spikes._replace(names=units.names, start=start, onsets=events)
 
 
 def _cut(trains: list[NDArray[np.float64]], begins: NDArray[np.float64], length: float) -> Spikes:

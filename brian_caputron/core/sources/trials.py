@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.sources.binned import check_not_binned
 from brian_caputron.core.sources.containers import (
-    ROUNDING,
     Units,
     in_order_of_inputs,
     is_one_train,
@@ -16,7 +15,7 @@ from brian_caputron.core.sources.containers import (
     read_units,
 )
 from brian_caputron.core.sources.events import Spikes, read_events
-from brian_caputron.core.units import milliseconds
+from brian_caputron.core.units import ROUNDING, milliseconds
 from brian_caputron.errors import InputError, warn
 
 _NESTING = "Pass [trains] for one sample, or [[train] for train in trains] for the trials of one unit."
