@@ -63,7 +63,7 @@ def check_spread(patterns: SpikePatterns) -> None:
 
 
 def check_unit(patterns: SpikePatterns, usual_paces: tuple[float, ...], length: float) -> None:
-    """In another unit, both the pace of the spikes and their end differ from training's ``length``, if any."""
+    """In another unit, the pace of the spikes differs from training, and their end from its ``length``."""
     paces = paces_of(patterns)
     if not (len(paces) and usual_paces and len(patterns.times) > 1):
         return

@@ -243,7 +243,7 @@ def test_what_a_file_cannot_hold_is_refused(tmp_path):
 
 
 FOREIGN = [
-    (lambda content, _: content.update(version=3), "version 3.*Upgrade"),
+    (lambda content, _: content.update(version=4), "version 4.*Upgrade"),
     (lambda content, _: content.pop("format"), "not a model"),
     (lambda _, arrays: arrays.update(extra=np.array([None])), "Python objects"),
 ]
