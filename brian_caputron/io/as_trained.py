@@ -8,15 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.errors import InputError
 from brian_caputron.fitting.notation import fold, kinds_among, parse_number, tidy
-from brian_caputron.io import event_columns, events
 from brian_caputron.io.header import Expected
-from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import FRACTION, Field, Layout
-from brian_caputron.io.matching import find_fields
-from brian_caputron.io.table import Table
 from brian_caputron.io.values import Column, ValueReader, spread
 
 
@@ -58,32 +52,3 @@ def as_known(texts: pd.Categorical, known: list[Any]) -> tuple[pd.Series, list[s
 def _spellings(text: str) -> tuple[Any, ...]:
     """From the closest to the loosest. pandas writes 1.0 for 1 in a column with a gap."""
     return tidy(text), fold(text), parse_number(text, ".") or text
-
-
-def find_event_roles(table: Table, layout: Layout, classes: list[Any], n_inputs: int) -> list[int]:
-    named = event_columns.named_roles(table)
-    if len(named) == 3 or (named and n_inputs == 1):
-        return named
-    return find_fields(table, replace(layout, fields=[f for f in layout.fields if f.position >= 0]), classes)
-
-
-def as_patterns(
-    columns: list[Column], name: str, reader: ValueReader, layout: Layout, n_inputs: int, hints: Hints
-) -> tuple[events.Spikes, SpikePatterns]:
-    """From the columns of the roles; ``name`` is that of the time's."""
-    spikes = events.read_spikes(
-        columns, reader, event_columns.time_unit(name, hints) or layout.fields[2].unit
-    )
-    if hints.window:
-        layout = with_window(layout, *(edge * spikes.scale for edge in hints.window))
-    return spikes, events.patterns(spikes, layout, n_inputs)
-
-
-def with_window(layout: Layout, start: float, stop: float) -> Layout:
-    """In ms. It may lie elsewhere than in training, but a model cannot be stretched."""
-    if layout.stop is not None and not np.isclose(stop - start, layout.stop - layout.origin):
-        raise InputError(
-            f"--window lasts {stop - start:g} ms, but the model was trained on "
-            f"{layout.stop - layout.origin:g} ms. Leave it out to get the window of training."
-        )
-    return replace(layout, origin=start, stop=stop)

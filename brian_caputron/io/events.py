@@ -1,8 +1,6 @@
-"""A table with one row for each spike: trial, input, time and label."""
+"""From the spikes in a table's rows to patterns: their inputs, and the window of time."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,133 +8,97 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.notation import shorten, some, some_lines
-from brian_caputron.io.hints import Window
+from brian_caputron.fitting.notation import shorten, some
 from brian_caputron.io.layout import Layout
-from brian_caputron.io.values import Column, ValueReader
+
+_PLACEHOLDER = re.compile(r"-1|-?9{3,}(\.9+)?|-99?")
 
 
 class Spikes(NamedTuple):
-    """One entry for each row. The row of a silent trial has the time NaN. Times are in ms."""
+    """One entry for each spike; a silent trial has only its name. Times are in ms."""
 
-    trials: NDArray[np.intp]
+    trials: NDArray[np.integer]
     trial_names: list[str]
     inputs: pd.Categorical
     times: NDArray[np.float64]
     scale: float  # the file's unit, in ms
 
-
-def with_trial_labels(labels: Column, trials: Column) -> Column:
-    """A trial's label needs to be typed only once: its empty cells get the first one."""
-    if (labels.cells != "").all():
-        return labels
-    typed = pd.Series(labels.cells.astype(object)).replace("", None)
-    first = typed.groupby(trials.distinct()[0]).transform("first")
-    return replace(labels, cells=typed.fillna(first).fillna("").to_numpy().astype(labels.cells.dtype))
+    def where(self, kept: NDArray[np.bool_]) -> "Spikes":
+        if kept.all():
+            return self
+        inputs = self.inputs[kept].remove_unused_categories()
+        return self._replace(trials=self.trials[kept], inputs=inputs, times=self.times[kept])
 
 
-def read_spikes(columns: list[Column], reader: ValueReader, unit: str | None) -> Spikes:
-    """From the columns of the trial, the input and the time. Without the second, all spikes are input 0's."""
-    trial, time = columns[0], columns[-1]
-    source = columns[1] if columns[2:] else replace(time, cells=np.where(reader.present(time), "0", ""))
-    trials, inputs, times = (
-        reader.categories(trial),
-        reader.categories(source),
-        reader.strict_values(time, "number"),
-    )
-    if times.unit and times.unit not in MILLISECONDS:
-        raise time.error(0, f"is not a time in {some(MILLISECONDS)}.")
-    if trials.isna().any():
-        raise trial.error(trials.isna().argmax(), "names no trial. Every row needs one.")
-    if (nameless := inputs.isna() & ~np.isnan(times.numbers)).any():
-        raise source.error(nameless.argmax(), "names no input, though the row has a time.")
-    if (timeless := inputs.notna() & np.isnan(times.numbers)).any():
-        warn(f"With no time, there is no spike in {some_lines(time.lines[timeless])}.")
-    scale = MILLISECONDS[times.unit or unit or "ms"]
-    codes = trials.codes.astype(np.intp)
-    return Spikes(codes, trials.categories.tolist(), inputs, times.numbers * scale, scale)
-
-
-def warn_of_merged_trials(spikes: Spikes, others: Iterable[Column]) -> None:
-    """A column such as the session shows that the trials' numbers start again within the file."""
-    for column in others:
-        codes = pd.Series(column.distinct()[0])
-        changes_seldom = np.count_nonzero(np.diff(codes)) < np.count_nonzero(np.diff(spikes.trials))
-        if changes_seldom and codes.groupby(spikes.inputs.codes).nunique().max() > 1:  # unlike a unit's area
-            mixed = codes.groupby(spikes.trials).nunique() > 1
-            if mixed.any():
-                warn(
-                    f"The rows of trial {shorten(spikes.trial_names[mixed.idxmax()])} differ in "
-                    f"{column.title}, but count as one trial. If they are several, give each its own number.",
-                )
-
-
-def trial_labels(spikes: Spikes, labels: NDArray[np.str_]) -> NDArray[np.str_]:
-    """From one label for each row to one for each trial."""
-    y = labels[np.unique(spikes.trials, return_index=True)[1]]
-    if (differs := y[spikes.trials] != labels).any():
-        trial = spikes.trials[differs.argmax()]
-        raise InputError(
-            f"trial {shorten(spikes.trial_names[trial])} has the labels {shorten(str(y[trial]))} and "
-            f"{shorten(str(labels[differs.argmax()]))}. Give each trial a number of its own, or pass "
-            "--kind table."
-        )
-    return y
-
-
-def find_inputs(spikes: Spikes) -> tuple[list[str] | None, int]:
-    """The inputs' names unless they are indices, and their number."""
-    if np.isnan(spikes.times).all():
-        raise InputError("it holds no spike times.")
-    names = sorted(map(_input_name, spikes.inputs.categories), key=lambda name: (len(name), name))
-    if all(name.isdecimal() and len(name) < 19 for name in names) and int(names[-1]) < 10 * len(names) + 1000:
+def find_inputs(spikes: Spikes, are_cells: bool) -> tuple[list[str] | None, int]:
+    """The inputs' names unless they are indices, and their number. A gap in the cells' ids is no cell."""
+    names = sorted(set(map(_input_name, spikes.inputs.categories)), key=lambda name: (len(name), name))
+    most = len(names) if are_cells else 10 * len(names) + 1000
+    if all(name.isdecimal() and len(name) < 19 for name in names) and int(names[-1]) < most:
         return None, int(names[-1]) + 1
-    return (distinct := list(dict.fromkeys(names))), len(distinct)
+    return names, len(names)
 
 
-def find_window(spikes: Spikes, unit: str | None, given: Window | None) -> tuple[float, float | None]:
-    """In ms: the time that becomes 0, and the end if ``given`` has one."""
-    if given is not None:
-        start, stop = (edge * spikes.scale for edge in given)
-        if not ((spikes.times >= start) & (spikes.times < stop)).any():
-            raise InputError(
-                f"no spike lies from {start:g} to {stop:g} ms. Give --window in the file's unit."
-            )
-        return start, stop
-    first, early, late, last = np.nanquantile(spikes.times, (0, 0.01, 0.99, 1), method="nearest").tolist()
-    if unit is None and (span := last - min(first, 0)) <= 5:
-        warn(
-            f"The times are taken as ms, so a trial lasts {span:g} ms. If they are seconds, pass "
-            "--time-unit s.",
+def find_origin(spikes: Spikes) -> float:
+    """In ms, the time that becomes 0: the first spike, if it comes before 0 or only long after it."""
+    times, scale = spikes.times, spikes.scale
+    first, early, late, last = np.quantile(times, (0, 0.01, 0.99, 1), method="nearest").tolist()
+    second, before = (
+        times.min(initial=last, where=times > first),
+        times.max(initial=first, where=times < last),
+    )
+    is_mark = [bool(_PLACEHOLDER.fullmatch(f"{time / scale:.12g}")) for time in (first, last)]
+    is_alone = first < 0 <= second or min(second, 0) - first > last - second
+    if min(early, 0) - first > late - early > 0 or (is_mark[0] and is_alone):
+        stray = first
+    elif is_mark[1] and last > 2 * before > 0:
+        stray = last
+    else:
+        return first if first < 0 or first > last - first else 0.0
+    raise InputError(
+        f"the time {stray / scale:.12g} lies apart from the others, and would stretch every trial. If it "
+        f"marks a gap, pass --missing {stray / scale:.12g}. Otherwise give the trials' --window START STOP."
+    )
+
+
+def check_milliseconds(spikes: Spikes) -> None:
+    """For times of no stated unit. No trial is over within 5 ms, and no neuron keeps up 1,000 Hz."""
+    span = spikes.times.max() - min(spikes.times.min(), 0)
+    if span <= 5 or len(spikes.times) > span * len(spikes.trial_names) * len(spikes.inputs.categories):
+        raise InputError(
+            f"its times span {span:g}, which as ms is too short for these spikes. Say --time-unit s if they "
+            "are seconds, or else --time-unit ms."
         )
-    if min(early, 0) - first > late - early > 0:
-        warn(
-            f"A stray spike at {first:g} ms sets the start of every trial, though nearly all come from "
-            f"{early:g} ms on. Pass --window START STOP, or --missing if that time marks a gap."
+
+
+def check_clock(spikes: Spikes) -> None:
+    spans = pd.Series(spikes.times).groupby(spikes.trials).agg(["min", "max"]).sort_values("min")
+    starts, ends = spans["min"].to_numpy(), spans["max"].to_numpy()
+    if (ends > starts).sum() >= 4 and (starts[1:] >= ends[:-1]).all():
+        raise InputError(
+            "its trials follow one another in time. Count each time from the start of its own trial."
         )
-    return first if first < 0 or first > last - first else 0.0, None  # or most of the grid would be silence
 
 
 def patterns(spikes: Spikes, layout: Layout, n_inputs: int) -> SpikePatterns:
     """One pattern for each trial, in the order in which the trials first appear."""
-    _check_clock(spikes)
     names = pd.Index(layout.inputs or map(str, range(n_inputs)), dtype=object)
-    indices = np.append(names.get_indexer(list(map(_input_name, spikes.inputs.categories))), -1)[
-        spikes.inputs.codes
-    ]
-    origin, stop = layout.origin, layout.stop
-    wanted = ~np.isnan(spikes.times) if stop is None else (spikes.times >= origin) & (spikes.times < stop)
-    kept = wanted & (indices >= 0) & (spikes.times >= origin)
-    if (foreign := wanted & ~kept).any():
-        warn(
-            f"Spikes are ignored if the model does not know their input or they come before {origin:g} ms: "
-            f"{foreign.sum():,} here, the first of input {shorten(spikes.inputs[foreign.argmax()])}.",
+    places = names.get_indexer(list(map(_input_name, spikes.inputs.categories))).astype(np.int32)
+    if foreign := some(map(shorten, spikes.inputs.categories[places < 0])):
+        if np.mean(places < 0) > 0.5:
+            raise InputError(f"the model does not know its inputs {foreign}. It knows {some(names)}.")
+        warn(f"The model does not know these inputs, so they are ignored: {foreign}.")
+    origin, stop, indices = layout.origin, layout.stop, places[spikes.inputs.codes]
+    rows = np.flatnonzero((indices >= 0) & (spikes.times >= origin) & (stop is None or spikes.times < stop))
+    if len(spikes.times) > 0 == len(rows):
+        raise InputError(
+            f"no spike lies in the window, which begins at {origin:g} ms. Give --window in the file's unit, "
+            "or name the --time-unit."
         )
-    rows = np.flatnonzero(kept)[np.argsort(spikes.trials[kept], kind="stable")]
+    rows = rows[np.argsort(spikes.trials[rows], kind="stable")]
     cuts = np.searchsorted(spikes.trials[rows], np.arange(1, len(spikes.trial_names)))
-    events = zip(np.split(indices[rows], cuts), np.split(spikes.times[rows] - origin, cuts), strict=True)
+    events = ((indices[own], spikes.times[own] - origin) for own in np.split(rows, cuts))
     duration = None if stop is None else stop - origin
     return SpikePatterns.from_events(events, n_inputs, duration, names=layout.inputs, start=origin)
 
@@ -151,12 +113,3 @@ def describe(X: SpikePatterns) -> str:
 def _input_name(text: str) -> str:
     """One spelling for 7, 07 and 7.0."""
     return str(int(whole[1])) if (whole := re.fullmatch(r"(\d{1,18})(\.0*)?", text)) else text
-
-
-def _check_clock(spikes: Spikes) -> None:
-    spans = pd.Series(spikes.times).groupby(spikes.trials).agg(["min", "max"]).dropna().sort_values("min")
-    starts, ends = spans["min"].to_numpy(), spans["max"].to_numpy()
-    if (ends > starts).sum() >= 4 and (starts[1:] >= ends[:-1]).all():
-        raise InputError(
-            "its trials follow one another in time. Count each time from the start of its own trial."
-        )

@@ -7,6 +7,7 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.notation import fold, some
 from brian_caputron.io.arrays import read_npz
+from brian_caputron.io.event_table import read_events
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import LabelledTable
@@ -27,7 +28,7 @@ def read_file(path: Path, hints: Hints, with_test: bool = True) -> Dataset:
         return _read_arrays(path, hints)
     expected = Expected(names=frozenset(fold(name) for name in (hints.label, *hints.ignore) if name))
     with open_table(path, hints, expected) as table:
-        dataset = LabelledTable(table, hints).dataset(path.name)
+        dataset = read_events(path, table, hints) or LabelledTable(table, hints).dataset(path.name)
     twin = find_test_file(path) if with_test else None
     return with_test_table(dataset, twin, hints) if twin else dataset
 
@@ -35,7 +36,7 @@ def read_file(path: Path, hints: Hints, with_test: bool = True) -> Dataset:
 def _read_arrays(path: Path, hints: Hints) -> Dataset:
     with reading(path):
         columns = (hints.label, hints.ignore, hints.use, hints.categorical, hints.groups)
-        if any(columns) or hints.align or hints.window or hints.kind == "events":
+        if any(columns) or hints.session_flag() or hints.window or hints.kind == "events":
             raise InputError("it holds arrays, so --label and the other flags about columns do not apply.")
     (X, y), test = _labelled_arrays(path, hints)
     facts = {"shape": X.shape[1:]} if hints.kind == "table" else {}

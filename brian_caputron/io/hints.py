@@ -33,6 +33,11 @@ class Hints:
     trials_where: tuple[str, ...] = ()
     same_units: bool = False
 
+    def session_flag(self) -> str | None:
+        """The first flag that was given of those for NWB files and Phy folders alone."""
+        own = {"align", "trials", "units", "units_where", "trials_where", "same_units"}
+        return self.given_besides({each.name for each in fields(self)} - own)
+
     def given_besides(self, names: Container[str]) -> str | None:
         """The first flag that was given, but is none of these fields."""
         given = (own.name for own in fields(self) if getattr(self, own.name) != own.default)

@@ -11,8 +11,8 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.frames import FROM_FILE
 from brian_caputron.fitting.notation import some
-from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
+from brian_caputron.io.event_columns import check_not_events
 from brian_caputron.io.features import (
     Feature,
     gives_label_away,
@@ -22,7 +22,7 @@ from brian_caputron.io.features import (
 )
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.label_column import LabelColumn
-from brian_caputron.io.layout import FRACTION, ROLES, Field, Layout
+from brian_caputron.io.layout import FRACTION, Field, Layout
 from brian_caputron.io.limits import check_shape
 from brian_caputron.io.table import Block, Table
 from brian_caputron.io.values import Column, ValueReader
@@ -48,20 +48,15 @@ class LabelledTable:
             )
         self.blocks = read_blocks(table)
         labels = Column.of(table, self.blocks, self.label)
-        roles = event_columns.named_roles(table)
-        is_plain = hints.kind is None and (len(roles) == 3 or sum(map(bool, table.names)) == 3)
-        if roles and (is_plain or hints.kind == "events"):
-            labels = events.with_trial_labels(labels, self._trials(roles[0]))
         self.kept, self.labels, self.notes = self.label_column.read(labels)
         self.account = Account(table.names)
         self.uses = self.account.uses
 
     def dataset(self, name: str) -> Dataset:
-        roles = event_columns.find_roles(
-            self.table, self.column, self.labels, {self.label, *self.ignored}, self.hints
-        )
-        groups = None if self.group is None else self._groups(self.column(self.group), roles)
-        X, y, layout = self._rows() if roles is None else self._events(roles)
+        if self.hints.kind is None:
+            check_not_events(self.table, self.column, self.labels, {self.label, *self.ignored})
+        groups = None if self.group is None else self._groups(self.column(self.group))
+        X, y, layout = self._rows()
         shown = self.reader.shown
         layout = replace(layout, decimal=shown.decimal, dates=shown.dates, missing=list(shown.missing))
         facts = {
@@ -76,21 +71,10 @@ class LabelledTable:
     def column(self, position: int) -> Column:
         return Column.of(self.table, self.blocks, position)[self.kept]
 
-    def _trials(self, position: int) -> Column:
-        """Of all rows. The trials' numbers may start again in each group."""
-        trials = Column.of(self.table, self.blocks, position)
-        if self.group is None:
-            return trials
-        groups = Column.of(self.table, self.blocks, self.group).cells
-        return replace(trials, cells=np.where(trials.cells == "", "", groups + " " + trials.cells))
-
-    def _groups(self, column: Column, roles: list[int] | None) -> NDArray[np.str_]:
+    def _groups(self, column: Column) -> NDArray[np.str_]:
         groups = self.reader.categories(column)
         if groups.isna().any():
             raise column.error(groups.isna().argmax(), "names no group. Every row needs one.")
-        if roles is not None:
-            trials = self.reader.categories(self._trials(roles[0])[self.kept])
-            groups = groups[np.unique(trials.codes, return_index=True)[1]]
         return np.asarray(groups, dtype=str)
 
     def _report(self) -> tuple[str, ...]:
@@ -149,28 +133,6 @@ class LabelledTable:
         gaps = int(pd.isna(feature.values).sum())
         self.uses[n] = not reason, reason or feature.describe() + (", with gaps" if gaps else "")
         return None if reason else feature
-
-    def _events(self, roles: list[int]) -> tuple[Any, NDArray[np.str_], Layout]:
-        unit = event_columns.time_unit(self.table.names[roles[-1]], self.hints)
-        columns = [self._trials(roles[0])[self.kept], *map(self.column, roles[1:])]
-        spikes = events.read_spikes(columns, self.reader, unit)
-        unused = set(range(self.table.least)) - {self.label, *roles, *self.ignored}
-        events.warn_of_merged_trials(spikes, map(self.column, sorted(unused)))
-        y, (inputs, n_inputs) = events.trial_labels(spikes, self.labels), events.find_inputs(spikes)
-        origin, stop = events.find_window(spikes, unit, self.hints.window)
-        self.uses |= {n: (False, "not part of an event") for n in range(self.table.least) if n != self.label}
-        places = (roles[0], roles[1] if roles[2:] else -1, roles[-1])
-        uses = zip(places, ("trials", "inputs", f"times in {unit or 'ms'}"), strict=True)
-        self.uses |= {n: (True, use) for n, use in uses if n >= 0}
-        fields = [
-            Field(n, self.table.names[n] if n >= 0 else "", role, unit or "ms")
-            for n, role in zip(places, ROLES, strict=True)
-        ]
-        layout = replace(self._layout(fields), inputs=inputs, origin=origin, stop=stop)
-        X = events.patterns(spikes, layout, n_inputs)
-        self.label_column.warn_of_odd_classes(y)
-        self.notes.append(events.describe(X))
-        return X, y, layout
 
     def _layout(self, fields: list[Field]) -> Layout:
         width = 1 + max(self.label, *self.uses)

@@ -1,8 +1,10 @@
 """How a training file was laid out. A model keeps it, so that new files are read in the same way."""
 
+import math
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
+from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
 
 ROLES = ("trial", "input", "time")  # the kinds of the fields of spike events
@@ -45,6 +47,15 @@ class Layout:
         return Hints(
             separator=self.separator, decimal=self.decimal, dates=self.dates, missing=tuple(self.missing)
         )
+
+    def with_window(self, start: float, stop: float) -> "Layout":
+        """In ms. It may lie elsewhere than in training, but a model cannot be stretched."""
+        if self.stop is not None and not math.isclose(stop - start, self.stop - self.origin, rel_tol=1e-5):
+            raise InputError(
+                f"--window lasts {stop - start:g} ms, but the model was trained on "
+                f"{self.stop - self.origin:g} ms. Leave it out to get the window of training."
+            )
+        return replace(self, origin=start, stop=stop)
 
     def attach(self, model: Any) -> None:
         """Plain data, which the model's file can hold without knowing this class."""

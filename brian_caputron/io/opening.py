@@ -23,6 +23,6 @@ def open_table(
     """An error that is raised while it is open gets the file's name."""
     is_workbook = path.suffix.lower() in WORKBOOKS
     with reading(path), open_sheet(path, hints) if is_workbook else open_delimited(path, hints, only) as rows:
-        if hints.align:
-            raise InputError("--align names a column of an NWB file's trials, and this is no NWB file.")
+        if flag := hints.session_flag():
+            raise InputError(f"{flag} is for an NWB file or a Phy folder, and this is a table.")
         yield Table(rows, hints, expected)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
-from brian_caputron.io import as_trained, events
+from brian_caputron.io import as_trained
+from brian_caputron.io.event_table import read_new_events
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import as_frame, as_series, read_blocks
 from brian_caputron.io.layout import Field, Layout
@@ -48,14 +49,11 @@ def _read_like(dataset: Dataset, path: Path, hints: Hints) -> tuple[Any, NDArray
         if table.header_line is None and table.width < layout.width:
             raise InputError("it has fewer columns than the training file, so no labels.")
         positions = find_fields(table, replace(layout, fields=[*fields, label]), classes)
+        if isinstance(dataset.X, SpikePatterns):
+            X, read = read_new_events(path, table, hints, layout, dataset.X.n_inputs, classes, positions[-1])
+            return X, _labels(read.per_trial[positions[-1]], classes)
         blocks, reader = read_blocks(table), ValueReader(table, hints, layout.usual)
         *columns, labels = (Column.of(table, blocks, n) for n in positions)
-        if isinstance(dataset.X, SpikePatterns):
-            name, n_inputs = table.names[positions[-2]], dataset.X.n_inputs
-            spikes, X = as_trained.as_patterns(columns, name, reader, layout, n_inputs, hints)
-            return X, events.trial_labels(
-                spikes, _labels(events.with_trial_labels(labels, columns[0]), classes)
-            )
         values = [
             as_trained.as_known(reader.categories(column), list(dataset.X.iloc[:, n].cat.categories))[0]
             if own.kind == "category"

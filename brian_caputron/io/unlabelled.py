@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.notation import fold, shorten, some, some_lines
-from brian_caputron.io import as_trained, events
+from brian_caputron.io import as_trained
+from brian_caputron.io.event_table import read_new_events
 from brian_caputron.io.files import ARRAY_FORMATS, as_rows, read_samples
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.labelled import as_frame, as_series, read_blocks
+from brian_caputron.io.labelled import as_frame, as_series
 from brian_caputron.io.layout import Layout, categories_of, classes_of, kind_of_model, layout_of
 from brian_caputron.io.limits import reading
 from brian_caputron.io.matching import find_fields
@@ -61,7 +62,8 @@ def _table_batches(path: Path, model: Any, layout: Layout, hints: Hints) -> Iter
     with open_table(path, hints, expected, None if layout.fields[1:] else only) as table:
         reader = ValueReader(table, hints, layout.usual)
         if kind == "events":
-            yield _event_batch(table, reader, model, layout, hints)
+            X, read = read_new_events(path, table, hints, layout, model.n_features_in_, classes_of(model))
+            yield Batch(X, read.spikes.trial_names)
         else:
             places = _Places(table)
             for frame, lines in _frames(table, reader, model, layout):
@@ -128,17 +130,6 @@ def _frames(
     for title, strangers_seen in unknown.items():
         listed = some(map(shorten, strangers_seen), 5)
         warn(f"In {title}, the model has not learned the values {listed}.")
-
-
-def _event_batch(table: Table, reader: ValueReader, model: Any, layout: Layout, hints: Hints) -> Batch:
-    roles = as_trained.find_event_roles(table, layout, classes_of(model), model.n_features_in_)
-    blocks = read_blocks(table)
-    columns, name = [Column.of(table, blocks, n) for n in roles], table.names[roles[-1]]
-    spikes, X = as_trained.as_patterns(columns, name, reader, layout, model.n_features_in_, hints)
-    events.warn_of_merged_trials(
-        spikes, (Column.of(table, blocks, n) for n in range(table.least) if n not in roles)
-    )
-    return Batch(X, spikes.trial_names)
 
 
 def _array_batches(path: Path, model: Any, layout: Layout | None, hints: Hints) -> Iterator[Batch]:

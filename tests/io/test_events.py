@@ -9,7 +9,7 @@ from brian_caputron import CaputronClassifier
 from brian_caputron.errors import TrainingWarning
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.unlabelled import read_batches
-from tests.io.forms import read, text_of, write
+from tests.io.forms import FORMS, ROWS, read, text_of, write
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -76,9 +76,22 @@ def test_a_silent_trial_is_kept(tmp_path):
     [
         (EVENTS, "--kind events or --kind table"),
         ([["depth", *HEADER], *([7, *row] for row in EVENTS)], "--kind events or --kind table"),
-        ([HEADER, *EVENTS, [0, 1, 5, "b"]], "trial '0' has the labels 'a' and 'b'"),
+        ([HEADER, *EVENTS, [0, 1, 5, "b"]], "trial '0' has both 'a' and 'b' in column 'label'"),
         ([HEADER, *EVENTS, [0, "", 5, "a"]], "line 20.*no input"),
         ([HEADER, *([t, i, s + 1000 * t, y] for t, i, s, y in EVENTS)], "start of its own trial"),
+        ([HEADER, *EVENTS, *EVENTS], "trial '0' begins again in line 20"),
+        ([HEADER, *([t, i, s / 1000, y] for t, i, s, y in EVENTS)], "--time-unit s"),
+        ([HEADER, *([t, 0, s / 5, "ab"[t % 2]] for t in range(6) for s in range(50))], "--time-unit s"),
+        ([HEADER, *([t, i, s, "ab"[i > 0]] for t, i, s, _ in EVENTS)], "name the --label"),
+        (
+            [["day", *HEADER], *([d, t, i + 3 * d, s, y] for d in (0, 1) for t, i, s, y in EVENTS)],
+            "as silent",
+        ),
+        (
+            [["stimulus", "at", "odour"], *([t, s, y] for t, _, s, y in EVENTS)],
+            "--kind events or --kind table",
+        ),
+        ([["trial", "height", "time", "odour"], *EVENTS], "--kind events or --kind table"),
     ],
 )
 def test_unclear_events_are_refused(tmp_path, rows, message):
@@ -91,14 +104,27 @@ def test_a_trial_with_no_label_in_any_row_is_left_out(tmp_path):
         assert spikes(read(tmp_path, text_of([HEADER, *EVENTS, [9, 0, 5, ""]])).X) == EXPECTED
 
 
-def test_trial_numbers_that_start_again_draw_a_warning(tmp_path):
-    content = text_of([["session", *HEADER], *([day, *row] for day in "12" for row in EVENTS)])
-    with pytest.warns(UserWarning, match="trial '0' differ in column 'session'"):
-        dataset = read(tmp_path, content, kind="events")
+@pytest.mark.parametrize(("name", "flags"), [("Session", {}), ("lamp", {"kind": "events", "label": "label"})])
+def test_trial_numbers_may_start_again_in_each_block(tmp_path, name, flags):
+    content = text_of([[*HEADER, name], *([*row, day] for day in "12" for row in EVENTS)])
+    dataset = read(tmp_path, content, **flags)
+    assert (spikes(dataset.X), "".join(dataset.y)) == (EXPECTED * 2, "ab" * 6)
     model = CaputronClassifier(epochs=1, random_state=0).fit(dataset.X, dataset.y)
-    with pytest.warns(UserWarning, match="trial '0' differ in column 'session'"):
-        list(read_batches(tmp_path / "data.csv", model, Hints()))
-    assert read(tmp_path, content, ignore=("session",)).rows == 6
+    (batch,) = read_batches(tmp_path / "data.csv", model, Hints())
+    assert (spikes(batch.X), batch.trials[5:7]) == (EXPECTED * 2, ["1 5", "2 0"])
+
+
+def test_trial_numbers_may_start_again_in_each_class(tmp_path):
+    rows = [[t % 3, i, s, "ab"[t // 3] if s < 10 else ""] for t, i, s, _ in EVENTS]
+    dataset = read(tmp_path, text_of([["repetition", *HEADER[1:]], *rows]))
+    assert (spikes(dataset.X), "".join(dataset.y)) == (EXPECTED, "aaabbb")
+
+
+def test_a_column_that_may_tell_trials_apart_is_a_question(tmp_path):
+    content = text_of([["lamp", *HEADER], *([lamp, *row] for row in EVENTS for lamp in "12")])
+    with pytest.raises(ValueError, match=r"both '1' and '2' in column 'lamp'.*--ignore"):
+        read(tmp_path, content, kind="events")
+    assert read(tmp_path, content, ignore=("lamp",)).rows == 6
 
 
 def test_trials_are_told_apart_by_their_group(tmp_path):
@@ -112,14 +138,15 @@ def test_a_column_about_the_inputs_or_the_spikes_draws_no_warning(tmp_path):
     assert read(tmp_path, text_of([["deep", "height", *HEADER], *rows]), kind="events").rows == 6
 
 
-def test_times_that_look_like_seconds_draw_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="--time-unit s"):
-        read(tmp_path, text_of([HEADER, *([t, i, s / 1000, y] for t, i, s, y in EVENTS)]))
+def test_a_row_without_a_time_is_no_spike(tmp_path):
+    assert spikes(read(tmp_path, text_of([HEADER, *EVENTS, [0, 1, "NA", "a"]])).X) == EXPECTED
 
 
-def test_a_spike_without_a_time_draws_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="no spike in line 20"):
-        assert spikes(read(tmp_path, text_of([HEADER, *EVENTS, [0, 1, "NA", "a"]])).X) == EXPECTED
+def test_gaps_between_cells_ids_are_no_cells(tmp_path):
+    rows = [[t, (4, 17, 230)[i], s, y] for t, i, s, y in EVENTS]
+    X = read(tmp_path, text_of([["trial", "cluster", "time", "label"], *rows])).X
+    assert (X.names, spikes(X)) == (("4", "17", "230"), EXPECTED)
+    assert read(tmp_path, text_of([HEADER, *rows])).X.n_inputs == 231
 
 
 def test_new_events_get_the_inputs_unit_and_origin_of_training(tmp_path):
@@ -127,10 +154,12 @@ def test_new_events_get_the_inputs_unit_and_origin_of_training(tmp_path):
     dataset = read(tmp_path, text_of([HEADER, *rows]), time_unit="s")
     model = CaputronClassifier(epochs=1, random_state=0).fit(dataset.X, dataset.y)
     dataset.layout.attach(model)
-    with pytest.warns(UserWarning, match="ignored.*1 here.*'u9'"):
+    with pytest.warns(UserWarning, match="ignored: 'u9'"):
         (batch,) = read_batches(write(tmp_path, "new.csv", "7,u2,-0.19\n7,u9,-0.19\n"), model, Hints())
     assert (batch.trials, batch.X.n_inputs) == (["7"], 3)
     np.testing.assert_allclose(batch.X[0], [[2], [10]])
+    with pytest.raises(ValueError, match="does not know its inputs 'u9'"):
+        list(read_batches(write(tmp_path, "new.csv", "7,u9,-0.19\n"), model, Hints()))
 
 
 def test_inputs_keep_their_names_and_times_their_origin(tmp_path):
@@ -139,7 +168,12 @@ def test_inputs_keep_their_names_and_times_their_origin(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("header", "flags"), [(["trial", "time", "label"], {}), (["rep", "latency", "odour"], {"kind": "events"})]
+    ("header", "flags"),
+    [
+        (["trial", "time", "label"], {}),
+        (["rep", "latency", "odour"], {}),
+        (["n", "at", "odour"], {"kind": "events"}),
+    ],
 )
 def test_a_single_neuron_needs_no_input_column(tmp_path, header, flags):
     rows = [header, *([t, s, y] for t, _, s, y in EVENTS), [9, "", "a"]]
@@ -155,26 +189,51 @@ def test_a_single_neuron_needs_no_input_column(tmp_path, header, flags):
 
 
 @pytest.mark.parametrize(
-    "rows",
-    [
-        [["rep", "latency", "odour"], *([t, s, y] for t, _, s, y in EVENTS)],
-        [["trial", "time", "odour"], *([t // 2, s, y] for t, _, s, y in EVENTS)],
-        [["trial_id", "time", "height", "odour"], *([t, s, i + 0.5, y] for t, i, s, y in EVENTS)],
-    ],
+    "header", [["subject", "trial", "time", "label"], ["patient", "visit", "dose", "label"]]
 )
-def test_what_may_be_one_neurons_spikes_draws_a_warning(tmp_path, rows):
-    warnings.filterwarnings("ignore", "The label is given away")
-    with pytest.warns(UserWarning, match="looks like spike events.*--kind events"):
-        read(tmp_path, text_of(rows))
-    assert read(tmp_path, text_of(rows), kind="table").rows == len(EVENTS)
+def test_a_row_for_each_trial_of_each_subject_is_a_table(tmp_path, header):
+    rows = [[n // 6, n % 6, 0.1 + n * 7 % 11, "ab"[n % 5 % 2]] for n in range(36)]
+    assert read(tmp_path, text_of([header, *rows])).rows == 36
 
 
-def test_a_window_is_cut_out_and_a_stray_early_spike_asks_for_one(tmp_path):
-    content = text_of([HEADER, *EVENTS * 10, [0, 1, -999, "a"]])
-    with pytest.warns(UserWarning, match="stray spike at -999 ms.*--window"):
+@pytest.mark.parametrize(("mark", "count"), [(-1, 1), (-999, 1), (-99999, 9), (9999, 1)])
+def test_a_placeholder_does_not_set_the_window(tmp_path, mark, count):
+    content = text_of([HEADER, *[[0, 1, mark, "a"]] * count, *EVENTS])
+    with pytest.raises(ValueError, match=f"--missing {mark}. .*--window"):
         read(tmp_path, content)
+    assert spikes(read(tmp_path, content, missing=(str(mark),)).X) == EXPECTED
     X = read(tmp_path, content, window=(10, 21)).X
-    assert (X.start, X.duration, X.counts().sum(axis=1).tolist()) == (10, 11, [20, 10, 10, 10, 10, 10])
+    assert (X.start, X.duration, X.counts().sum(axis=1).tolist()) == (10, 11, [2, 1, 1, 1, 1, 1])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_pandas_parser_reads_each_form_as_the_plain_one_does(tmp_path, monkeypatch, form):
+    trials = [n // 6 for n in range(ROWS)]
+    sample = {
+        "trial": list(map(str, trials)),
+        "unit": [f"u{n % 4}" for n in range(ROWS)],
+        "time": [n * 37 % 100 + 0.25 for n in range(ROWS)],
+        "odour": [("lime", "old rose")[trial % 2] for trial in trials],
+    }
+    monkeypatch.setattr("brian_caputron.io.table.HEAD_ROWS", 14)
+    found, content = [], FORMS[form](sample)
+    for many in (ROWS * 2, 0):
+        monkeypatch.setattr("brian_caputron.io.event_rows.MANY_LINES", many)
+        try:
+            dataset = read(tmp_path, content, form, kind="events")
+            found.append((spikes(dataset.X), dataset.X.names, dataset.y.tolist(), dataset.notes))
+        except ValueError as error:
+            found.append(str(error))
+    assert found[0] == found[1]
+    assert form == "units.csv" or len(found[0][0]) == 6
+
+
+def test_a_long_plain_file_is_left_to_pandas_and_its_lines_are_still_named(tmp_path, monkeypatch):
+    rows = [[n // 2000, n % 7, f"{n % 500},5", "ab"[n // 2000 % 2]] for n in range(12_000)]
+    monkeypatch.delattr("brian_caputron.io.table.Table.blocks")
+    assert read(tmp_path, text_of([HEADER, *rows], delimiter=";")).X.times.max() == 499.5
+    with pytest.raises(ValueError, match=r"line 12003.*no input"):
+        read(tmp_path, text_of([HEADER, *rows, [], [5, "", 3, "b"], rows[-1]], delimiter=";"))
 
 
 def test_new_events_on_the_recordings_clock_are_refused(tmp_path):

@@ -13,7 +13,6 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some
 from brian_caputron.io import events
-from brian_caputron.io.as_trained import with_window
 from brian_caputron.io.features import warn_of_lookalikes
 from brian_caputron.io.hints import Hints, Window
 from brian_caputron.io.layout import Layout, event_layout
@@ -70,7 +69,7 @@ def read_new_recording(
     """The trials that a model can answer, the names of all, and which of them those are."""
     with open_session(path, hints.sheet) as session:
         if given := _given_window(hints):
-            layout = with_window(layout, 1000 * given[0], 1000 * given[1])
+            layout = layout.with_window(1000 * given[0], 1000 * given[1])
         if layout.stop is None:
             raise InputError(
                 "the model does not say where its trials begin and end. Pass --window START STOP."
