@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brian_caputron import CaputronClassifier, CaputronNetwork, CumulantPerceptron, GaussianFields
+from brian_caputron import CaputronClassifier, CaputronNetwork, CumulantPerceptron, GaussianFields, load
 from brian_caputron.cumulants import FullyConnectedClassifier
 from brian_caputron.errors import DataWarning, InputError, InputTypeError, TrainingWarning
 from brian_caputron.fitting.columns import as_matrix, find_categories
@@ -46,6 +46,16 @@ def read(column):
         (pd.Series(np.array(["3000-01-01"] * 2, "M8[s]")), [32_503_680_000] * 2),
         ((DATES - DATES.min()).astype(object), 86_400 * DAYS),
         (DAYS.map(lambda minute: time(1, minute)), 3600 + 60 * DAYS),
+        (DAYS.map("0:01:{:02}".format), 60 + DAYS),
+        (DAYS.map("1:{:02}.5".format), 60.5 + DAYS),
+        (DAYS.map("1h {}min".format), 3600 + 60 * DAYS),
+        (DAYS.map("PT{}M1S".format), 1 + 60 * DAYS),
+        (pd.to_timedelta(DAYS - 30, unit="h").astype(object).map(str), 3600 * (DAYS - 30)),
+        (DATES.dt.strftime("%d/%m/%Y"), SECONDS),
+        (DAYS.map("{},5".format), DAYS + 0.5),
+        (DAYS.map("${},000.00".format).mask(DAYS == 0, "$0"), 1000 * DAYS),
+        (DAYS.map("{} mV".format), DAYS),
+        ((DAYS // 2).astype(str), DAYS // 2),
         (DAYS.map(Decimal), DAYS),
         (DAYS.astype("Int64"), DAYS),
         (DAYS.astype(str), DAYS),
@@ -88,13 +98,33 @@ def test_grades_and_codes_stay_categories(column):
     assert list(find_categories(frame(column))) == [0]
 
 
+def test_names_are_left_out_as_in_a_file():
+    names = DAYS.map("mouse {}".format)
+    with pytest.warns(DataWarning, match="'signal' come only once.*left out"):
+        model = fitted(names)
+    np.testing.assert_array_equal(*(model.decision_function(frame(own)) for own in (names, names + "b")))
+    with pytest.raises(InputError, match="'signal' come only once"):
+        find_categories(frame(names)[["signal"]])
+
+
 @pytest.mark.parametrize(
-    ("column", "doubt"),
-    [((DAYS // 2).astype(str), "numbers as text"), (DAYS.map("{},5".format), "only once")],
+    ("column", "cause"),
+    [
+        (DAYS.astype(str).replace("7", "lost"), "Row 1, column 'signal': 'lost'.*astype"),
+        ((DAYS % 9 + 1).map("0{}/02/2024".format), "day or the month first.*to_datetime"),
+        (DAYS.map("59:{:02}".format).mask(LATE, "1:00:30"), "or minutes and seconds"),
+    ],
 )
-def test_doubtful_categories_are_pointed_out(column, doubt):
-    with pytest.warns(DataWarning, match=f"'signal'.*{doubt}"):
-        assert list(find_categories(frame(column))) == [0]
+def test_text_that_could_mean_two_things_is_refused(column, cause):
+    with pytest.raises(InputError, match=cause):
+        read(column)
+
+
+def test_a_single_row_is_read_in_the_notation_of_training(tmp_path):
+    rows = frame(DATES.dt.strftime("%d/%m/%Y"))
+    fitted(rows["signal"]).save(tmp_path / "model")
+    model = load(tmp_path / "model")
+    np.testing.assert_array_equal(model.decision_function(rows[1:2]), model.decision_function(rows)[1:2])
 
 
 @pytest.mark.parametrize(
@@ -106,6 +136,8 @@ def test_doubtful_categories_are_pointed_out(column, doubt):
         (LATE.astype(str), LATE),
         (LATE.astype(object), LATE.astype(str).str.upper()),
         (pd.Categorical(DATES[DOSES]), DATES[DOSES].dt.date.to_numpy()),
+        (DOSES.map("a{}".format), DOSES.map("A{}".format)),
+        (DAYS.map("{} mV".format), DAYS),
         (DAYS, DAYS.astype(str)),
         (DAYS, pd.Categorical(DAYS)),
         (DATES, DATES.astype(str)),
@@ -119,10 +151,8 @@ def test_the_same_values_in_another_type_give_the_same_scores(old, new):
 @pytest.mark.parametrize(
     ("old", "new", "doubt"),
     [
-        (DOSES.map("a{}".format), DOSES.map("A{}".format), "40 of 40 rows .* 'A1'"),
+        (DOSES.map("a{}".format), DOSES.map("b{}".format), "40 of 40 rows .* 'b1'"),
         (DOSES.map({1: "1", 2: "01", 3: "x"}), DOSES * 0 + 1.0, "has not learned"),
-        (DATES, DAYS, "held dates in training, but holds numbers"),
-        (DAYS, DATES - DATES.min(), "held numbers in training, but holds durations"),
     ],
 )
 def test_what_is_new_at_predict_is_pointed_out(old, new, doubt):
@@ -131,12 +161,26 @@ def test_what_is_new_at_predict_is_pointed_out(old, new, doubt):
         model.predict(frame(new))
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (DATES, DAYS, "dates in training, but holds numbers"),
+        (DAYS, DATES - DATES.min(), "numbers in training, but holds durations"),
+        (DAYS.map("{} mV".format), DAYS.map("{} V".format), "numbers in mV.*numbers in V"),
+        (DAYS.map("{}%".format), DAYS / 100, "numbers in %"),
+    ],
+)
+def test_another_quantity_than_in_training_is_refused(old, new, cause):
+    with pytest.raises(InputError, match=f"'signal' held {cause}"):
+        fitted(old).predict(frame(new))
+
+
 def test_cells_that_are_no_values_are_refused():
     with pytest.raises(InputTypeError, match="'signal' must hold one value"):
         fitted(DAYS.map(lambda day: [day, day]))
     with pytest.raises(InputError, match="'signal' holds complex"):
         fitted(DAYS * 1j)
-    with pytest.raises(InputError, match=r"'signal' held numbers in training.*many"):
+    with pytest.raises(InputError, match=r"'signal': 'many' is not"):
         fitted(DAYS).predict(frame(["1", "many"]))
 
 

@@ -12,7 +12,7 @@ from brian_caputron.cli.score import guessed_label
 from brian_caputron.errors import InputError
 
 
-@options.with_grouped_data
+@options.with_data
 def decode(
     data: Annotated[
         Any, Argument(metavar="DATA", parser=str, help="An NWB file, or a table of spike events.")

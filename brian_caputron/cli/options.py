@@ -54,10 +54,15 @@ def _flag(kind: Any, metavar: str | None, text: str, *names: str) -> Any:
 
 
 _COLUMN_FLAGS = {
-    "label": _flag(str, "COLUMN", "The label: a name, or a number from 1. Unless given, the last column."),
+    "label": _flag(
+        str, "COLUMN", "The label: a name, or a number from 1. Unless given, 'label' or the last."
+    ),
     "ignore": _flag(list[str], "COLUMN", "Leave this column out. May be repeated."),
     "use": _flag(list[str], "COLUMN", "Use this column, though it looks like an identifier."),
     "categorical": _flag(list[str], "COLUMN", "Read this column as categories, though it holds numbers."),
+    "groups": _flag(
+        str, "COLUMN", "The subject or session. Rows that share one stay on one side of a split."
+    ),
     "kind": _flag(str, "table|events|series", "What the file holds."),
     "units_where": _flag(list[str], "CONDITION", "Only these units, such as quality=good. May be repeated."),
 }
@@ -95,12 +100,6 @@ _CHOICES = {
 def with_data(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the flags for reading a training file. Its ``data`` then arrives as a ``DataSource``."""
     return _with_flags(command, _COLUMN_FLAGS | _FORMAT_FLAGS)
-
-
-def with_grouped_data(command: Callable[..., None]) -> Callable[..., None]:
-    """As ``with_data``, and ``--groups``, which fills the data set's ``groups``."""
-    groups = _flag(str, "COLUMN", "The session or block of each trial. Each stays whole within a fold.")
-    return _with_flags(command, _COLUMN_FLAGS | {"groups": groups} | _FORMAT_FLAGS)
 
 
 def with_new_data(command: Callable[..., None]) -> Callable[..., None]:

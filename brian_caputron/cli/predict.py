@@ -19,6 +19,8 @@ def predict(
     data: Annotated[Any, Argument(metavar="DATA", parser=str, help="A file of new samples.")],
 ) -> None:
     """Print the predicted label, or count, of each sample of a file, as CSV."""
+    import numpy as np
+
     from brian_caputron.io.layout import Layout
     from brian_caputron.io.unlabelled import read_batches
     from brian_caputron.loading import load
@@ -29,11 +31,12 @@ def predict(
     layout = Layout.of(fitted)
     title = data.hints.label or (layout and layout.names[layout.label])
     title = title or ("label" if hasattr(fitted, "classes_") else "count")
-    cell = lru_cache(maxsize=10_000)(as_cell)
+    cell, answers = lru_cache(maxsize=10_000)(as_cell), np.empty(0)
     for number, batch in enumerate(read_batches(Path(os.path.expanduser(data.name)), fitted, data.hints)):
-        answers = fitted.predict(batch.X)  # a counter may have several outputs
+        answers = fitted.predict(batch.X) if len(batch.X) else answers[:0]
+        # A counter may have several outputs.
         titles = [f"{title} {n}" for n in range(answers.shape[1])] if answers.ndim > 1 else [title]
-        columns = [_in_place(own, batch.answered) for own in answers.reshape(len(answers), -1).T]
+        columns = [_in_place(own, batch.answered) for own in np.atleast_2d(answers.T)]
         if batch.trials:
             titles, columns = [*titles, "trial"], [*columns, batch.trials]
         rows = [*([titles] if number == 0 else []), *zip(*columns, strict=True)]

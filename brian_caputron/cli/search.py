@@ -76,17 +76,15 @@ def search(
     outputs.claim_model(out)
     dataset = setup.read_data(data, flatten=True)
     figure = outputs.claim_figure(figure, no_figure, f"{dataset.name}-search.png")
-    if optimistic and dataset.test is None:
-        held = setup.stratified_choice(dataset.y, PAPER_TEST_SHARE, seed)
-        training, test = setup.rows_of(dataset, ~held), setup.rows_of(dataset, held)
-    else:
-        training, test = setup.hold_out(dataset, seed)
+    part = setup.with_test_set(dataset, seed, PAPER_TEST_SHARE if optimistic else setup.HELD_OUT_SHARE)
+    training, test = setup.hold_out(part, seed)
     swarm = SwarmSearchCV(
         setup.caputron_for(dataset, paper, seed, hidden, alpha=alpha, epochs=epochs, backend=backend),
         intervals,
         members=members,
         generations=generations,
         starts=starts,
+        cv=None if optimistic else setup.grouped_splits(part, starts, seed),
         optimistic=optimistic,
         n_jobs=jobs,
         scheduler=scheduler,

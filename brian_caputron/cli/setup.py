@@ -93,13 +93,48 @@ def perceptron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> An
 
 
 def hold_out(dataset: Dataset, seed: int) -> tuple[Rows, Rows]:
-    """Training and test rows: the published split, or else a stratified quarter."""
+    part = with_test_set(dataset, seed)
+    assert part.test is not None
+    return (part.X, part.y), part.test
+
+
+def with_test_set(dataset: Dataset, seed: int, share: float = HELD_OUT_SHARE) -> Dataset:
+    """The published split, or else a stratified ``share`` that leaves each group whole."""
     if dataset.test is not None:
-        return (dataset.X, dataset.y), dataset.test
-    held = stratified_choice(dataset.y, HELD_OUT_SHARE, seed)
-    if not held.any():
-        raise InputError("Every class has a single row, so none can be held out to score the model.")
-    return rows_of(dataset, ~held), rows_of(dataset, held)
+        return dataset
+    held = _held(dataset, share, seed)
+    (X, y), groups = rows_of(dataset, ~held), None if dataset.groups is None else dataset.groups[~held]
+    return replace(dataset, X=X, y=y, test=rows_of(dataset, held), groups=groups)
+
+
+def grouped_splits(dataset: Dataset, count: int, seed: int) -> list[tuple[NDArray[Any], ...]] | None:
+    """For a search's ``cv``. None if there are no groups."""
+    if dataset.groups is None:
+        return None
+    choices = (_held(dataset, HELD_OUT_SHARE, seed + 1 + n) for n in range(count))
+    return [(np.flatnonzero(~held), np.flatnonzero(held)) for held in choices]
+
+
+def _held(dataset: Dataset, share: float, seed: int) -> NDArray[np.bool_]:
+    if dataset.groups is None:
+        if not (held := stratified_choice(dataset.y, share, seed)).any():
+            raise InputError("Every class has a single row, so none can be held out to score the model.")
+        return held
+    numbers = class_numbers(dataset.y, find_classes(dataset.y))
+    groups = np.unique(dataset.groups, return_inverse=True)[1]
+    order = np.lexsort((np.bincount(numbers)[numbers], groups))
+    rarest = numbers[order[np.unique(groups[order], return_index=True)[1]]]  # of each group
+    chosen = stratified_choice(rarest, share, seed)
+    for lacking in np.setdiff1d(numbers, numbers[~chosen[groups]]):
+        chosen[groups[np.argmax(numbers == lacking)]] = False
+    if len(np.unique(numbers[chosen[groups]])) < 2:
+        shared = " or ".join(f"column {own!r}" for own in dataset.facts.get("groups", ())) or "a group"
+        raise InputError(
+            f"{dataset.name}: rows that share {shared} must stay "
+            f"on one side of a split, but {len(chosen):,} groups are too few to train and to test on two "
+            "classes. Name another column with --groups, or pass --groups '' if the rows are independent."
+        )
+    return chosen[groups]
 
 
 def stratified_choice(y: NDArray[Any], share: float, seed: int) -> NDArray[np.bool_]:

@@ -16,7 +16,7 @@ Categories = dict[int, list[Any]]
 """For each categorical column, by position, its values in the order of their codes."""
 
 Kinds = list[str | None]
-"""For each column, whether it held numbers, dates or durations. None for categories, or if unknown."""
+"""For each column, "numbers", "dates" or "durations", with the unit and notation of any text. Else None."""
 
 
 def find_categories(X: Any) -> Categories:
@@ -35,7 +35,7 @@ def as_matrix(X: Any, categories: Categories) -> NDArray[Any]:
 
 
 def read_rows(X: Any, categories: Categories, trained: Kinds | None) -> tuple[NDArray[Any], Kinds | None]:
-    """``as_matrix``, and a DataFrame's kinds, with a warning where they differ from the ``trained`` ones."""
+    """``as_matrix``, and a DataFrame's kinds, which must agree with the ``trained`` ones."""
     if issparse(X):
         raise InputTypeError(
             "Sparse matrices are not supported; pass X.toarray(), or SpikePatterns for spikes."

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 MISSING_TEXT = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"})
 # Among numbers these can mean nothing else, whereas "none" or "-" may well be a category.
@@ -15,7 +16,9 @@ MISSING_NUMBER = frozenset(
     | {"#nv", "#wert!", "#zahl!", "#bezug!", "#valeur!", "#nombre!", "#n/d", "#¡div/0!", "#¡valor!"}
 )
 MARKS = (".", ",")
-REMARK_NAME = re.compile(r"(.*[\W_])?(comment|note|remark)s?", re.I)
+TRUTHS = {"true": (1.0, ""), "false": (0.0, "")}
+_KINDS = {"number": "numbers", "date": "dates", "time": "durations", "category": "categories"}
+_PHRASES = {",": ", decimal commas", "dmy": ", day before month", "mdy": ", month before day"}
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type ASCII
 
 
@@ -42,7 +45,45 @@ NAMED_MONTH = re.compile(
     rf"{_WEEKDAY}(?:{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?|{_MONTH} {_DAY},?[- ])(?:\d{{4}}|\d\d){_CLOCK}", re.I
 )
 PERIOD = re.compile(r"(19|20)\d\d(-(0[1-9]|1[0-2])|-?Q[1-4])")
-_TIME = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.I)
+_TIME = re.compile(
+    r"(?P<sign>-?)(?:(?P<days>\d{1,6}) days?,? \+?)?(?P<first>\d{1,4}):(?P<second>[0-5]\d)"
+    r"(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d+)? ?(?P<half>[ap]m)?",
+    re.I,
+)
+_SPAN = re.compile(  # 1h 30min, or ISO 8601's PT1H30M
+    r"(?:PT(?=\d)|P(?=\d+DT)|(?=\d))(?:(\d+) ?d(?:ays?)?[ T]?)?(?:(\d+) ?h(?:rs?|ours?)? ?)?"
+    r"(?:(\d+) ?m(?:ins?|inutes?)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ecs?|econds?)?)?",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a table is written. ``dates`` is "dmy" or "mdy"; ``missing`` holds a user's marks for gaps."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        return "".join(_PHRASES.get(own or "", "") for own in (self.decimal, self.dates))
+
+
+def describe_kind(kind: str, unit: str = "") -> str:
+    return f"{_KINDS[kind]} in {unit}" if unit else _KINDS[kind]
+
+
+def parse_kind(text: str) -> tuple[str, str, Notation]:
+    """The kind, unit and notation of one of a model's ``column_kinds_``.
+
+    >>> parse_kind("numbers in kg, decimal commas")[:2]
+    ('number', 'kg')
+    """
+    shown = next((own for own, phrase in _PHRASES.items() if text.endswith(phrase)), "")
+    name, _, unit = text.removesuffix(_PHRASES.get(shown, "")).partition(" in ")
+    kind = next((kind for kind in _KINDS if _KINDS[kind] == name), "number")
+    return kind, unit, Notation(decimal=shown) if shown == "," else Notation(dates=shown or None)
 
 
 def tidy(text: str) -> str:
@@ -79,12 +120,26 @@ def parse_number(text: str, mark: str) -> tuple[float, str] | None:
 
 
 def parse_time(text: str) -> float:
-    """Seconds, from h:mm or h:mm:ss; NaN for anything else."""
+    """The seconds of a duration or a time of day; NaN for anything else.
+
+    >>> [parse_time(text) for text in ("1:30", "1:30.5", "0:01:30", "-1 days +23:59:00", "1m 30s")]
+    [5400.0, 90.5, 90.0, -60.0, 90.0]
+    """
+    if span := _SPAN.fullmatch(text):
+        return sum(
+            size * float(own or 0) for size, own in zip((86_400, 3600, 60, 1), span.groups(), strict=True)
+        )
     parts = _TIME.fullmatch(text)
     if parts is None:
         return math.nan
-    hours = int(parts[1]) % 12 + 12 * (parts[4].lower() == "pm") if parts[4] else int(parts[1])
-    return 3600 * hours + 60 * int(parts[2]) + float(parts[3] or 0)
+    first = int(parts["first"])
+    first = first % 12 + 12 * (parts["half"].lower() == "pm") if parts["half"] else first
+    seconds = 60 * first + int(parts["second"])
+    if parts["third"] or not parts["fraction"]:  # else these were minutes and seconds
+        seconds = 60 * seconds + int(parts["third"] or 0)
+    exact = seconds + float((parts["fraction"] or "0").replace(",", "."))
+    sign = -1 if parts["sign"] else 1
+    return sign * 86_400 * int(parts["days"]) + exact if parts["days"] else sign * exact
 
 
 def kind_of(text: str) -> tuple[str, str]:
@@ -98,14 +153,16 @@ def kind_of(text: str) -> tuple[str, str]:
         return "number", number[1]
     if YEAR_FIRST.fullmatch(text) or YEAR_LAST.fullmatch(text) or NAMED_MONTH.fullmatch(text):
         return "date", ""
-    return "time" if _TIME.fullmatch(text) else "text", ""
+    return "time" if _TIME.fullmatch(text) or _SPAN.fullmatch(text) else "text", ""
 
 
 def kinds_among(texts: Collection[str]) -> Counter[str]:
-    """Months such as 2024-01 and quarters such as 2024Q1 are dates, unless there is other text among them."""
+    """2024-01 and 2024Q1 are dates unless there is other text among them, and 45m is a time beside 1h30m."""
     kinds = Counter(kind_of(text)[0] for text in texts)
     if kinds["text"] == sum(bool(PERIOD.fullmatch(text)) for text in texts) > 0:
         kinds["date"] += kinds.pop("text")
+    if kinds["time"] and all(math.isfinite(parse_time(text)) for text in texts):
+        return Counter(time=len(texts))
     return kinds
 
 

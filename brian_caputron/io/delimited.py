@@ -11,7 +11,8 @@ from typing import Any
 
 import clevercsv
 
-from brian_caputron.errors import InputError, warn
+from brian_caputron.errors import InputError
+from brian_caputron.fitting.notation import kind_of
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LINE_BYTES
 from brian_caputron.io.only_column import OnlyColumn
@@ -24,7 +25,6 @@ NO_SEPARATOR = "\x1a"  # lines_of takes it out of every line
 DIALECT_SAMPLE = 20_000
 LONG_LINE = 2000
 LONGEST_JOIN = 2**17  # a longer cell of several lines comes from an open quotation mark
-JOINS_REPORTED = 3
 # A cell such as "5.1 3.5" shows that tabs and spaces are mixed, as in tables aligned by eye.
 _SPACED_NUMBERS = re.compile(r"(^|\t) *-?\d+(\.\d+ +| {2,})-?\d[\d.]*\s", re.MULTILINE)
 # One space between two numbers, or beside a fraction, is no part of a cell.
@@ -108,19 +108,12 @@ def _reader(lines: Iterable[str], separator: str, quote: str) -> Any:
 def _split(
     lines: Iterator[str], separator: str, quote: str, skipped: int, empty: list[int], blank: list[int]
 ) -> Iterator[Row]:
-    reader, first, joined = _reader(lines, separator, quote), skipped + 1, 0
+    reader, first = _reader(lines, separator, quote), skipped + 1
     try:
         for cells in reader:
             last = skipped + reader.line_num
-            if last > first and max(map(len, cells)) > LONGEST_JOIN:
-                raise csv.Error(f"a cell runs on to line {last}")
-            if last > first and sum(cell.count(reader.dialect.delimiter) for cell in cells) >= len(cells) - 1:
-                joined += 1
-                if joined <= JOINS_REPORTED:
-                    warn(
-                        f"Quotation marks join lines {first} to {last} into one row. If these are separate "
-                        f"rows, remove the stray {quote} from line {first}.",
-                    )
+            if last > first and (separator.strip(" ") == "" or _swallows_rows(cells, separator)):
+                raise csv.Error(f"{quote} joins the lines up to {last} into one row")
             if any(map(str.strip, cells)):
                 yield first, cells
             else:
@@ -128,5 +121,15 @@ def _split(
             first = last + 1
     except csv.Error as error:
         raise InputError(f"line {first}: {error}. Is a quotation mark left open?") from None
-    if joined > JOINS_REPORTED:
-        warn(f"Quotation marks join lines in {joined:,} places in all.")
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether two of the joined lines each look like a row. A note's commas are followed by a space."""
+    least = len(cells) - ("\n" in cells[-1] and len(cells) > 2)  # a last cell of remarks may be left off
+
+    def is_row(line: str) -> bool:
+        parts = line.split(separator)
+        has_number = any(kind_of(part)[0] == "number" for part in parts)
+        return len(parts) >= least and (has_number or len(parts) - line.count(f"{separator} ") >= len(cells))
+
+    return max(map(len, cells)) > LONGEST_JOIN or sum(map(is_row, separator.join(cells).splitlines())) > 1

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.notation import kinds_among, some
+from brian_caputron.fitting.text_columns import spread
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.table import Table
-from brian_caputron.io.values import Column, spread
+from brian_caputron.io.values import Column
 
 _UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|milliseconds?", "us": "[uµμ]s|usecs?|microseconds?"}
 _IN_UNIT = rf"([\W_]*(in[\W_])?({'|'.join(_UNITS.values())})\W*)?"

@@ -37,7 +37,7 @@ class EventTable:
     ) -> None:
         self.table, self.reader = table, ValueReader(table, hints, trained.usual if trained else None)
         *keys, time = roles
-        self.group = None if hints.groups is None else table.position(hints.groups, "--groups")
+        self.group = table.position(hints.groups, "--groups") if hints.groups else None
         carried = [n for n in (label, self.group) if n is not None]
         taken = {*roles, *carried, *(table.position(name, "--ignore") for name in hints.ignore)}
         others = [*carried, *(n for n in range(table.least) if n not in taken and self._repeats(n))]

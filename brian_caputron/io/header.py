@@ -101,6 +101,20 @@ class Head:
             return DATA if 2 * recurring >= len(repeating) else UNSURE
         return HEADER if repeating or self.expected.values else UNSURE
 
+    def _if_numbered(self, cells: list[str]) -> str | None:
+        """pandas and others number the columns that have no name. A row of small counts may look the same."""
+        places = [n for n, cell in enumerate(cells) if kind_of(cell)[0] == "number"]
+        numbers, words = [cells[n].strip() for n in places], self._counts.keys() - places
+        start = int(numbers[:1] == ["1"])
+        if len(numbers) < 2 + start or numbers != [str(start + n) for n in range(len(numbers))]:
+            return None
+        if any(self._recurs(cells, n) for n in words) or len(self._body) < 2 or not self._fits(cells):
+            return None
+        others = (self._counts[n].keys() - {cells[n].strip()} for n in places if n in self._counts)
+        if any(2 * sum(map(str.isdecimal, own)) < len(own) for own in others):
+            return HEADER if len(numbers) > 2 else UNSURE
+        return UNSURE if len(numbers) > 2 + start else None
+
     def _names_expected(self, cells: list[str]) -> int:
         names = {fold(cell) for cell in self._names(cells) or ()} & self.expected.names
         if names == self.expected.names and len(names) > 2:
@@ -122,6 +136,10 @@ class Head:
         verdicts = {place: self._verdict(cells) for place, cells in enumerate(top) if self._is_full(cells)}
         if places := [place for place, verdict in verdicts.items() if verdict == HEADER]:
             return max(places, key=lambda place: self._merit(top[place], place))
+        first = min([*verdicts, len(top), len(self.rows) - 1])
+        if (numbered := self._if_numbered(self.rows[first][1])) == HEADER:
+            return first
+        verdicts |= {first: numbered} if numbered else {}
         unsure = [place for place, verdict in verdicts.items() if verdict == UNSURE]
         if insist:
             return unsure[0] if unsure else min(len(top), len(self.rows) - 1)

@@ -1,7 +1,8 @@
 """Which column is the label, what its cells say, and whether they can be classes."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +10,24 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.labels import MAX_CLASSES
 from brian_caputron.errors import InputError, warn
+from brian_caputron.fitting.column_kinds import FEW_VALUES, REMARK_NAME, SUBJECT_NAME
 from brian_caputron.fitting.notation import MISSING_TEXT, fold, parse_number, shorten, some, some_lines, tidy
 from brian_caputron.io.event_columns import named_roles
-from brian_caputron.io.features import FEW_VALUES, warn_of_lookalikes
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LABEL_CHARACTERS
 from brian_caputron.io.table import Table
 from brian_caputron.io.values import Column
 
-LABEL_NAMES = ("label", "class", "target", "outcome", "diagnosis")
 MANY_CLASSES = 30
 RUN_OF_COLUMNS = 4
+_LABEL_NAME = re.compile(
+    r"(.*[\W_])?(label|class|target|outcome|diagnosis|species|condition|stimulus|survived)e?s?( ?\(.*\))?"
+)
+_SIDE_NAME = re.compile(r"sex|gender|age|batch|session|block|run|replicate|day|year|fold|split|(.*[\W_])?id")
 
 
 class Labels(NamedTuple):
-    """Which rows have a label, those labels as they were typed, and a note on the other rows."""
+    """Which rows have a label, those labels, and notes on what was done with the rest."""
 
     kept: NDArray[np.bool_]
     texts: NDArray[np.str_]
@@ -33,7 +37,8 @@ class Labels(NamedTuple):
 class LabelColumn:
     def __init__(self, table: Table, hints: Hints, ignored: set[int]) -> None:
         self._table, self._hints, self._guessed = table, hints, hints.label is None
-        self.position = self._last(ignored) if hints.label is None else table.position(hints.label, "--label")
+        self._names = {n: fold(name) for n, name in enumerate(table.names) if n not in ignored}
+        self.position = self._guess() if hints.label is None else table.position(hints.label, "--label")
         self.title = table.title(self.position)
 
     def read(self, column: Column) -> Labels:
@@ -41,98 +46,143 @@ class LabelColumn:
         missing = {"", *self._hints.missing} if self._hints.missing else set(MISSING_TEXT)
         if not self._hints.missing and all(re.fullmatch("[A-Z]{2}|", text) for text in texts):
             missing.remove("NA")  # among EU and AS it is a region
-        kept, notes = np.array([text not in missing for text in texts])[codes], []
+        kept = np.array([text not in missing for text in texts])[codes]
         if kept.mean() <= (0.5 if self._guessed else 0):
             raise self._refusal(f"has a label in {kept.sum():,} of {len(codes):,} rows")
-        self._check_classes([text for text in texts if text not in missing], int(kept.sum()))
+        sizes = Counter(dict(zip(texts, np.bincount(codes).tolist(), strict=True)))
+        spelled = self._spellings([text for text, _ in sizes.most_common() if text not in missing])
+        self._check_classes(list(dict.fromkeys(spelled.values())), int(kept.sum()))
+        if self._guessed:
+            self._check_guess()
+        merged = [f"{shorten(text)} as {shorten(own)}" for text, own in spelled.items() if text != own]
+        notes = [f"Read the label {some(merged)}"] if merged else []
         if not kept.all():
             marks = [text for text in texts if text in missing and text]
             remedy = f" If {shorten(marks[0])} is a class, pass --missing ''." if marks else ""
             lines = column.lines[~kept]
-            notes = [f"Left out {len(lines):,} of {len(codes):,} rows without a label: {some_lines(lines)}"]
-            warn(f"{notes[0]}.{remedy}")
-        self._warn_of_other_label()
-        first_spelling: dict[str, str] = {}
-        spelled = [first_spelling.setdefault(tidy(text), text) for text in texts]
-        return Labels(kept, np.array(spelled)[codes[kept]], notes)
+            notes += [f"Left out {len(lines):,} of {len(codes):,} rows without a label: {some_lines(lines)}"]
+            warn(f"{notes[-1]}.{remedy}")
+        return Labels(kept, np.array([spelled.get(text, "") for text in texts])[codes[kept]], notes)
 
     def warn_of_odd_classes(self, labels: NDArray[np.str_]) -> None:
         classes, counts = np.unique(labels, return_counts=True)
-        warn_of_lookalikes(classes.tolist(), self.title)
-        if single := classes[counts == 1].tolist():
-            message = f"Classes with one row are learned but not tested: {some(map(shorten, single))}."
-            if labels[0] in single and self._table.header_line is None:
-                message += f" If line {self._table.first_rows[0][0]} is the header, pass --header."
-            warn(message)
+        single = classes[counts == 1].tolist()
+        if single == [labels[0]] and self._table.header_line is None and self._hints.header is None:
+            raise InputError(
+                f"line {self._table.first_rows[0][0]} could be the header, since no other row has the label "
+                f"{shorten(single[0])}. Settle it with --header or --no-header."
+            )
+        if single:
+            warn(f"Classes with one row are learned but not tested: {some(map(shorten, single))}.")
+
+    def is_coded_by(self, position: int) -> bool:
+        """Whether this id is the label's own, as class_id is, or species_id beside species."""
+        stem = re.sub(r"[\W_]*id$", "", fold(self._table.names[position]))
+        is_named_so = stem and (_LABEL_NAME.fullmatch(stem) or self._names[self.position].startswith(stem))
+        return bool(is_named_so) and len(set(self._first_cells(position))) == len(
+            set(self._first_cells(self.position))
+        )
+
+    def _spellings(self, texts: list[str]) -> dict[str, str]:
+        """The commonest spelling, which comes first, stands for 1 and 1.0, or for mint, Mint and MINT."""
+        as_typed = self.position in {
+            self._table.position(own, "--categorical") for own in self._hints.categorical
+        }
+        first: dict[str, str] = {}
+        spelled = {text: first.setdefault((tidy if as_typed else _class_key)(text), text) for text in texts}
+        alike = [own for own in lookalikes(first.values()) if not all(map(_is_genotype, own))]
+        if alike and not as_typed:
+            raise InputError(
+                f"in {self.title}, {' and '.join(map(shorten, alike[0]))} may be one class. Spell it in one "
+                "way, or give the column to --categorical to keep them apart."
+            )
+        return spelled
 
     def _first_cells(self, position: int) -> list[str]:
         return ["".join(cells[position : position + 1]).strip() for _, cells in self._table.first_rows]
 
-    def _last(self, ignored: set[int]) -> int:
+    def _guess(self) -> int:
         """Nameless, mostly empty columns on the right hold remarks, or come from trailing separators."""
-        table = self._table
-        roles = named_roles(table)
-        is_events = table.least == len(roles) + 1 and self._hints.kind != "table"
-        taken = {*ignored, *(roles if is_events else ())}
-        for n in reversed(range(table.width)):
-            if n not in taken and (table.names[n] or np.mean([*map(bool, self._first_cells(n))]) > 0.5):
+        if len(called_so := [n for n, name in self._names.items() if name == "label"]) == 1:
+            return called_so[0]
+        roles = named_roles(self._table)
+        is_events = self._table.least == len(roles) + 1 and self._hints.kind != "table"
+        for n, name in reversed(self._names.items()):
+            if not (is_events and n in roles) and (name or np.mean([*map(bool, self._first_cells(n))]) > 0.5):
                 return n
         raise InputError("no column is left for the label. Name it with --label.")
 
-    def _warn_of_other_label(self) -> None:
-        named = [n for n, name in enumerate(self._table.names) if fold(name) in LABEL_NAMES]
-        if self._guessed and named and self.position not in named:
-            other = self._table.title(named[0])
-            warn(f"The last column is taken as the label. If it is {other}, pass --label.")
-        elif self._guessed and self._ends_a_run():
-            warn(
-                f"The last column, {self.title.removeprefix('column ')}, is taken as the label, though it is "
-                f"like the bins or steps before it. Name the label with --label.{self._candidates()}"
-            )
+    def _check_guess(self) -> None:
+        name = self._names[self.position]
+        if _LABEL_NAME.fullmatch(name):
+            return
+        for n, other in self._names.items():
+            if (
+                _LABEL_NAME.fullmatch(other)
+                and 1 < len(set(self._first_cells(n))) <= len(self._table.first_rows) / 2
+            ):
+                raise self._refusal(f"is the last, but {self._table.title(n)} may be the label too")
+        if any(own.fullmatch(name) for own in (_SIDE_NAME, SUBJECT_NAME, REMARK_NAME)) and self._candidates():
+            raise self._refusal("is the last, but is seldom what one predicts")
+        if self._ends_a_run():
+            raise self._refusal("is the last, but is like the bins or steps before it")
 
     def _ends_a_run(self) -> bool:
-        """Whether the columns before it differ in name only by a number, and hold much the same values."""
-        run = range(self.position - RUN_OF_COLUMNS, self.position)
-        if run.start < 0 or len({re.sub(r"[-\d.]", "", self._table.names[n]) for n in (*run, run.stop)}) > 1:
-            return False
+        """Whether the columns before it hold much the same values, and are named alike or follow a word."""
+        run = range(max(self.position - RUN_OF_COLUMNS, 1), self.position)
+        stems = {re.sub(r"[-\d.]", "", self._table.names[n]) for n in (*run, self.position)}
         own = Counter(self._first_cells(self.position) * len(run))
+        has_words = any(self._first_cells(n)[0].isalpha() for n in self._candidates())
+        if len(run) < 2 or not (len(stems) == 1 or (has_words and all(map(str.isdecimal, own)))):
+            return False
         return 2 * (own & Counter(cell for n in run for cell in self._first_cells(n))).total() > own.total()
 
     def _check_classes(self, classes: list[str], rows: int) -> None:
         numbers = [parse_number(text, ".") or parse_number(text, ",") for text in classes[:MAX_CLASSES]]
-        fractions = self._guessed and all(numbers) and any(number[0] % 1 for number in numbers if number)
-        measured = (
-            self._guessed and all(numbers) and len(classes) > (FEW_VALUES if fractions else MANY_CLASSES)
-        )
         # The user who names the column may well have classes of one or two rows.
         most = max(FEW_VALUES, rows * (0.5 if self._guessed else 0.75))
-        longest = max(map(len, classes))
+        if self._guessed and all(numbers) and any(number and number[0] % 1 for number in numbers):
+            most = FEW_VALUES
+        elif self._guessed and all(numbers) and self._names[self.position] not in ("label", "class"):
+            most = min(most, MANY_CLASSES)
         if len(classes) < 2:
             raise self._refusal(f"holds one class only, {shorten(classes[0])}")
         if len(classes) > MAX_CLASSES:
-            raise self._refusal(
-                f"holds {len(classes):,} different values; the limit is {MAX_CLASSES:,} classes"
-            )
-        if len(classes) == rows or len(classes) > (min(most, MANY_CLASSES) if fractions else most):
-            raise self._refusal(
-                f"holds {len(classes):,} different values in {rows:,} rows, too many for classes"
-            )
-        if longest > MAX_LABEL_CHARACTERS:
-            raise self._refusal(
-                f"holds a text of {longest:,} characters; the limit is {MAX_LABEL_CHARACTERS:,}"
-            )
-        is_called_so = fold(self._table.names[self.position]) in ("label", "class") and not fractions
-        if measured and not is_called_so:
-            warn(
-                f"The label, {self.title}, holds {len(classes)} different numbers. If it is a measurement, "
-                f"name the real label with --label.{self._candidates()}",
-            )
+            raise self._refusal(f"holds {len(classes):,} different values; the limit is {MAX_CLASSES:,}")
+        if len(classes) == rows or len(classes) > most:
+            raise self._refusal(f"holds {len(classes):,} values in {rows:,} rows, too many for classes")
+        if (size := max(map(len, classes))) > MAX_LABEL_CHARACTERS:
+            raise self._refusal(f"holds a text of {size:,} characters; the limit is {MAX_LABEL_CHARACTERS:,}")
 
     def _refusal(self, problem: str) -> InputError:
-        return InputError(f"{self.title} {problem}. Name the label column with --label.{self._candidates()}")
+        few = some(map(self._table.title, self._candidates()), 5)
+        hint = f" Few values stand in {few}." if few else ""
+        return InputError(f"{self.title} {problem}. Name the label column with --label.{hint}")
 
-    def _candidates(self) -> str:
+    def _candidates(self) -> list[int]:
         most = min(FEW_VALUES, len(self._table.first_rows) / 2)
-        others = (n for n in range(self._table.width) if n != self.position)
-        few = [self._table.title(n) for n in others if 1 < len(set(self._first_cells(n))) <= most]
-        return f" Few values stand in {some(few, 5)}." if few else ""
+        return [n for n in self._names if n != self.position and 1 < len(set(self._first_cells(n))) <= most]
+
+
+def lookalikes(texts: Iterable[str]) -> list[list[str]]:
+    alike = defaultdict(list)
+    for text in texts:
+        alike[parse_number(text, ".") or fold(text).rstrip(".")].append(text)
+    return [group for group in alike.values() if len(group) > 1]
+
+
+def warn_of_lookalikes(texts: list[str], title: str) -> None:
+    if groups := [" and ".join(map(shorten, group)) for group in lookalikes(texts)]:
+        warn(f"In {title}, {some(groups, 3)} look alike, but count as different.")
+
+
+def _class_key(text: str) -> str:
+    if whole := re.fullmatch(r"(-?\d+)(\.0+|,00?)", text):
+        return whole[1]
+    is_word = re.search(r"[^\W\d_]{3}", text) or text.lower() == "no"  # a and A may be two letters to read
+    return fold(text).rstrip(".") if is_word and not _is_genotype(text) else tidy(text)
+
+
+def _is_genotype(text: str) -> bool:
+    """Such as AA, Aa and AaBb."""
+    return bool(re.fullmatch(r"(([a-z])\2)+", text.lower()))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from brian_caputron.errors import InputError
-from brian_caputron.io.hints import Hints
+from brian_caputron.fitting.notation import Notation, parse_kind
 
 ROLES = ("trial", "input", "time")  # the kinds of the fields of spike events
 FRACTION = "fraction"  # the unit of a sheet's cells that hold 0.12 and show 12%
@@ -43,10 +43,8 @@ class Layout:
     align: str | None = None
 
     @property
-    def usual(self) -> Hints:
-        return Hints(
-            separator=self.separator, decimal=self.decimal, dates=self.dates, missing=tuple(self.missing)
-        )
+    def usual(self) -> Notation:
+        return Notation(self.separator, self.decimal, self.dates, tuple(self.missing))
 
     def with_window(self, start: float, stop: float) -> "Layout":
         """In ms. It may lie elsewhere than in training, but a model cannot be stretched."""
@@ -99,7 +97,9 @@ def layout_of(model: Any) -> Layout:
     fits = len(kinds) == len(names) and kinds != ROLES
     if stored and fits and (not any(names) or names == [own.name for own in stored.fields]):
         return stored
+    held = [parse_kind(own)[:2] if own else ("any", "") for own in model.column_kinds_ or [None] * len(names)]
     fields = [
-        Field(n, name, "category" if n in categories_of(model) else "any") for n, name in enumerate(names)
+        Field(n, name, *(("category", "") if n in categories_of(model) else held[n]))
+        for n, name in enumerate(names)
     ]
     return Layout(fields, len(names) + 1, len(names), [*names, ""])

@@ -2,54 +2,75 @@
 
 from typing import Any
 
-from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some, tidy
+import numpy as np
+from numpy.typing import NDArray
+
+from brian_caputron.errors import InputError
+from brian_caputron.fitting.column_kinds import find_known
+from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some
 from brian_caputron.io.layout import Layout
 from brian_caputron.io.table import Table
 
+_REMEDY = "Give it a header, or the columns of training in their order, with or without the label."
 
-def find_fields(table: Table, layout: Layout, classes: list[Any]) -> list[int]:
-    """Where the table has each of the layout's fields."""
+
+def find_fields(
+    table: Table, layout: Layout, classes: list[Any], seen: NDArray[np.float64] | None = None
+) -> list[int]:
+    """Where the table has each of the layout's fields. ``seen`` has some values of training for each."""
     if table.header_line is not None and all(own.name for own in layout.fields):
-        return _by_name(table, [own.name for own in layout.fields])
+        return _by_name(table, layout)
     width, label = layout.width, layout.label
-    known = {*(tidy(str(own)) for own in classes), *MISSING_TEXT, *layout.missing}
-    rows = [cells for _, cells in table.first_rows if len(cells) >= table.least]
+
+    def texts(n: int) -> list[str]:
+        cells = (cells[n].strip() for _, cells in table.first_rows if len(cells) >= max(table.least, n + 1))
+        return [cell for cell in cells if cell not in MISSING_TEXT and cell not in layout.missing]
 
     def strangers(n: int) -> list[str]:
-        """The cells of a column that are not labels."""
-        return [cells[n] for cells in rows if n < len(cells) and tidy(cells[n]) not in known]
+        return [text for text, code in zip(texts(n), find_known(texts(n), classes), strict=True) if code < 0]
 
     if table.least == width or (table.least < width <= table.width and not strangers(label)):
-        if 2 * len(strangers(label)) > len(rows):
-            _doubt_label(table.title(label), strangers(label), classes)
+        odd = strangers(label)  # one placeholder does no harm
+        if 2 * len(odd) > len(texts(label)) and (len(set(odd)) > 1 or (_numbers(odd) % 1 > 0).any()):
+            place = f"{table.title(label)} stands where the training data had the label"
+            raise InputError(f"{place}, but holds {shorten(odd[0])}. {_REMEDY}")
         return [own.position for own in layout.fields]
     if not table.least <= width - 1 <= table.width:
         raise InputError(
             f"read as {table.describe()}, it has {table.least} columns, but the training data had {width}, "
-            f"with the label in column {label + 1}. Without names to go by, give the same columns, with or "
-            "without the label; or name the --separator."
+            f"with the label in column {label + 1}. {_REMEDY} Or name the --separator."
         )
-    if label == width - 1 and len(rows) > 10 and not strangers(label - 1) and layout.fields[0].position > 0:
-        warn(
-            "The last column looks like the label, but is read as a feature. Is a column missing?",
-        )
-    return [own.position - (own.position > label) for own in layout.fields]
+    positions = [own.position - (own.position > label) for own in layout.fields]
+    known = dict(zip(positions, seen if seen is not None else np.empty((len(positions), 0)), strict=True))
+    for n in (label - 1, label):  # where the label is if another column is missing
+        if n in known and texts(n) and not strangers(n):
+            is_odd = layout.fields[positions.index(n)].kind != "category" and _is_new(texts(n), known[n])
+            gap = next((own for own in range(n) if own not in known and own + 1 in known), None)
+            if is_odd or (gap is not None and _lies_within(texts(gap), known[gap + 1])):
+                raise InputError(
+                    f"{table.title(n)} looks like the label, so another column is missing. {_REMEDY}"
+                )
+    return positions
 
 
-def _doubt_label(title: str, cells: list[str], classes: list[Any]) -> None:
-    """A feature in the label's place means that the columns have moved. A placeholder does no harm."""
-    numbers = {parse_number(text, ".") or parse_number(text, ",") for text in map(str.strip, cells)}
-    numbers -= {parse_number(str(label), ".") for label in classes} - {None}  # 1.0 is the class 1
-    problem = f"{title} stands where the training data had the label, but holds {shorten(cells[0])}"
-    if any(number and number[0] % 1 for number in numbers):
-        raise InputError(f"{problem}. Without names to go by, give the same columns in the same order.")
-    if numbers:
-        warn(f"{problem[0].upper()}{problem[1:]}, which is no class. It is ignored.")
+def _is_new(texts: list[str], seen: NDArray[np.float64]) -> bool:
+    """Whether the column was not like this in training. A few rows show little, unless they lie outside."""
+    if len(texts) > 10 and len(set(texts)) > 1:
+        return not np.isin(_numbers(texts), seen).all()
+    return len(seen) > 0 and not _lies_within(texts, seen)
 
 
-def _by_name(table: Table, names: list[str]) -> list[int]:
-    exact = {name: n for n, name in enumerate(table.names)}
+def _lies_within(texts: list[str], seen: NDArray[np.float64]) -> bool:
+    numbers = _numbers(texts)
+    return len(seen) > 0 and 2 * np.sum((numbers >= seen.min()) & (numbers <= seen.max())) > len(numbers)
+
+
+def _numbers(texts: list[str]) -> NDArray[np.float64]:
+    return np.array([(parse_number(text, ".") or parse_number(text, ",") or [np.nan])[0] for text in texts])
+
+
+def _by_name(table: Table, layout: Layout) -> list[int]:
+    names, exact = [own.name for own in layout.fields], {name: n for n, name in enumerate(table.names)}
     found = [exact[name] if name in exact else table.find(name) for name in names]
     taken = {exact[name] for name in names if name in exact}
     absent = [
@@ -61,7 +82,6 @@ def _by_name(table: Table, names: list[str]) -> list[int]:
             f"header in line {table.header_line} lacks. To go by position, pass "
             f"--skip {table.header_line} --no-header."
         )
-    for name in names:
-        if f"{name}.1" in exact and f"{name}.1" not in names:
-            warn(f"The name {shorten(name)} comes twice; its first column is used.")
+    if twice := [name for name in names if f"{name}.1" in exact and f"{name}.1" not in layout.names]:
+        raise InputError(f"two columns are called {shorten(twice[0])}. Rename the one that is not meant.")
     return [n for n in found if n is not None]

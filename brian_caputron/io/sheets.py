@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.notation import kind_of, some
+from brian_caputron.errors import InputError
+from brian_caputron.fitting.notation import kind_of
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_limit
 from brian_caputron.io.rows import Row, Rows
@@ -65,28 +65,28 @@ def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
         if wanted.casefold() not in known:
             raise InputError(f"--sheet {wanted!r} is none of its sheets, {titles}.")
         return known[wanted.casefold()]
-    samples = {sheet: list(islice(_sheet_rows(sheet, 0, [], {}), SHEET_SAMPLE)) for sheet in sheets}
-    sizes = {sheet: sum(len(cells) for _, cells in rows) for sheet, rows in samples.items() if rows}
+    samples = {
+        sheet: [cells for _, cells in islice(_sheet_rows(sheet, 0, [], {}), SHEET_SAMPLE)] for sheet in sheets
+    }
+    sizes = {sheet: sum(map(len, rows)) for sheet, rows in samples.items() if rows}
     sizes = {sheet: size for sheet, size in sizes.items() if sheet.sheet_state == "visible"} or sizes
-    tables = [sheet for sheet, size in sizes.items() if 4 * size > max(sizes.values())]
-    if not tables:
+    if not sizes:
         raise InputError("it is empty.")
-    if len(tables) > 1:
-        raise InputError(
-            f"the sheets {[sheet.title for sheet in tables]} all hold tables. Pick one with --sheet."
-        )
-    rivals = [
-        f"{'' if sheet.sheet_state == 'visible' else 'the hidden '}{sheet.title!r}"
-        for sheet, rows in samples.items()
-        if sheet is not tables[0] and (len(rows) > len(samples[tables[0]]) or _holds_numbers(rows))
+    largest = max(sizes, key=sizes.__getitem__)
+    tables = [
+        sheet.title
+        for sheet, size in sizes.items()
+        if 4 * size > sizes[largest]
+        or any(_is_of_a_table(cells, samples[largest]) for cells in samples[sheet])
     ]
-    if rivals:
-        warn(f"The sheet {tables[0].title!r} is read, and not {some(rivals)}. Settle it with --sheet.")
-    return tables[0]
+    if len(tables) > 1:
+        raise InputError(f"the sheets {tables} all hold tables. Pick one with --sheet.")
+    return largest
 
 
-def _holds_numbers(rows: list[Row]) -> bool:
-    return sum(kind_of(cell)[0] == "number" for _, cells in rows for cell in cells) > 1
+def _is_of_a_table(cells: list[str], largest: list[list[str]]) -> bool:
+    """A row of numbers, or the header of the largest sheet."""
+    return sum(kind_of(cell)[0] == "number" for cell in cells) > 1 or (len(cells) > 1 and cells in largest)
 
 
 def _merged_cells(part: IO[bytes]) -> dict[int, list[tuple[int, int]]]:

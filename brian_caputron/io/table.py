@@ -9,7 +9,7 @@ from itertools import chain, dropwhile, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.errors import InputError, warn
+from brian_caputron.errors import InputError
 from brian_caputron.fitting.notation import fold, kind_of, shorten, some, tidy
 from brian_caputron.io.header import Expected, Head, filled, trimmed
 from brian_caputron.io.hints import Hints
@@ -63,8 +63,6 @@ class Table:
         self.lines_above = first[start - 1][0] if start else hints.skip
         if start and not header:
             self._refuse_misfit_header(first[start - 1])
-        if not header and hints.header is None:
-            _warn_if_counting(self.first_rows[0])
         for n, (line, _) in enumerate(first[:start]):
             if n != place:
                 self._skipped["below the header" if n > place >= 0 else "above the table"].append(line)
@@ -85,6 +83,15 @@ class Table:
             self._skipped["below the table"].insert(0, pending.pop()[0])
         if pending:
             yield self._block(pending)
+
+    def all_blocks(self) -> list[Block]:
+        """The whole table, unless it is past a limit."""
+        check_shape(self.source.lines, self.width)
+        blocks, rows = [], 0
+        for block in self.blocks():
+            check_shape(rows := rows + len(block.lines), self.width)
+            blocks.append(block)
+        return blocks
 
     def describe(self) -> str:
         header = f"header in line {self.header_line}" if self.header_line else "no header"
@@ -179,16 +186,6 @@ def _is_summary(rows: list[Row]) -> bool:
     """Whether the last row is a total, a mean, or a spread that follows one."""
     titles = (filled(cells)[0] for _, cells in reversed(rows))
     return bool(_SUMMARY.fullmatch(next(dropwhile(_SPREAD.fullmatch, titles), "")))
-
-
-def _warn_if_counting(row: Row) -> None:
-    """pandas numbers the columns that have no name."""
-    line, cells = row
-    numbers = [cell for cell in filled(cells) if kind_of(cell)[0] != "text"]
-    if len(numbers) > 2 and numbers == list(map(str, range(len(numbers)))):
-        warn(
-            f"Line {line} counts 0, 1, 2… and is read as data. If it is the header, pass --header.",
-        )
 
 
 def _distinct(names: list[str]) -> list[str]:

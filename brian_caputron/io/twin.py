@@ -6,20 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
-from brian_caputron.io import as_trained
+from brian_caputron.fitting.column_kinds import find_known
+from brian_caputron.io.as_trained import expected_of, read_field
 from brian_caputron.io.event_table import read_new_events
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.labelled import as_frame, as_series, read_blocks
 from brian_caputron.io.layout import Field, Layout
 from brian_caputron.io.matching import find_fields
 from brian_caputron.io.opening import open_table
-from brian_caputron.io.values import Column, ValueReader
+from brian_caputron.io.values import Column, ValueReader, as_frame, as_series
 
 _TEST = {"TRAIN": "TEST", "train": "test", "Train": "Test"}
 _TRAIN = re.compile(r"(?<=_)(TRAIN|train|Train)(?=(\.\w+)?(\.gz)?$)")
@@ -45,28 +44,26 @@ def _read_like(dataset: Dataset, path: Path, hints: Hints) -> tuple[Any, NDArray
     assert isinstance(layout, Layout)
     fields = [own for own in layout.fields if own.position >= 0]
     label = Field(layout.label, layout.names[layout.label], "category")
-    with open_table(path, hints, as_trained.expected_of(layout, classes)) as table:
+    with open_table(path, hints, expected_of(layout, classes)) as table:
         if table.header_line is None and table.width < layout.width:
             raise InputError("it has fewer columns than the training file, so no labels.")
         positions = find_fields(table, replace(layout, fields=[*fields, label]), classes)
         if isinstance(dataset.X, SpikePatterns):
             X, read = read_new_events(path, table, hints, layout, dataset.X.n_inputs, classes, positions[-1])
             return X, _labels(read.per_trial[positions[-1]], classes)
-        blocks, reader = read_blocks(table), ValueReader(table, hints, layout.usual)
+        blocks, reader = table.all_blocks(), ValueReader(table, hints, layout.usual)
         *columns, labels = (Column.of(table, blocks, n) for n in positions)
         values = [
-            as_trained.as_known(reader.categories(column), list(dataset.X.iloc[:, n].cat.categories))[0]
-            if own.kind == "category"
-            else as_trained.as_numbers(column, reader, own, table.source.percent.get(positions[n], False))
-            for n, (own, column) in enumerate(zip(fields, columns, strict=True))
+            read_field(column, reader, own, table.source.percent.get(n, False))
+            for n, own, column in zip(positions, fields, columns, strict=False)
         ]
-        frame = as_frame(fields, values)
-        return as_series(frame) if dataset.holds_series else frame, _labels(labels, classes)
+        return as_series(values) if dataset.holds_series else as_frame(fields, values), _labels(
+            labels, classes
+        )
 
 
 def _labels(column: Column, classes: list[str]) -> NDArray[np.str_]:
     codes, texts = column.distinct()
-    known, strangers = as_trained.as_known(pd.Categorical.from_codes(codes, texts), classes)
-    if strangers:
-        raise column.error(np.argmax(column.cells == strangers[0]), "is no class of the training file.")
-    return known.to_numpy().astype(str)
+    if (numbers := find_known(texts, classes)[codes]).min() < 0:
+        raise column.error(numbers.argmin(), "is no class of the training file.")
+    return np.array(classes)[numbers]

@@ -65,6 +65,8 @@ def test_a_single_row(models, content):
         ("size\tcolour\n9,125\tred\n", "--decimal"),
         ("a,9.5,1,red\n", "where the training data had the label"),
         ("size,colour\n", "no rows"),
+        ("size,colour,size\n9,red,1\n", "two columns are called 'size'"),
+        ("a,3,1,red\nb,4,9,red\n", "where the training data had the label"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused(models, content, cause):
@@ -76,7 +78,6 @@ def test_a_file_that_does_not_fit_is_refused(models, content, cause):
     ("content", "doubt"),
     [
         ("size,colour\n9,pink\n", "'colour'.*'pink'"),
-        ("size,colour\nNA,NA\n", "a guess in line 2"),
         ("New samples\n\nsize,colour\n9,red\n", "above the table: 1"),
         ("size,colour\n9,red\n,\n", "below the table get no line: line 3"),
         ("size,colour\n9,red\nTotal,\n", "below the table: 3"),
@@ -85,6 +86,27 @@ def test_a_file_that_does_not_fit_is_refused(models, content, cause):
 def test_a_doubtful_row_draws_a_warning(models, content, doubt):
     with pytest.warns(UserWarning, match=doubt):
         assert len(predicted(models, "named", content)) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [("id,size,colour\na,9,\nb,,\nc,1,\n", [HIGH, '""', LOW]), ("size,colour\nNA,pink\n", ['""'])],
+)
+def test_a_row_with_no_value_to_go_by_gets_no_label(models, content, labels):
+    with pytest.warns(UserWarning, match="empty label|not learned"):
+        assert predicted(models, "named", content)[1:] == labels
+
+
+@pytest.mark.parametrize("last", [lambda n: n * 7 % 11 + 20.5, lambda n: n // 2 % 2])
+def test_a_missing_column_is_not_taken_for_a_missing_label(tmp_path, last):
+    rows = [[500 + n, n * 5 % 13 / 2, last(n), n % 2] for n in range(40)]
+    old = write(tmp_path, "old.csv", text_of([["id", "a", "b", "label"], *rows]))
+    run("train", old, "--out", tmp_path / "model", "--no-figure")
+    expected = run("predict", tmp_path / "model", old).split()
+    assert predicted(tmp_path, "model", text_of(row[:-1] for row in rows)) == expected
+    for count in (1, 40):
+        with pytest.raises(ValueError, match="column 3 looks like the label"):
+            predicted(tmp_path, "model", text_of(row[1:] for row in rows[:count]))
 
 
 @pytest.mark.parametrize("cells", [40, 200_000])
@@ -108,7 +130,7 @@ def test_an_empty_row_keeps_its_place(models, monkeypatch, name, cells):
     ],
 )
 def test_a_file_of_one_column_is_not_split(tmp_path, name, values):
-    warnings.filterwarnings("ignore", "The label is given away|An empty row")
+    warnings.filterwarnings("ignore", "The label is given away|A row with no value")
     old = text_of([[name, "kind"], *zip(values * 10, "xy" * 10, strict=True)], delimiter=";")
     run("train", write(tmp_path, "old.csv", old), "--out", tmp_path / "model", "--no-figure")
     x, y = values

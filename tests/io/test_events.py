@@ -88,7 +88,7 @@ def test_a_silent_trial_is_kept(tmp_path):
             "as silent",
         ),
         (
-            [["stimulus", "at", "odour"], *([t, s, y] for t, _, s, y in EVENTS)],
+            [["showing", "at", "odour"], *([t, s, y] for t, _, s, y in EVENTS)],
             "--kind events or --kind table",
         ),
         ([["trial", "height", "time", "odour"], *EVENTS], "--kind events or --kind table"),

@@ -136,12 +136,8 @@ def test_a_broken_table_is_refused(tmp_path, content, flags, message):
         (table(y=["", "NA", *Y]), "Left out 2 of 40 rows.*lines 2, 3", 38),
         (table(lambda n: n % 2), "given away by column 'extra'", 40),
         (table(lambda n: n % 2 * 100 + n / 7), "given away by column 'extra'", 40),
-        (table(y=["A", "A", *Y]), "'A' and 'a' look alike", 40),
+        (table(lambda n: ("male", "Male", "f")[n % 3]), "'male' and 'Male' look alike", 40),
         (table(y=["c", *Y]), "one row.*'c'", 40),
-        (table(y=[n % 15 / 10 for n in range(N)]), "15 different numbers.*--label", 40),
-        (table(name="class"), "If it is column 'class'", 40),
-        ("0,1,2\n" + table(header=False, y=[1, 2] * N), "counts 0, 1, 2", 41),
-        (table(lambda n: ("u", "v", "w")[n % 3] if n not in (4, 6) else '"u'), "join lines 6 to 8", 38),
     ],
 )
 def test_a_doubtful_table_draws_a_warning(tmp_path, content, message, rows):
@@ -150,7 +146,71 @@ def test_a_doubtful_table_draws_a_warning(tmp_path, content, message, rows):
 
 
 @pytest.mark.parametrize(
-    "classes", [("01", "1.0e3", "007"), ("NA", "EU", "AS"), ("None", "null", "-"), ("Süd", "日本", "=A1")]
+    ("content", "cause"),
+    [
+        (table(y=[n % 15 / 10 for n in range(N)]), "15 values"),
+        (table(name="Diagnosis"), "'Diagnosis' may be the label"),
+        (table(name="tumour_class"), "'tumour_class' may be the label"),
+        (table().replace(",y", ",Sex"), "seldom what one predicts"),
+    ],
+)
+def test_a_doubtful_label_must_be_named(tmp_path, content, cause):
+    with pytest.raises(ValueError, match=f"{cause}.*--label"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, label="3").rows == N
+
+
+def test_a_column_called_label_is_the_label_anywhere(tmp_path):
+    assert read(tmp_path, table(name="Label")).facts["label"] == "Label"
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (["1", "1.0", "0", "1", "0.00", "0"], ["1", "1", "0", "1", "0", "0"]),
+        (["mint", "Mint", "no", "mint", "NO", "no"], ["mint", "mint", "no", "mint", "no", "no"]),
+    ],
+)
+def test_the_spellings_of_a_label_are_one_class(tmp_path, typed, meant):
+    assert read(tmp_path, table(y=typed * N)).y.tolist()[:6] == meant
+
+
+@pytest.mark.parametrize("classes", [("a", "A"), ("01", "1"), ("1.1", "1.10")])
+def test_labels_that_may_be_one_class_are_asked_about(tmp_path, classes):
+    with pytest.raises(ValueError, match=r"may be one class.*--categorical"):
+        read(tmp_path, table(y=classes * N))
+    assert set(read(tmp_path, table(y=classes * N), categorical=("y",)).y) == set(classes)
+
+
+@pytest.mark.parametrize("names", ["0,1,2", "1,2,3", ",0,1,2", "0,1,label"])
+def test_a_numbered_header_is_no_row(tmp_path, names):
+    rows = [[*[n] * names.startswith(","), X[n], X[-n], 1 + n % 2] for n in range(N)]
+    content = f"{names}\n{text_of(rows)}"
+    assert read(tmp_path, content, header=True if "label" in names else None).X.shape == (N, 2)
+
+
+def test_a_first_row_that_may_be_names_is_asked_about(tmp_path):
+    counts = text_of([[n % 7, n % 5, 1 + n % 2] for n in range(N)])
+    for content in ("0,1,2\n" + counts, "400,410,kind\n" + table(header=False)):
+        with pytest.raises(ValueError, match=r"line 1 could be the header.*--no-header"):
+            read(tmp_path, content)
+    assert read(tmp_path, "a,b,c\n0,1,2\n" + counts).rows == N + 1
+
+
+def test_the_first_accent_may_come_late(tmp_path, monkeypatch):
+    monkeypatch.setattr("brian_caputron.io.text.MAX_LINE_BYTES", 100)
+    assert read(tmp_path, table() + "1,2,é\n" * 2).y[-1] == "é"
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ("AA", "Aa", "aa"),
+        ("01", "1.0e3", "007"),
+        ("NA", "EU", "AS"),
+        ("None", "null", "-"),
+        ("Süd", "日本", "=A1"),
+    ],
 )
 def test_labels_stay_as_typed(tmp_path, classes):
     assert read(tmp_path, table(y=classes * N)).y.tolist() == list(classes * N)[:N]
@@ -223,20 +283,28 @@ def test_a_row_that_is_commented_out_is_passed_over(tmp_path):
     assert "Passed over lines of comment: 42, 43" in dataset.notes
 
 
-def test_many_stray_quotation_marks_draw_few_warnings(tmp_path):
-    with pytest.warns(UserWarning, match="Quotation marks join") as caught:
-        read(tmp_path, table(lambda n: ('"u', 'v"', "w", "w", "z")[n % 5]), ignore=("1",))
-    assert len(caught) == 4
-    assert "8 places" in str(caught[-1].message)
+@pytest.mark.parametrize("separator", [",", ", ", "\t", " "])
+@pytest.mark.parametrize("end", [5, 20, N])
+def test_a_stray_quotation_mark_swallows_no_rows(tmp_path, separator, end):
+    content = table(lambda n: {4: '"u', end: 'v"'}.get(n, "uvw"[n % 3]), separator=separator)
+    with pytest.raises(ValueError, match=r"line 6: .*quotation mark"):
+        read(tmp_path, content)
+
+
+def test_a_note_may_have_several_lines_with_commas(tmp_path):
+    assert (
+        read(tmp_path, table(lambda n: "by eye" if n else '"wet, cold\nlate, dark, windy"', "notes")).rows
+        == N
+    )
 
 
 @pytest.mark.parametrize("header", [True, False])
-def test_the_last_of_many_bins_is_doubted_as_the_label(tmp_path, header):
+def test_the_last_of_many_bins_is_not_taken_for_the_label(tmp_path, header):
     bins = np.random.default_rng(0).poisson(0.4, (N, 8)).clip(0, 1)
     content = text_of(
         [["odour", *(f"t{n}" for n in range(8))]] * header + [[Y[n], *bins[n]] for n in range(N)]
     )
-    with pytest.warns(UserWarning, match="like the bins or steps before it.*--label"):
+    with pytest.raises(ValueError, match=r"like the bins or steps before it.*--label"):
         read(tmp_path, content)
     assert read(tmp_path, content, label="1").y.tolist() == Y
 

@@ -29,13 +29,12 @@ def test_a_visible_sheet_goes_before_a_larger_hidden_one(tmp_path):
         Data=ROWS,
         Old=[[n % 7, n % 2] for n in range(180)],
     )
-    with pytest.warns(UserWarning, match="'Data' is read, and not the hidden 'Old'"):
-        assert read(tmp_path, content, "a.xlsx").rows == 20
+    assert read(tmp_path, content, "a.xlsx").rows == 20
     assert read(tmp_path, content, "a.xlsx", sheet="old").rows == 180
 
 
-def test_a_small_sheet_of_numbers_is_not_passed_over_in_silence(tmp_path):
-    with pytest.warns(UserWarning, match="'Data' is read, and not 'New'"):
+def test_a_small_table_is_not_passed_over(tmp_path):
+    with pytest.raises(ValueError, match=r"'New', 'Data'.*--sheet"):
         read(tmp_path, workbook(New=ROWS[:3], Data=ROWS), "a.xlsx")
 
 

@@ -13,8 +13,8 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some
 from brian_caputron.io import events
-from brian_caputron.io.features import warn_of_lookalikes
 from brian_caputron.io.hints import Hints, Window
+from brian_caputron.io.label_column import warn_of_lookalikes
 from brian_caputron.io.layout import Layout, event_layout
 from brian_caputron.io.nwb.observation import fullest_part
 from brian_caputron.io.nwb.session import Session, open_session

@@ -1,0 +1,93 @@
+"""Rows that share an id stay on one side of every split."""
+
+import json
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from brian_caputron.cli import setup
+from brian_caputron.errors import InputError
+from tests.io.command import run
+from tests.io.forms import read, write
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+PEOPLE = np.arange(60).repeat(4)
+
+
+def visits(name="PatientID", ids=PEOPLE, **others):
+    """The class is a coin flip for each person, whose visits hardly differ. ``who`` is the person."""
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=(60, 12))[PEOPLE] + rng.normal(0, 0.01, (len(PEOPLE), 12))
+    frame = pd.DataFrame(values).add_prefix("x").assign(who=PEOPLE + 0.5, **{name: ids}, **others)
+    return frame.assign(outcome=rng.choice(["ill", "well"], 60)[PEOPLE]).to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (visits(), {}),
+        (visits(), {"ignore": ("PatientID",)}),
+        (visits("subject"), {}),
+        (visits("Mouse no.", [f"M{n}" for n in PEOPLE]), {}),
+        (visits("participant", [chr(65 + n // 26) + chr(97 + n % 26) for n in PEOPLE]), {}),
+        (visits("id", [f"{n}.0" if row % 2 else f"{n:03}" for row, n in enumerate(PEOPLE)]), {}),
+        (visits(stimulus_id=np.arange(240) % 4), {}),
+        (visits("scan_id", np.arange(240) // 2, slide_id=PEOPLE * 9 + np.tile([0, 1, 1, 2], 60)), {}),
+        (visits("cage"), {"groups": "cage"}),
+    ],
+    ids=range(9),
+)
+def test_no_person_is_on_both_sides(tmp_path, content, flags):
+    part = setup.with_test_set(read(tmp_path, content, **flags), seed=0)
+    assert part.X.shape[1] == 13
+    assert part.test[0]["who"].nunique() == 15
+    assert not set(part.X["who"]) & set(part.test[0]["who"])
+    who = part.X["who"].to_numpy()
+    splits = setup.grouped_splits(part, 3, seed=0)
+    assert [set(who[training]) & set(who[held]) for training, held in splits] == [set()] * 3
+
+
+def test_coin_flips_score_as_such(tmp_path):
+    warnings.filterwarnings("ignore", "The label is given away")
+    path, flags = write(tmp_path, "visits.csv", visits()), ["--json", "--no-figure"]
+    report = json.loads(run("train", path, *flags))
+    assert report["accuracy"] < 0.8
+    assert report["groups"] == ["PatientID"]
+    assert json.loads(run("train", path, "--groups", "", *flags))["accuracy"] > 0.9
+    small = ["--members", 2, "--generations", 1, "--starts", 2, "--jobs", 1]
+    report = json.loads(run("search", path, *small, *flags))
+    assert max(report["accuracy"], report["validation_accuracy"]) < 0.8
+
+
+@pytest.mark.parametrize("ids", [PEOPLE, [f"K{n}" for n in PEOPLE]], ids=["numbers", "text"])
+def test_a_code_under_any_name_that_keeps_to_one_class_is_asked_about(tmp_path, ids):
+    with pytest.raises(InputError, match=r"'Proband' keeps to one class.*--groups.*--use"):
+        read(tmp_path, visits("Proband", ids))
+    with pytest.warns(UserWarning, match="given away"):
+        assert "Proband" in read(tmp_path, visits("Proband", ids), use=("Proband",)).X
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "is_used"),
+    [
+        ("PatientID", np.arange(240), False),
+        ("session_id", 7, False),
+        ("patient", ["yes", "no"] * 120, True),
+        ("animal", ["cat", "dog", "hen"] * 80, True),
+        ("Id", np.arange(240) % 7 / 4, True),
+    ],
+    ids=range(5),
+)
+def test_other_columns_make_no_groups(tmp_path, name, ids, is_used):
+    dataset = read(tmp_path, visits(name, ids), ignore=("who",))
+    assert (dataset.groups, name in dataset.X) == (None, is_used)
+
+
+def test_a_class_in_one_group_is_refused_unless_the_id_is_the_labels_own(tmp_path):
+    rows = "".join(f"{n % 2 + 1},{n % 7},{'ab'[n % 2]}\n" for n in range(20))
+    assert read(tmp_path, "genus_id,x,genus\n" + rows).groups is None
+    with pytest.raises(InputError, match=r"'mouse'.*2 groups are too few.*--groups"):
+        setup.hold_out(read(tmp_path, "mouse,x,genus\n" + rows), seed=0)
