@@ -1,11 +1,10 @@
 """``brian-caputron search``"""
 
 import time
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from brian_caputron.cli import options
 from brian_caputron.cli.console import progress_bar
@@ -37,7 +36,6 @@ Scheduler = Annotated[str | None, _flag("Train on this dask scheduler's workers.
 
 @options.with_data
 def search(
-    context: Context,
     data: options.Data,
     paper: options.Paper = False,
     seed: options.Seed = 0,
@@ -61,15 +59,14 @@ def search(
     scheduler: Scheduler = None,
 ) -> None:
     """Search the order of the derivative by particle swarm, and score the choice on unseen rows."""
-    if scheduler is None:
-        context.with_resource(_early_workers(jobs, members * starts))
-
     from sklearn.base import clone
 
     from brian_caputron.cli import setup
     from brian_caputron.plots.search import search_figure
     from brian_caputron.search import SwarmSearchCV
 
+    if jobs == 0:
+        raise InputError("--jobs must be a number of processes, or -1 for one on each core, not 0.")
     intervals = _intervals(alpha, bounds, vary or [])
     outputs = Outputs(force, data)
     outputs.claim(journal, "--journal", lambda _: True)  # which is only added to, and has its own checks
@@ -122,16 +119,6 @@ def search(
     }
     facts |= {**data_facts(dataset, classes), "out": out, "figure": figure}
     outputs.finish(lines, facts, json, lambda: search_figure(swarm), (saved, dataset))
-
-
-def _early_workers(jobs: int, trainings_at_once: int) -> AbstractContextManager[None]:
-    from joblib import effective_n_jobs
-
-    from brian_caputron.search.processes import head_start
-
-    if jobs == 0:
-        raise InputError("--jobs must be a number of processes, or -1 for one on each core, not 0.")
-    return head_start(min(effective_n_jobs(jobs), trainings_at_once) - 1)
 
 
 def _intervals(alpha: float | None, bounds: tuple[float, float] | None, vary: list[str]) -> dict[str, Any]:

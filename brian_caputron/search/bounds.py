@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.checks import is_number
@@ -32,7 +33,7 @@ class Interval:
         return f"[{self.low}, {self.high}]" + (" on a log scale" if self.logarithmic else "")
 
 
-def checked_bounds(bounds: Any, estimator: Any) -> dict[str, Interval]:
+def checked_bounds(bounds: Any, estimator: BaseEstimator) -> dict[str, Interval]:
     parameters = estimator.get_params()
     models = {"": estimator, **{f"{name}__": value for name, value in parameters.items()}}
     orders = [f"{path}alpha" for path, model in models.items() if isinstance(model, SpikingEstimator)]

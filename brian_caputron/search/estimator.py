@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +10,9 @@ from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.metrics import check_scoring
-from sklearn.utils import get_tags, indexable
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,16 +21,22 @@ from brian_caputron.core.checks import make_generator
 from brian_caputron.core.labels import as_labels
 from brian_caputron.core.progress import Progress
 from brian_caputron.errors import InputError, input_errors
-from brian_caputron.search.bounds import PAPER_BOUNDS, checked_bounds
-from brian_caputron.search.fingerprint import describe_defaults, describe_search
-from brian_caputron.search.flight import fly
+from brian_caputron.search.bounds import PAPER_BOUNDS, Interval, checked_bounds
+from brian_caputron.search.fingerprint import open_journal
 from brian_caputron.search.journal import Journal
-from brian_caputron.search.local import LocalWorkers
-from brian_caputron.search.results import best_candidate, curves_of, report_failures, results_table
-from brian_caputron.search.settings import check_settings, checked_estimator
-from brian_caputron.search.splits import stratified_splits, validation_splits
+from brian_caputron.search.local import local_workers
+from brian_caputron.search.results import (
+    Candidate,
+    best_candidate,
+    curves_of,
+    report_failures,
+    results_table,
+    scores_of,
+)
+from brian_caputron.search.rows import Rows, stratified_splits, validation_splits
+from brian_caputron.search.settings import check_settings
 from brian_caputron.search.swarm import Swarm
-from brian_caputron.search.training import Job, Rows, Workers, is_outcome, take
+from brian_caputron.search.training import Job, Run, Task
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -105,7 +112,7 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         bounds: dict[str, Any] | None = None,
         *,
         members: int = 8,
@@ -141,48 +148,39 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self,
-        X: Any,
-        y: Any,
-        *,
-        test: tuple[Any, Any] | None = None,
-        groups: Any = None,
-        progress: Progress | None = None,
+        self, X: Any, y: Any, *, test: Any = None, progress: Progress | None = None, **params: Any
     ) -> Self:
         """Run the search. ``progress(done, total)`` is called with the number of trainings.
 
         ``test=(X, y)`` gives the test rows, in place of ``test_size``; no model trains on them.
-        ``groups`` goes to the splitter ``cv``.
+        ``params``, such as ``groups`` and ``sample_weight``, go where ``GridSearchCV`` sends them.
         """
-        template = clone(checked_estimator(self._estimator()))
+        check_settings(self, self._estimator(), test is not None, params.get("groups") is not None)
+        template = clone(self._estimator())
         intervals = checked_bounds(PAPER_BOUNDS if self.bounds is None else self.bounds, template)
-        check_settings(self, template, has_test=test is not None, has_groups=groups is not None)
         seed = 0 if self.random_state is None and self.journal is not None else self.random_state
         generator = make_generator(seed)
         test_seed, split_seed, first_start = generator.integers(2**31, size=3).tolist()
+        with input_errors():
+            scorer = check_scoring(template, self.scoring)
+            routed = self._as_grid()._get_routed_params_for_fit(params)
 
-        everything = rows = _as_rows(X, y)
+        everything = rows = _as_rows(X, y, routed.estimator.fit, routed.scorer.score)
         if test is not None:
             test = _checked_test(test, rows)
         elif self.test_size is not None:
-            split = stratified_splits(
-                rows[1], self.test_size, 1, test_seed, kept=1 if self.optimistic else 2
-            )[0]
-            rows, test = (take(everything, part) for part in split)
-        splits = (
-            [] if self.optimistic else validation_splits(rows[1], self.cv, groups, self.starts, split_seed)
-        )
+            (split,) = stratified_splits(rows.y, self.test_size, 1, test_seed, 1 if self.optimistic else 2)
+            rows, test = everything.divided(split, template)
+        splits = []
+        if not self.optimistic:
+            splits = validation_splits(rows, self.cv, routed.splitter.split, self.starts, split_seed)
         seeded = [name for name in template.get_params() if name.rpartition("__")[2] == "random_state"]
         seeds = [dict.fromkeys(seeded, first_start + start) for start in range(len(splits) or self.starts)]
-        with input_errors():
-            scorer = check_scoring(template, self.scoring)
         job = Job(template, scorer, rows, seeds, splits, peek=test if self.optimistic else None)
 
-        identity = {} if self.journal is None else describe_search(self, job, test, intervals, seed)
-        journal = Journal(self.journal, identity, is_outcome, describe_defaults(self, template))
+        journal = open_journal(self, job, test, intervals, seed)
         swarm = Swarm(self.members, len(intervals), self.c_p, self.c_g, generator)
-        with closing(self._workers(job, at_once=self.members * len(seeds))) as workers:
-            candidates = fly(swarm, intervals, self.generations, len(seeds), workers, journal, progress)
+        candidates = self._fly(swarm, intervals, job, journal, progress or (lambda done, total: None))
         results = results_table(candidates, self.members)
         report_failures(results, len(seeds))
 
@@ -190,17 +188,40 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         best_params, best_score = results["params"][best], float(results["mean_test_score"][best])
         unseeded = {name: first_start for name in seeded if template.get_params()[name] is None}
         model = clone(template).set_params(**best_params, **unseeded)
-        test_score = best_score if self.optimistic else None
-        if test is not None and not self.optimistic:
-            test_score = float(scorer(model.fit(*rows), *test))
+        test_score, is_tested = best_score if self.optimistic else None, test and not self.optimistic
+        if is_tested:
+            test_score = test.score(rows.fit(model), scorer)
         self.__dict__.pop("best_estimator_", None)
         if self.refit:
-            is_trained = rows is everything and test is not None and not self.optimistic
-            self.best_estimator_ = model if is_trained else model.fit(*everything)
+            self.best_estimator_ = model if is_tested and rows is everything else everything.fit(clone(model))
         self.best_index_, self.best_params_, self.best_score_ = best, best_params, best_score
         self.cv_results_, self.test_score_, self.n_splits_ = results, test_score, len(seeds)
         self.curves_ = curves_of(candidates) if self.optimistic else None
         return self
+
+    def _fly(
+        self, swarm: Swarm, intervals: dict[str, Interval], job: Job, journal: Journal, progress: Progress
+    ) -> list[Candidate]:
+        """Algorithm 1 of the paper. A resumed search takes the same path, and finds results in the journal."""
+        candidates: list[Candidate] = []
+        size = self.members * len(job.seeds)
+        total = size * (self.generations + 1)
+        with self._workers(job, at_once=size) as run:
+            for end in range(size, total + 1, size):
+                points = [
+                    tuple((name, intervals[name].at(x)) for name, x in zip(intervals, position, strict=True))
+                    for position in swarm.positions.tolist()
+                ]
+                tasks = {point: [Task(point, start) for start in range(len(job.seeds))] for point in points}
+                missing = [task for own in tasks.values() for task in own if task.key not in journal.results]
+                progress(end - len(missing), total)
+                for done, (task, outcome) in enumerate(run(missing) if missing else (), 1):
+                    journal.record(task.key, outcome)
+                    progress(end - len(missing) + done, total)
+                scored = [(dict(own), [journal.results[task.key] for task in tasks[own]]) for own in points]
+                swarm.move(scores_of(scored).mean(axis=1))
+                candidates += scored
+        return candidates
 
     def predict(self, X: Any) -> NDArray[Any]:
         return self._best().predict(X)
@@ -230,44 +251,43 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def feature_names_in_(self) -> NDArray[Any]:
         return self._best().feature_names_in_
 
-    def get_metadata_routing(self) -> Any:
-        """``fit`` asks for ``groups`` if its splitter does, as in ``GridSearchCV``."""
-        request = super().get_metadata_routing()
-        if request.fit.requests["groups"] is None:
-            wanted = get_routing_for_object(self.cv).split.requests.get("groups", False)
-            request.fit.add_request(param="groups", alias=wanted)
-        return request
+    def get_metadata_routing(self) -> MetadataRouter:
+        return self._as_grid().get_metadata_routing()
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self._estimator()).input_tags
         return tags
 
-    def _workers(self, job: Job, at_once: int) -> Workers:
+    def _as_grid(self) -> GridSearchCV:
+        """The scikit-learn search that routes parameters for this one."""
+        return GridSearchCV(self._estimator(), {}, scoring=self.scoring, cv=self.cv)
+
+    def _workers(self, job: Job, at_once: int) -> AbstractContextManager[Run]:
         if self.scheduler is None:
-            return LocalWorkers(job, min(effective_n_jobs(self.n_jobs), at_once))
-        from brian_caputron.search.cluster import ClusterWorkers
+            return local_workers(job, min(effective_n_jobs(self.n_jobs), at_once))
+        from brian_caputron.search.cluster import cluster_workers
 
-        return ClusterWorkers(job, self.scheduler)
+        return cluster_workers(job, self.scheduler)
 
-    def _estimator(self) -> Any:
+    def _estimator(self) -> BaseEstimator:
         return CaputronClassifier() if self.estimator is None else self.estimator
 
-    def _best(self) -> Any:
+    def _best(self) -> BaseEstimator:
         check_is_fitted(self, "best_estimator_", msg="Call fit first, with refit=True.")
         return self.best_estimator_
 
 
-def _as_rows(X: Any, y: Any) -> Rows:
+def _as_rows(X: Any, y: Any, *params: dict[str, Any]) -> Rows:
     (X,) = indexable(X)
-    return X, as_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
+    return Rows(X, as_labels(y, X.shape[0] if hasattr(X, "shape") else len(X)), *params)
 
 
 def _checked_test(test: Any, rows: Rows) -> Rows:
     """A fault in the test rows would otherwise show only after the whole search."""
     if not (isinstance(test, tuple | list) and len(test) == 2):
         raise InputError("test must be a pair (X, y).")
-    theirs, ours = (tuple(getattr(X, "shape", ())[1:]) for X in (test[0], rows[0]))
+    theirs, ours = (tuple(getattr(X, "shape", ())[1:]) for X in (test[0], rows.X))
     if len(theirs) == len(ours) == 1 and theirs != ours:
         raise InputError(f"The test rows have {theirs[0]} columns, but X has {ours[0]}.")
     return _as_rows(*test)

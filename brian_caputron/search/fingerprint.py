@@ -1,79 +1,71 @@
 """Text that identifies data and settings from one process to the next, for the journal's first line."""
 
 import dataclasses
+import dis
 import inspect
+import re
+import sysconfig
+from functools import partial
 from numbers import Integral
+from types import CodeType
 from typing import Any
 
 import joblib
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.search.bounds import Interval
-from brian_caputron.search.training import Job, Rows
+from brian_caputron.search.journal import Journal
+from brian_caputron.search.rows import Rows
+from brian_caputron.search.training import Job, is_outcome
 
 _WITHOUT_EFFECT = ("n_jobs", "verbose", "memory", "random_state")  # each start sets its own seed
 _OF_THE_SEARCH = ("optimistic", "members", "generations", "starts", "c_p", "c_g", "scoring")
 # Journals hold a hash of these names and their values, so the list must stay as it is.
 _OF_PATTERNS = ("offsets", "indices", "times", "n_inputs", "duration")
 _ALWAYS_LISTED = ("steps", "dt", "tau_m", "tau_s", "v0")
+_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
-def describe_search(
-    search: Any, job: Job, test: Rows | None, intervals: dict[str, Interval], seed: Any
-) -> dict[str, str]:
-    """All that decides the result."""
-    return {
+def open_journal(
+    search: BaseEstimator, job: Job, test: Rows | None, intervals: dict[str, Interval], seed: object
+) -> Journal:
+    """Its settings are all that decides the result. One that it lacks stood at its default."""
+    if search.journal is None:
+        return Journal(None, {})
+    parameters = job.estimator.get_params()
+    given = {name: getattr(search, name) for name in _OF_THE_SEARCH} | {
+        name: value
+        for name, value in parameters.items()
+        if name not in intervals and name.rpartition("__")[2] not in _WITHOUT_EFFECT
+    }
+    code = {f"the code of {name}": digest(_contents(own)) for name, own in given.items() if callable(own)}
+    settings = {
         "seed": str(seed) if isinstance(seed, Integral) else f"drawn ({digest(job.seeds)})",
-        **{name: describe(getattr(search, name)) for name in _OF_THE_SEARCH},
         "bounds": ", ".join(f"{name} in {interval}" for name, interval in intervals.items()),
         "data": describe_rows(job.rows),
         "test data": describe_rows(test),
-        **describe_estimator(job.estimator, searched=intervals),
+        "estimator": describe(job.estimator),
+        **{name: describe(value) for name, value in given.items()},
+        **{f"fit's {name}": digest(_contents(own)) for name, own in job.rows.to_fit.items()},
+        **{f"the scorer's {name}": digest(_contents(own)) for name, own in job.rows.to_score.items()},
         "validation rows": digest(job.splits),
     }
-
-
-def describe_defaults(search: Any, estimator: Any) -> dict[str, str]:
-    """What a parameter was before it existed: a journal that lacks it was written with its default."""
-    parts = {
-        f"{name}__": part for name, part in estimator.get_params().items() if hasattr(part, "get_params")
+    parts = [("", search), ("", job.estimator), *((f"{name}__", own) for name, own in parameters.items())]
+    defaults = {
+        path + each.name: describe(each.default)
+        for path, part in parts
+        if hasattr(part, "get_params")
+        for each in inspect.signature(part.__init__).parameters.values()
     }
-    own = {name: text for name, text in _defaults_of(search).items() if name in _OF_THE_SEARCH}
-    return own | {
-        path + name: text
-        for path, part in {"": estimator, **parts}.items()
-        for name, text in _defaults_of(part).items()
-    }
-
-
-def _defaults_of(model: Any) -> dict[str, str]:
-    parameters = inspect.signature(model.__init__).parameters.values()
-    return {each.name: describe(each.default) for each in parameters if each.default is not each.empty}
+    return Journal(search.journal, settings | code, is_outcome, defaults | code)
 
 
 def describe_rows(rows: Rows | None) -> str:
-    if rows is None:
-        return "none"
-    X, y = rows
-    if hasattr(X, "columns"):  # a pickle of a DataFrame depends on how it was put together
-        import pandas as pd
-
-        X = (repr(list(X.dtypes.items())), pd.util.hash_pandas_object(X, index=False).to_numpy())
-    elif isinstance(X, SpikePatterns):
-        X = {name: getattr(X, name) for name in _OF_PATTERNS}
-    elif isinstance(X, np.ndarray):
-        X = repr(X.tolist()) if X.dtype == object else np.ascontiguousarray(X)
-    return f"{len(y)} rows ({digest((X, repr(y.tolist())))})"
-
-
-def describe_estimator(estimator: Any, searched: Any) -> dict[str, str]:
-    settings = {
-        name: describe(value)
-        for name, value in estimator.get_params().items()
-        if name not in searched and name.rpartition("__")[2] not in _WITHOUT_EFFECT
-    }
-    return {"estimator": describe(estimator), **settings}
+    return (
+        "none" if rows is None else f"{len(rows.y)} rows ({digest((_plain(rows.X), repr(rows.y.tolist())))})"
+    )
 
 
 def describe(value: Any) -> str:
@@ -95,7 +87,54 @@ def describe(value: Any) -> str:
     if isinstance(value, list | tuple):
         text = f"({', '.join(map(describe, value))})"
         return text if len(text) < 200 else f"a sequence ({digest(text)})"
-    return repr(value.item() if isinstance(value, np.generic) else value)
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return re.sub(r" at 0x\w+", "", text) if callable(value) else text
+
+
+def _plain(X: Any) -> object:
+    """A pickle of data depends on how it was put together."""
+    if hasattr(X, "iloc"):
+        import pandas as pd
+
+        kinds = list(pd.DataFrame(X).dtypes.items())
+        return repr(kinds), pd.util.hash_pandas_object(X, index=False).to_numpy()
+    if isinstance(X, SpikePatterns):
+        return {name: getattr(X, name) for name in _OF_PATTERNS}
+    if isinstance(X, np.ndarray):
+        return repr(X.tolist()) if X.dtype == object else np.ascontiguousarray(X)
+    return X
+
+
+def _contents(value: Any, within: tuple[int, ...] = ()) -> object:
+    """A user's function by its code and the values that it uses, as a name does not tell two lambdas apart."""
+    parts: Any
+    if id(value) in within or inspect.ismodule(value):
+        return None
+    if isinstance(value, np.ndarray) or (hasattr(value, "iloc") and not inspect.isclass(value)):
+        return digest(_plain(value))
+    if inspect.isfunction(value) and not value.__code__.co_filename.startswith(_INSTALLED):
+        used = {name: value.__globals__.get(name) for name in _global_names(value.__code__)}
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        parts = value.__code__, value.__defaults__, value.__kwdefaults__, cells, used
+    elif isinstance(value, CodeType):
+        parts = value.co_code, value.co_names, value.co_consts
+    elif inspect.ismethod(value):
+        parts = value.__func__, value.__self__, getattr(value.__self__, "__dict__", None)
+    elif isinstance(value, partial):
+        parts = value.func, value.args, value.keywords
+    elif isinstance(value, list | tuple | dict | set | frozenset):
+        parts = value.items() if isinstance(value, dict) else value
+        parts = sorted(parts, key=repr) if isinstance(value, set | frozenset) else parts
+    elif callable(value) and not (inspect.isroutine(value) or inspect.isclass(value)):
+        parts = describe(value), type(value).__call__, getattr(value, "__dict__", None)
+    else:
+        return re.sub(r" at 0x\w+", "", describe(value))
+    return digest(repr([_contents(part, (*within, id(value))) for part in parts]))
+
+
+def _global_names(code: CodeType) -> list[str]:
+    inner = (name for own in code.co_consts if isinstance(own, CodeType) for name in _global_names(own))
+    return [*(own.argval for own in dis.get_instructions(code) if own.opname == "LOAD_GLOBAL"), *inner]
 
 
 def digest(value: Any) -> str:

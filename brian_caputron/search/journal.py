@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from brian_caputron import writing
 from brian_caputron.errors import InputError, file_errors
 
 FORMAT = "brian-caputron journal"
@@ -40,24 +41,17 @@ class Journal:
         self._settings, self._is_result, self._defaults = settings, is_result, defaults or {}
         self._size = self._torn_bytes = 0
         self._before_next = _line({"format": FORMAT, "version": VERSION, "settings": settings})
-        if self.path is None:
-            return
-        if self.path.is_file():
+        if self.path is not None and self.path.is_file():
             self._read(self.path)
-        elif self.path.exists():
-            raise InputError(
-                f"Cannot write the journal {self.path}: it is a folder or a device. Name a file."
-            )
-        elif not self.path.parent.is_dir():
-            raise InputError(f"Cannot write the journal {self.path}: there is no folder {self.path.parent}.")
+        elif self.path is not None:
+            writing.check(self.path, is_ours=lambda _: False)
 
-    @file_errors()
     def record(self, key: str, result: Any) -> None:
         self.results[key] = result
         if self.path is None:
             return
         text = self._before_next + _line({"key": key, "result": result})
-        with self.path.open("ab") as file:
+        with writing.naming(self.path), self.path.open("ab") as file:
             if file.tell() != self._size:  # two searches' records would look alike, and mix
                 raise InputError(
                     f"The journal {self.path} was changed by another program while this search ran. "

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
 
-from sklearn.model_selection import PredefinedSplit
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit
 
 from brian_caputron.base import SpikingClassifier
 from brian_caputron.core.checks import check_count, check_flag, check_positive, is_number
@@ -13,19 +13,15 @@ from brian_caputron.errors import InputError
 MAX_TRAININGS = 10_000_000
 
 
-def checked_estimator(estimator: Any) -> Any:
+def check_settings(search: BaseEstimator, estimator: BaseEstimator, has_test: bool, has_groups: bool) -> None:
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
         raise InputError(f"estimator must be a model, such as CaputronClassifier(), not {estimator!r}.")
-    return estimator
-
-
-def check_settings(search: Any, estimator: Any, has_test: bool, has_groups: bool) -> None:
     _check_swarm(search)
     _check_workers(search, estimator)
     _check_protocol(search, estimator, has_test, has_groups)
 
 
-def _check_swarm(search: Any) -> None:
+def _check_swarm(search: BaseEstimator) -> None:
     trainings = (
         check_count("members", search.members, least=2)
         * (check_count("generations", search.generations, least=0) + 1)
@@ -40,7 +36,7 @@ def _check_swarm(search: Any) -> None:
             check_positive(name, getattr(search, name))
 
 
-def _check_workers(search: Any, estimator: Any) -> None:
+def _check_workers(search: BaseEstimator, estimator: BaseEstimator) -> None:
     if not (search.n_jobs is None or (isinstance(search.n_jobs, Integral) and search.n_jobs != 0)):
         raise InputError(f"n_jobs must be a number of processes, or −1 for all cores, not {search.n_jobs!r}.")
     parts = (estimator, *estimator.get_params().values())
@@ -50,7 +46,9 @@ def _check_workers(search: Any, estimator: Any) -> None:
         raise InputError("A cluster trains on the fast back end only: Brian2 cannot run in dask's threads.")
 
 
-def _check_protocol(search: Any, estimator: Any, has_test: bool, has_groups: bool) -> None:
+def _check_protocol(
+    search: BaseEstimator, estimator: BaseEstimator, has_test: bool, has_groups: bool
+) -> None:
     check_flag("refit", search.refit)
     if not (search.test_size is None or (is_number(search.test_size) and 0 < search.test_size < 1)):
         raise InputError(f"test_size must be a share between 0 and 1, or None, not {search.test_size!r}.")
@@ -58,10 +56,10 @@ def _check_protocol(search: Any, estimator: Any, has_test: bool, has_groups: boo
         raise InputError(f"The swarm follows one score, but scoring is {search.scoring!r}.")
     if has_groups and search.cv is None:
         raise InputError("groups needs a splitter that reads them, such as cv=GroupKFold().")
-    names_rows = has_groups or isinstance(search.cv, Iterable | PredefinedSplit)
+    names_rows = has_groups or isinstance(search.cv, Iterable | PredefinedSplit | TimeSeriesSplit)
     if names_rows and not has_test and search.test_size is not None:
         raise InputError(
-            "Random test rows would break up the groups or splits. Pass test=(X, y) or test_size=None."
+            "Random test rows would break up the groups, splits or order. Pass test=(X, y) or test_size=None."
         )
     if check_flag("optimistic", search.optimistic) and not (
         isinstance(estimator, SpikingClassifier)
@@ -70,6 +68,5 @@ def _check_protocol(search: Any, estimator: Any, has_test: bool, has_groups: boo
         and search.scoring is None
     ):
         raise InputError(
-            "optimistic=True needs a CaputronClassifier and test rows, and no cv or scoring. "
-            "A CaputronNetwork will do too."
+            "optimistic=True needs a CaputronClassifier or a network, test rows, and no cv or scoring."
         )

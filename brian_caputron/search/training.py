@@ -3,18 +3,16 @@
 import copy
 import math
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypedDict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypedDict
 
-from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing
+from sklearn import config_context, get_config
+from sklearn.base import BaseEstimator
 
 from brian_caputron.core.checks import is_number
 from brian_caputron.errors import DivergenceError
-from brian_caputron.search.splits import Split
-
-Rows = tuple[Any, NDArray[Any]]
+from brian_caputron.search.rows import Rows, Split
 
 
 class Task(NamedTuple):
@@ -44,13 +42,7 @@ def is_outcome(value: Any) -> bool:
 
 
 Finished = tuple[Task, Outcome]
-
-
-class Workers(Protocol):
-    def run(self, tasks: list[Task]) -> Iterator[Finished]:
-        """Results in the order in which they finish."""
-
-    def close(self) -> None: ...
+Run = Callable[[list[Task]], Iterator[Finished]]  # in the order in which they finish
 
 
 @dataclass(frozen=True)
@@ -61,28 +53,26 @@ class Job:
     trains on all rows and scores its best epoch on those, as the paper does.
     """
 
-    estimator: Any
-    scorer: Any
+    estimator: BaseEstimator
+    scorer: Callable[..., float]
     rows: Rows
     seeds: list[dict[str, int]]
     splits: list[Split]
     peek: Rows | None
+    config: dict[str, Any] = field(default_factory=get_config)
 
     def train(self, task: Task) -> Outcome:
         started, curve = time.perf_counter(), None
         model = copy.deepcopy(self.estimator).set_params(**dict(task.point), **self.seeds[task.start])
         try:
-            if self.peek is None:
-                training, validation = (take(self.rows, part) for part in self.splits[task.start])
-                score = float(self.scorer(model.fit(*training), *validation))
-            else:
-                curve = model.fit(*self.rows, validation=self.peek).history_["validation_accuracy"].tolist()
-                score = max(curve)
+            with config_context(**self.config):
+                if self.peek is None:
+                    training, validation = self.rows.divided(self.splits[task.start], model)
+                    score = validation.score(training.fit(model), self.scorer)
+                else:
+                    self.rows.fit(model, validation=(self.peek.X, self.peek.y))
+                    score = max(curve := model.history_["validation_accuracy"].tolist())
         except DivergenceError:
             score = math.nan
         seconds = round(time.perf_counter() - started, 5)
         return Outcome(score=score if math.isfinite(score) else None, curve=curve, seconds=seconds)
-
-
-def take(rows: Rows, positions: NDArray[Any]) -> Rows:
-    return _safe_indexing(rows[0], positions), rows[1][positions]

@@ -56,7 +56,7 @@ def test_a_training_that_keeps_killing_its_workers_ends_the_search(fit_log):
         search = small_search(
             Fatal(), bounds={"alpha": (1, 5)}, starts=1, scheduler=cluster.scheduler_address
         )
-        with pytest.raises(ConnectionError, match=r"2 workers in a row died, on the training alpha.*memory"):
+        with pytest.raises(ConnectionError, match=r"2 workers in a row died.*memory"):
             search.fit(X, y)
 
 

@@ -7,9 +7,10 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.model_selection import GroupKFold, cross_val_score, cross_validate
+from sklearn.model_selection import GridSearchCV, GroupKFold, TimeSeriesSplit, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from brian_caputron import CaputronClassifier, CumulantPerceptron, SpikePatterns, SwarmSearchCV
@@ -171,6 +172,46 @@ def test_routing_brings_groups_to_the_splitter_that_reads_them():
     assert sorted(group for fold in seen for group in fold) == [0, 1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("routing", [False, True])
+def test_weights_reach_the_fits_and_the_scores_as_in_a_grid_search(routing):
+    weights, model = np.random.default_rng(0).exponential(size=150) ** 3, RidgeClassifier()
+    with config_context(enable_metadata_routing=routing):
+        if routing:
+            model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        search = small_search(model, cv=3, test_size=None, generations=0).fit(X, y, sample_weight=weights)
+        grid = GridSearchCV(model, {"alpha": search.cv_results_["param_alpha"]}, cv=3)
+        grid.fit(X, y, sample_weight=weights)
+    assert search.cv_results_["mean_test_score"] == pytest.approx(grid.cv_results_["mean_test_score"])
+    wanted = RidgeClassifier(**search.best_params_).fit(X, y, weights)
+    assert np.array_equal(search.best_estimator_.coef_, wanted.coef_)
+
+
+def test_rows_without_weight_do_not_count_in_the_test_score():
+    wrong = np.arange(100) % 5 == 0
+    search = small_search(RidgeClassifier()).fit(X[:100], y[:100] ^ wrong, sample_weight=1.0 - wrong)
+    assert search.test_score_ == search.best_score_ == 1
+
+
+def test_a_splitter_is_given_the_rows_and_their_labels():
+    class Spy(GroupKFold):
+        def split(self, rows, labels, groups=None):
+            return super().split(rows, labels, rows.day + (labels == "none"))
+
+    frame, labels = pd.DataFrame({"size": X[:, 2], "day": np.arange(150) % 2}), y.astype(str)
+    search = small_search(RidgeClassifier(), cv=Spy(2), test_size=None).fit(frame, labels)
+    wanted = cross_val_score(search.best_estimator_, frame, labels, groups=frame.day, cv=GroupKFold(2))
+    assert search.best_score_ == wanted.mean()
+
+
+def test_a_precomputed_kernel_gives_the_scores_of_that_kernel():
+    plain, given = (
+        small_search(SVC(kernel=own), bounds={"C": (0.01, 1)}) for own in ("linear", "precomputed")
+    )
+    plain.fit(X, y), given.fit(X @ X.T, y)
+    assert np.array_equal(given.cv_results_["mean_test_score"], plain.cv_results_["mean_test_score"])
+    assert given.test_score_ == plain.test_score_
+
+
 def test_it_has_the_methods_of_its_estimator():
     assert not hasattr(small_search(), "predict_proba")
     frame = pd.DataFrame(X - X.mean(axis=0), columns=list("abcd"))
@@ -210,8 +251,9 @@ def test_without_refit_nothing_predicts():
         ({"generations": 10**9}, "the limit is"),
         ({"c_p": -1}, "c_p must be"),
         ({"test_size": 40}, "test_size must be"),
+        ({"cv": TimeSeriesSplit()}, "would break up"),
         ({"n_jobs": 0}, "n_jobs must be"),
-        ({"optimistic": True, "test_size": None}, "needs a CaputronClassifier and test rows"),
+        ({"optimistic": True, "test_size": None}, "needs a CaputronClassifier or a network"),
     ],
 )
 def test_bad_settings_are_named(settings, message):

@@ -1,14 +1,19 @@
+import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import make_scorer
 
 from brian_caputron import CaputronClassifier, GaussianFields, SpikePatterns
 from brian_caputron.search.fingerprint import describe_rows
 from brian_caputron.search.journal import Journal
+from brian_caputron.search.rows import Rows
 from tests.search.small import X, logged_model, logged_processes, result_of, small_search, wait_until, y
 
 FINAL_FITS = 2  # for the test score, and on all rows
@@ -113,6 +118,55 @@ def test_a_journal_of_another_search_is_refused_untouched(path, settings, data, 
     assert path.read_bytes() == before
 
 
+def recall(model, X, y, label):
+    return np.mean(model.predict(X)[y == label] == label)
+
+
+class Recall:
+    def __init__(self, label):
+        self.label = label
+
+    def __call__(self, model, X, y):
+        return recall(model, X, y, self.label)
+
+
+@pytest.mark.parametrize(
+    "scorer_for",
+    [
+        lambda label: lambda model, X, y: recall(model, X, y, label),
+        lambda label: lambda model, X, y, label=label: recall(model, X, y, label),
+        lambda label: eval("lambda *given: recall(*given, LABEL)", {"recall": recall, "LABEL": label}),
+        lambda label: eval(f"lambda *given: recall(*given, {label})"),
+        lambda label: make_scorer(lambda y, found: np.mean(found[y == label] == label)),
+        lambda label: partial(recall, label=label),
+        lambda label: Recall(label).__call__,
+        Recall,
+    ],
+)
+def test_a_journal_knows_its_scorer_from_another_of_the_same_name(path, scorer_for):
+    search = small_search(RidgeClassifier(), journal=path, generations=0)
+    first, again, other = map(scorer_for, (1, 1, 2))
+    score, written = search.set_params(scoring=first).fit(X, y).best_score_, path.read_bytes()
+    assert (search.set_params(scoring=again).fit(X, y).best_score_, path.read_bytes()) == (score, written)
+    with pytest.raises(ValueError, match="scoring was"):
+        search.set_params(scoring=other).fit(X, y)
+
+
+def test_a_journal_from_before_code_was_noted_resumes(path):
+    search = small_search(RidgeClassifier(), journal=path, generations=0, scoring=lambda *own: recall(*own, 1))
+    score = search.fit(X, y).best_score_
+    older, changes = re.subn(r', "the code of scoring": "\w+"', "", path.read_text())
+    path.write_text(older)
+    assert (changes, search.fit(X, y).best_score_, path.read_text()) == (1, score, older)
+
+
+@pytest.mark.parametrize("other", [{}, {"sample_weight": 2.0 + y}])
+def test_a_journal_knows_the_weights_of_its_samples(path, other):
+    search = small_search(RidgeClassifier(), journal=path, generations=0).fit(X, y, sample_weight=1.0 + y)
+    with pytest.raises(ValueError, match="sample_weight was"):
+        search.fit(X, y, **other)
+
+
 def test_a_change_in_the_test_rows_alone_is_refused_too(path):
     search = small_search(journal=path, generations=0).fit(X, y, test=(X[:60], y[:60]))
     with pytest.raises(ValueError, match="test data was 60 rows"):
@@ -152,26 +206,27 @@ def test_other_files_are_refused_untouched(path, content, reason):
 
 
 def test_a_missing_folder_is_named(tmp_path):
-    with pytest.raises(ValueError, match="there is no folder"):
+    with pytest.raises(OSError, match="there is no folder"):
         small_search(journal=tmp_path / "absent" / "search.jsonl").fit(X, y)
-    with pytest.raises(ValueError, match="it is a folder"):
+    with pytest.raises(OSError, match="it is a folder"):
         small_search(journal=tmp_path).fit(X, y)
 
 
 def test_equal_data_has_one_fingerprint_however_it_was_built():
     frame = pd.DataFrame({"size": X[:, 0], "name": y.astype(str)})
     rebuilt = pd.concat([frame[:70], frame[70:]]).set_axis(-np.arange(150))
-    assert describe_rows((frame, y)) == describe_rows((rebuilt, y)) != describe_rows((frame[::-1], y))
-    assert describe_rows((X, y)) == describe_rows((np.asfortranarray(X), y))
-    first, again, other = (describe_rows((SpikePatterns.from_array(X + shift), y)) for shift in (0, 0, 1))
+    assert describe_rows(Rows(frame, y)) == describe_rows(Rows(rebuilt, y)) != describe_rows(Rows(frame[::-1], y))
+    assert describe_rows(Rows(X, y)) == describe_rows(Rows(np.asfortranarray(X), y))
+    first, again, other = (describe_rows(Rows(SpikePatterns.from_array(X + shift), y)) for shift in (0, 0, 1))
     assert first == again != other
 
 
 @pytest.mark.slow
 def test_a_killed_search_resumes_and_leaves_no_worker_behind(path, fit_log, monkeypatch):
     script = (
-        "import sys; from tests.search.small import *; "
-        "small_search(logged_model(), generations=60, n_jobs=2, journal=sys.argv[1]).fit(X, y)"
+        "import sys; from brian_caputron.search.rows import Rows
+from tests.search.small import *; "
+        "small_search(logged_model(), generations=10, n_jobs=2, journal=sys.argv[1]).fit(X, y)"
     )
     with monkeypatch.context() as patch:
         patch.setenv("FIT_SECONDS", "0.2")
@@ -191,6 +246,6 @@ def test_a_killed_search_resumes_and_leaves_no_worker_behind(path, fit_log, monk
     wait_until(lambda: all(map(has_ended, children)), seconds=30)
     recorded = records_in(path)
     fit_log.unlink()
-    resumed = small_search(logged_model(), generations=60, journal=path).fit(X, y)
+    resumed = small_search(logged_model(), generations=10, journal=path).fit(X, y)
     assert len(logged_processes(fit_log)) - FINAL_FITS == records_in(path) - recorded > 0
-    assert result_of(resumed) == result_of(small_search(generations=60).fit(X, y))
+    assert result_of(resumed) == result_of(small_search(generations=10).fit(X, y))

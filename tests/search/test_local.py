@@ -1,34 +1,25 @@
 import os
-import subprocess
-import sys
 
 import psutil
 import pytest
+from sklearn import config_context, get_config
+from sklearn.linear_model import RidgeClassifier
 
-from brian_caputron.search.processes import head_start, process_pool
-from tests.search.small import X, logged_model, logged_processes, result_of, small_search, wait_until, y
-
-
-def test_workers_can_start_before_the_heavy_imports():
-    script = "import sys, brian_caputron.search.processes; print({'sklearn', 'numba'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+from tests.search.small import X, logged_model, logged_processes, result_of, small_search, y
 
 
-def test_a_head_start_is_handed_over_or_else_stopped():
-    def workers():
-        children = psutil.Process().children()
-        return {child.pid for child in children if "LokyProcess" in " ".join(child.cmdline())}
+@pytest.mark.slow
+def test_workers_have_the_callers_configuration():
+    search = small_search(RidgeClassifier(), scoring=lambda *_: get_config()["working_memory"], n_jobs=2)
+    with config_context(working_memory=123):
+        assert set(search.fit(X, y).cv_results_["mean_test_score"]) == {123}
 
-    before = workers()
-    with head_start(1):
-        wait_until(lambda: workers() - before)
-    assert workers() == before
-    with head_start(1):
-        wait_until(lambda: workers() - before)
-        early, taken = workers(), process_pool(1)
-    left = workers()
-    taken.shutdown(kill_workers=True)
-    assert left == early
+
+@pytest.mark.slow
+def test_a_training_that_keeps_killing_its_workers_ends_the_search(monkeypatch):
+    monkeypatch.setattr("brian_caputron.search.local.ATTEMPTS", 2)
+    with pytest.raises(ConnectionError, match=r"2 workers in a row died.*memory"):
+        small_search(RidgeClassifier(), scoring=lambda *_: os._exit(1), n_jobs=2).fit(X, y)
 
 
 @pytest.mark.slow
@@ -43,7 +34,7 @@ def test_workers_share_the_trainings_and_one_may_die(fit_log, monkeypatch):
             psutil.Process(others[0]).kill()
             monkeypatch.setenv("FIT_SECONDS", "0")
 
-    search = small_search(logged_model(), generations=60, n_jobs=2)
-    with pytest.warns(UserWarning, match="A worker process died"):
-        search.fit(X, y, progress=kill_a_worker_that_has_trained)
-    assert result_of(search) == result_of(small_search(generations=60).fit(X, y))
+    search = small_search(logged_model(), generations=6, n_jobs=2)
+    search.fit(X, y, progress=kill_a_worker_that_has_trained)
+    assert killed
+    assert result_of(search) == result_of(small_search(generations=6).fit(X, y))

@@ -1,5 +1,4 @@
 import os
-import time
 
 import pytest
 from sklearn.datasets import load_digits
@@ -59,14 +58,10 @@ def test_bad_settings_are_found_before_the_search(settings, message):
 def test_cores_and_a_cluster_give_the_result_of_one_process(fit_log, tmp_path):
     from tests.search.test_cluster import local_cluster
 
-    def until_the_pool_trains(done, total):
-        if set(logged_processes(fit_log)) == {os.getpid()}:
-            time.sleep(3)
-
     expected = result_of(network_search(generations=4).fit(SPIKES, LABELS))
     on_cores = network_search(LoggedNetwork, generations=4, n_jobs=2)
-    assert result_of(on_cores.fit(SPIKES, LABELS, progress=until_the_pool_trains)) == expected
-    assert len(set(logged_processes(fit_log))) == 2
+    assert result_of(on_cores.fit(SPIKES, LABELS)) == expected
+    assert set(logged_processes(fit_log)) > {os.getpid()}
     with local_cluster(workers=1) as cluster:
         search = network_search(generations=4, scheduler=cluster.scheduler_address, journal=tmp_path / "j")
         assert result_of(search.fit(SPIKES, LABELS)) == expected

@@ -1,10 +1,15 @@
 """Which rows train, which validate and which are kept for the test."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
+from sklearn.utils.metaestimators import _safe_split
+from sklearn.utils.validation import _check_method_params
 
 from brian_caputron.core.labels import class_numbers, find_classes
 from brian_caputron.errors import InputError, input_errors
@@ -14,13 +19,43 @@ Split = tuple[NDArray[np.int64], NDArray[np.int64]]
 VALIDATION_SHARE = 0.25
 
 
-def validation_splits(y: NDArray[Any], cv: Any, groups: Any, starts: int, seed: int) -> list[Split]:
+@dataclass(frozen=True)
+class Rows:
+    """Samples and labels, with what else the estimator's ``fit`` and the scorer are given."""
+
+    X: Any
+    y: NDArray[Any]
+    to_fit: dict[str, Any] = field(default_factory=dict)
+    to_score: dict[str, Any] = field(default_factory=dict)
+
+    def divided(self, split: Split, model: BaseEstimator) -> tuple["Rows", "Rows"]:
+        """Of a precomputed kernel, both parts keep the columns of the training rows only."""
+
+        def part(own: NDArray[np.int64]) -> Rows:
+            given = (_check_method_params(self.X, each, own) for each in (self.to_fit, self.to_score))
+            X, y = _safe_split(model, self.X, self.y, own, split[0])
+            return Rows(X, y, *given)
+
+        with input_errors():
+            return part(split[0]), part(split[1])
+
+    def fit(self, model: BaseEstimator, **more: object) -> BaseEstimator:
+        model.fit(self.X, self.y, **self.to_fit, **more)
+        return model
+
+    def score(self, model: BaseEstimator, scorer: Callable[..., float]) -> float:
+        return float(scorer(model, self.X, self.y, **self.to_score))
+
+
+def validation_splits(rows: Rows, cv: Any, to_split: dict[str, Any], starts: int, seed: int) -> list[Split]:
     """Those of the scikit-learn splitter ``cv``, or else one for each start."""
+    y = rows.y
     if cv is None:
         return stratified_splits(y, VALIDATION_SHARE, starts, seed)
-    numbers = class_numbers(y, find_classes(y))
+    if not (y.dtype.kind in "biu" or all(isinstance(label, str) for label in y)):
+        y = class_numbers(y, find_classes(y))  # scikit-learn would not take them for classes
     with input_errors():
-        splits = list(check_cv(cv, numbers, classifier=True).split(numbers, numbers, groups))
+        splits = list(check_cv(cv, y, classifier=True).split(rows.X, y, **to_split))
     if not splits:
         raise InputError(f"cv={cv!r} gives no splits.")
     return splits
