@@ -33,9 +33,7 @@ def run(line):
     return CliRunner().invoke(app, line.split())
 
 
-@pytest.mark.parametrize(
-    "kind", sorted(set(FigureCanvasBase.get_supported_filetypes()) - {"pgf", "raw", "rgba"})
-)
+@pytest.mark.parametrize("kind", FORMATS)
 def test_a_figure_replaces_its_own_file_until_that_is_edited(kind):
     path = Path(f"figure.{kind}")
     for width in (1, 2):

@@ -202,7 +202,7 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _fly(
         self, swarm: Swarm, intervals: dict[str, Interval], job: Job, journal: Journal, progress: Progress
     ) -> list[Candidate]:
-        """Algorithm 1 of the paper. A resumed search takes the same path, and finds results in the journal."""
+        """Algorithm 1 of the paper. A resumed search takes the same path, through its journal."""
         candidates: list[Candidate] = []
         size = self.members * len(job.seeds)
         total = size * (self.generations + 1)

@@ -41,6 +41,8 @@ def open_journal(
         if name not in intervals and name.rpartition("__")[2] not in _WITHOUT_EFFECT
     }
     code = {f"the code of {name}": digest(_contents(own)) for name, own in given.items() if callable(own)}
+    for name in parameters.keys() & _OF_THE_SEARCH:  # the estimator's has taken its place
+        code[f"the search's {name}"] = digest(_contents(getattr(search, name)))
     settings = {
         "seed": str(seed) if isinstance(seed, Integral) else f"drawn ({digest(job.seeds)})",
         "bounds": ", ".join(f"{name} in {interval}" for name, interval in intervals.items()),
@@ -106,7 +108,7 @@ def _plain(X: Any) -> object:
 
 
 def _contents(value: Any, within: tuple[int, ...] = ()) -> object:
-    """A user's function by its code and the values that it uses, as a name does not tell two lambdas apart."""
+    """A user's function by its code and the values that it uses: two lambdas have one name."""
     parts: Any
     if id(value) in within or inspect.ismodule(value):
         return None

@@ -1,13 +1,14 @@
 import re
 import subprocess
 import sys
+import warnings
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegressionCV, RidgeClassifier
 from sklearn.metrics import make_scorer
 
 from brian_caputron import CaputronClassifier, GaussianFields, SpikePatterns
@@ -152,8 +153,18 @@ def test_a_journal_knows_its_scorer_from_another_of_the_same_name(path, scorer_f
         search.set_params(scoring=other).fit(X, y)
 
 
+def test_the_searchs_scoring_is_not_mistaken_for_the_estimators(path):
+    search = small_search(LogisticRegressionCV(Cs=[1], cv=2), bounds={"tol": (1, 2)}, generations=0, starts=1)
+    with warnings.catch_warnings(action="ignore"):
+        search.set_params(journal=path).fit(X, y)
+    with pytest.raises(ValueError, match="search's scoring was"):
+        search.set_params(scoring="f1_macro").fit(X, y)
+
+
 def test_a_journal_from_before_code_was_noted_resumes(path):
-    search = small_search(RidgeClassifier(), journal=path, generations=0, scoring=lambda *own: recall(*own, 1))
+    search = small_search(
+        RidgeClassifier(), journal=path, generations=0, scoring=lambda *own: recall(*own, 1)
+    )
     score = search.fit(X, y).best_score_
     older, changes = re.subn(r', "the code of scoring": "\w+"', "", path.read_text())
     path.write_text(older)
@@ -215,7 +226,11 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_equal_data_has_one_fingerprint_however_it_was_built():
     frame = pd.DataFrame({"size": X[:, 0], "name": y.astype(str)})
     rebuilt = pd.concat([frame[:70], frame[70:]]).set_axis(-np.arange(150))
-    assert describe_rows(Rows(frame, y)) == describe_rows(Rows(rebuilt, y)) != describe_rows(Rows(frame[::-1], y))
+    assert (
+        describe_rows(Rows(frame, y))
+        == describe_rows(Rows(rebuilt, y))
+        != describe_rows(Rows(frame[::-1], y))
+    )
     assert describe_rows(Rows(X, y)) == describe_rows(Rows(np.asfortranarray(X), y))
     first, again, other = (describe_rows(Rows(SpikePatterns.from_array(X + shift), y)) for shift in (0, 0, 1))
     assert first == again != other
@@ -224,8 +239,7 @@ def test_equal_data_has_one_fingerprint_however_it_was_built():
 @pytest.mark.slow
 def test_a_killed_search_resumes_and_leaves_no_worker_behind(path, fit_log, monkeypatch):
     script = (
-        "import sys; from brian_caputron.search.rows import Rows
-from tests.search.small import *; "
+        "import sys; from tests.search.small import *; "
         "small_search(logged_model(), generations=10, n_jobs=2, journal=sys.argv[1]).fit(X, y)"
     )
     with monkeypatch.context() as patch:
