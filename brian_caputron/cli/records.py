@@ -10,7 +10,7 @@ from brian_caputron.errors import InputError
 
 FACTS = (
     *("agree", "trials", "disagreements", "borderline", "with_traces", "with_updates"),
-    *("sample", "layer", "neuron", "step", "cause", "explanation"),
+    *("sample", "layer", "neuron", "step", "stage", "cause", "explanation", "failed", "shared"),
 )
 
 Report = tuple[dict[str, Any], dict[str, Any]]  # lines for a person, and facts for a program
@@ -26,7 +26,7 @@ Features = Annotated[
     str | None,
     _flag(
         "What the cases may use: all, or some of classifier (the default), delays, subtract, zero, bias, "
-        "hidden and convolutions.",
+        "hidden and convolutions. Add learning for the updates of layered trials.",
         "A,B",
     ),
 ]

@@ -69,8 +69,10 @@ class Fields(dict[str, Any]):
             raise InputError(f"{name!r} must be true or false, not {value!r:.40}.")
         return bool(value)
 
-    def by_output(self, name: str, outputs: int, widths: range, each: str) -> Floats:
+    def by_output(self, name: str, outputs: int, widths: range, each: str) -> Floats | None:
         """Null and NaN pass here: they are a simulator's result, and differ from the right one."""
+        if name not in self:
+            return None
         array = np.atleast_2d(self.numbers(name, gaps=True))
         if array.ndim != 2 or len(array) != outputs or array.shape[1] not in widths:
             raise InputError(

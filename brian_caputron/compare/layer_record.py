@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from brian_caputron.compare.fields import Fields, refuse_unknown, unboxed
+from brian_caputron.compare.trials import Floats
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.grid import MAX_STEPS, TimeGrid
 from brian_caputron.core.kernel import Kernel
@@ -45,6 +46,20 @@ def read_network(entries: Any, grid: TimeGrid) -> Network:
     network = Network(grid, tuple(layers), readout="peak")
     check_size(network)
     return network
+
+
+def read_update(entries: Any, network: Network) -> list[Floats]:
+    if not isinstance(entries, list) or len(entries) != len(network.layers):
+        raise InputError(
+            f"'update' must be a list with an entry for each of the {len(network.layers)} layers."
+        )
+    updates = [Fields(update=entry).numbers("update", gaps=True) for entry in entries]
+    for position, (update, layer) in enumerate(zip(updates, network.layers, strict=True)):
+        if update.shape + (1,) * (layer.weights.ndim - update.ndim) != layer.weights.shape:
+            raise InputError(
+                f"'update'[{position}] must be of shape {layer.weights.shape}, not {update.shape}."
+            )
+    return updates
 
 
 def check_size(network: Network) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.compare.layered_replay import replay_layers
-from brian_caputron.compare.trials import ONLY_ADDS, LayeredCase
-from brian_caputron.compare.variant import Variant
+from brian_caputron.compare.reference import expected_of
+from brian_caputron.compare.trials import ONLY_ADDS, Case, Lesson
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.rule import Rule
 
 LAYERED_FEATURES = ("delays", "subtract", "zero", "bias", "hidden", "convolutions")
 
@@ -29,10 +29,11 @@ def features_of(network: Network) -> set[str]:
     return found
 
 
-def layered_cases(features: set[str]) -> list[LayeredCase]:
+def layered_cases(features: set[str]) -> list[Case]:
     """Cases small enough to follow by hand, and then random networks with all of ``features``."""
     small = [case for case in _small_cases() if features_of(case.network) <= features]
-    return [*small, *_random_cases(features)]
+    taught = _random_cases(features, learns=True) if "learning" in features else ()
+    return [*small, *_random_cases(features, learns=False), *taught]
 
 
 def _layer(
@@ -43,11 +44,11 @@ def _layer(
     return replace(layer, **others)
 
 
-def _case(note: str, layers: list[Layer], indices: Any, steps: Any, grid: TimeGrid = GRID) -> LayeredCase:
-    return LayeredCase(note, Network(grid, tuple(layers), "peak"), np.array(indices), np.array(steps))
+def _case(note: str, layers: list[Layer], indices: Any, steps: Any, grid: TimeGrid = GRID) -> Case:
+    return Case(note, Network(grid, tuple(layers), "peak"), np.array(indices), np.array(steps))
 
 
-def _small_cases() -> Iterator[LayeredCase]:
+def _small_cases() -> Iterator[Case]:
     yield _case("one input spike, and a neuron that fires once", [_layer([[2.0], [0.5]])], [0], [3])
     yield _case("a neuron that never fires", [_layer([[2.0]], None)], [0], [3])
     yield _case("two spikes of one input in one step", [_layer([[0.7]])], [0, 0], [3, 3])
@@ -75,7 +76,7 @@ def _small_cases() -> Iterator[LayeredCase]:
     yield _case("a filter, and one spike in the middle of its input", [corner], [4], [3])
 
 
-def _random_cases(features: set[str]) -> Iterator[LayeredCase]:
+def _random_cases(features: set[str], learns: bool) -> Iterator[Case]:
     generator = np.random.default_rng(0)
     resets = [*(reset for reset in ("subtract", "zero") if reset in features), "once"]
     for number in range(6):
@@ -86,18 +87,21 @@ def _random_cases(features: set[str]) -> Iterator[LayeredCase]:
         layers: list[Layer] = []
         depth = 2 + number % 2 if "hidden" in features else 1
         for position in range(depth):
-            is_dense = len(shape) == 1 or position == depth - 1 > 0
+            is_last = position == depth - 1
+            is_dense = len(shape) == 1 or (is_last and (learns or depth > 1))
             layer = _random_layer(generator, (int(np.prod(shape)),) if is_dense else shape, features)
             layer = replace(layer, kernel=KERNELS[(number + position) % 3], reset=None)
-            traces = replay_layers(_case("", [*layers, layer], *spikes, grid), Variant()).traces
+            traces = expected_of(_case("", [*layers, layer], *spikes, grid)).traces
             scale = HIGHEST / traces[-layer.n_neurons :].max()
             bias = (
                 generator.uniform(-0.3, 0.3, len(layer.bias)).round(4) if "bias" in features else layer.bias
             )
-            reset = resets[(number + position) % len(resets)]
+            reset = None if learns and is_last else resets[(number + position) % len(resets)]
             layers.append(replace(layer, weights=(scale * layer.weights).round(4), bias=bias, reset=reset))
             shape = layer.shape
-        yield _case("weights of both signs", layers, *spikes, grid)
+        lesson = Lesson(Rule((1.0, 0.8, 0.4)[number % 3]), number % 5, rate=0.1 / (1 + number // 2))
+        case = _case("weights of both signs", layers, *spikes, grid)
+        yield replace(case, note="an update through the layers", lesson=lesson) if learns else case
 
 
 def _random_layer(generator: np.random.Generator, below: tuple[int, ...], features: set[str]) -> Layer:

@@ -8,10 +8,9 @@ import numpy as np
 
 from brian_caputron import writing
 from brian_caputron.compare.fields import Fields, refuse_unknown, unboxed
-from brian_caputron.compare.layer_record import fields_of_layer, read_network
-from brian_caputron.compare.trials import Answer, AnyCase, Case, Integers, LayeredCase, Lesson, encoded
+from brian_caputron.compare.layer_record import fields_of_layer, read_network, read_update
+from brian_caputron.compare.trials import Answer, Case, Integers, Lesson, classifier, encoded
 from brian_caputron.core.checks import check_positive
-from brian_caputron.core.dynamics import Dynamics
 from brian_caputron.core.grid import MAX_STEPS, NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.rule import Rule
@@ -26,24 +25,25 @@ ANSWERS = ("spike_steps", "traces", "update")
 FIELDS = ("note", *SETTINGS, *LEARNING, "weights", "drives", "input_indices", "input_steps", *ANSWERS)
 LAYERED_ANSWERS = ("spike_indices", "spike_steps", "traces")
 LAYERED_FIELDS = ("note", "steps", "dt", "layers", "input_indices", "input_steps", *LAYERED_ANSWERS)
-FIELDS_OF_VERSION = {1: FIELDS, 2: (*FIELDS, "layers", "spike_indices")}
+LAYERED_LEARNING = ("target", "learning_rate", "alpha", "update")  # from version 3 on
+FIELDS_OF_VERSION = {1: FIELDS} | dict.fromkeys((2, 3), (*FIELDS, "layers", "spike_indices"))
 ANY_ANSWER = {*ANSWERS, *LAYERED_ANSWERS}
 DEFAULTS = {"note": "", "shunting": False, "margin": 0.0, "neurons_per_class": 1}
 
 
-def write_cases(cases: list[AnyCase], path: writing.AnyPath, force: bool = False) -> None:
+def write_cases(cases: list[Case], path: writing.AnyPath, force: bool = False) -> None:
     """In the lowest version that holds them, one field to a line."""
     trials = (
-        ",\n".join(f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in _fields_of(case).items())
+        ",\n".join(f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in fields_of(case).items())
         for case in cases
     )
     body = ",\n".join(f" {{\n{trial}\n }}" for trial in trials)
-    version = 2 if any(isinstance(case, LayeredCase) for case in cases) else 1
+    version = max(1 if not case.is_layered else 3 if case.lesson else 2 for case in cases)
     text = f'{{"version": {version}, "trials": [\n{body}\n]}}\n'
     writing.write(path, text.encode(), holds_only_cases, force)
 
 
-def read_record(record: Any, cases: Any = None) -> list[tuple[AnyCase, Answer]]:
+def read_record(record: Any, cases: Any = None) -> list[tuple[Case, Answer]]:
     """Each is a path, or the parsed JSON. With ``cases``, the record need hold nothing but its answers."""
     trials = _trials(record)
     if cases is not None:
@@ -74,16 +74,17 @@ def holds_only_cases(path: Path) -> bool:
         return False
 
 
-def _fields_of(case: AnyCase) -> dict[str, Any]:
-    if isinstance(case, LayeredCase):
-        spikes = {"input_indices": case.input_indices.tolist(), "input_steps": case.input_steps.tolist()}
-        layers = [fields_of_layer(layer) for layer in case.network.layers]
-        return {"note": case.note, **vars(case.grid), "layers": layers, **spikes}
-    dynamics, lesson = case.dynamics, case.lesson
-    known = {**vars(dynamics), **vars(dynamics.grid), **vars(dynamics.kernel), **vars(case)}
-    if lesson is not None:
-        known.update(vars(lesson.rule), target=lesson.target, learning_rate=lesson.rate)
-    return {name: np.asarray(known[name]).tolist() for name in FIELDS if known.get(name) is not None}
+def fields_of(case: Case) -> dict[str, Any]:
+    known, first = {**vars(case.grid), **vars(case)}, case.network.layers[0]
+    if case.lesson is not None:
+        known.update(vars(case.lesson.rule), target=case.lesson.target, learning_rate=case.lesson.rate)
+    if case.is_layered:
+        known["layers"] = [fields_of_layer(layer) for layer in case.network.layers]
+    else:
+        known.update(vars(case.network), **vars(first.kernel), shunting=first.shunting)
+        known["weights"] = first.weights[:, :, 0]
+    names = (*LAYERED_FIELDS, *LAYERED_LEARNING) if case.is_layered else FIELDS
+    return {name: np.asarray(known[name]).tolist() for name in names if known.get(name) is not None}
 
 
 def _name(source: Any) -> str:
@@ -112,7 +113,7 @@ def _trials(source: Any) -> list[dict[str, Any]]:
     version = unboxed(top.get("version"))
     if version not in tuple(FIELDS_OF_VERSION):
         found = f"is {top['version']!r:.40}" if "version" in top else "is missing"
-        raise InputError(f"{where}, 'version' {found}, but this release reads only the numbers 1 and 2.")
+        raise InputError(f"{where}, 'version' {found}, but this release reads only the numbers 1, 2 and 3.")
     known = FIELDS_OF_VERSION[version]
     refuse_unknown(top, ("version", "trials", *known), where)
     trials = top.get("trials")
@@ -123,39 +124,43 @@ def _trials(source: Any) -> list[dict[str, Any]]:
         if version == 1 and "layers" in trial:
             raise InputError(f"{where}, trials[{number}] has 'layers', so 'version' must be 2.")
         refuse_unknown(trial, known, f"{where}, trials[{number}]")
-    return [_only(top, _inherited(trial, top)) | _only(trial, set(known)) for trial in trials]
+        if version == 2 and _is_layered(trial, top) and (later := _only(trial, set(LAYERED_LEARNING))):
+            raise InputError(
+                f"{where}, trials[{number}] has 'layers' and {min(later)!r}, so 'version' must be 3."
+            )
+    # A trial takes from the top of the file what belongs to its own kind.
+    layered = {*LAYERED_FIELDS, *(LAYERED_LEARNING if version == 3 else ())}
+    inherited = (_only(top, layered if _is_layered(trial, top) else set(FIELDS)) for trial in trials)
+    return [common | _only(trial, set(known)) for common, trial in zip(inherited, trials, strict=True)]
 
 
-def _inherited(trial: dict[str, Any], top: dict[str, Any]) -> set[str]:
-    """A trial takes from the top of the file what belongs to its own kind."""
-    is_layered = trial.get("layers") is not None or (top.get("layers") and trial.get("weights") is None)
-    return set(LAYERED_FIELDS if is_layered else FIELDS)
+def _is_layered(trial: dict[str, Any], top: dict[str, Any]) -> bool:
+    return trial.get("layers") is not None or bool(top.get("layers") and trial.get("weights") is None)
 
 
-def _trial(fields: Fields) -> tuple[AnyCase, Answer]:
-    if "spike_indices" in fields:
-        raise InputError(
-            "'spike_indices' goes with 'layers'. Here 'spike_steps' has one step for each output."
-        )
-    case = _case(fields)
-    return case, _answer(fields, case)
-
-
-def _layered_trial(fields: Fields) -> tuple[AnyCase, Answer]:
-    if stray := [name for name in fields if name not in LAYERED_FIELDS]:
+def _layered_trial(fields: Fields) -> tuple[Case, Answer]:
+    if stray := [name for name in fields if name not in (*LAYERED_FIELDS, *LAYERED_LEARNING)]:
         raise InputError(f"{stray[0]!r} has no meaning beside 'layers'.")
     grid = _grid(fields)
     network = read_network(fields["layers"], grid)
     inputs = _input_spikes(fields, network.n_inputs, grid.steps)
-    case = LayeredCase(str(unboxed(fields.get("note", ""))), network, *inputs)
+    lesson = None
+    if "update" in fields:
+        if network.layers[-1].is_convolution:
+            raise InputError("'update' needs a dense last layer, with an output for each class.")
+        rate = check_positive("learning_rate", fields.number("learning_rate"))
+        lesson = Lesson(
+            Rule(fields.number("alpha")), fields.integer("target", 0, network.n_outputs - 1), rate
+        )
+    case = Case(str(unboxed(fields.get("note", ""))), network, *inputs, lesson)
     neurons = int(case.first_neurons[-1])
     _need_answers(fields, "spike_steps", "spike_indices")
     indices = fields.whole("spike_indices", 0, neurons - 1, each=", the neurons of all layers in turn")
     # A step past either end is let through, so that it gets its diagnosis.
     steps = fields.whole("spike_steps", -1, grid.steps, len(indices), ", as 'spike_indices' has")
-    widths = range(grid.steps, grid.steps + 1)
-    traces = fields.by_output("traces", neurons, widths, "steps") if "traces" in fields else None
-    return case, Answer(steps, traces, spike_indices=indices)
+    traces = fields.by_output("traces", neurons, range(grid.steps, grid.steps + 1), "steps")
+    update = None if lesson is None else case.rows(read_update(fields["update"], network))
+    return case, Answer(steps, traces, update, indices)
 
 
 def _grid(fields: Fields) -> TimeGrid:
@@ -173,10 +178,11 @@ def _need_answers(fields: Fields, *names: str) -> None:
             raise InputError(f"{name!r} is missing. Your simulator adds it to each exported case.")
 
 
-def _case(fields: Fields) -> Case:
+def _trial(fields: Fields) -> tuple[Case, Answer]:
+    if "spike_indices" in fields:
+        raise InputError("'spike_indices' goes with 'layers'. Here 'spike_steps' has a step for each output.")
     grid = _grid(fields)
     kernel = Kernel(*map(fields.number, ("tau_m", "tau_s", "v0")))
-    dynamics = Dynamics(grid, kernel, fields.flag("winner_take_all"), fields.flag("shunting"))
     weights = np.atleast_2d(fields.numbers("weights"))
     if weights.ndim != 2 or not weights.size:
         raise InputError(f"'weights' must have a row for each output; its shape is {weights.shape}.")
@@ -189,7 +195,15 @@ def _case(fields: Fields) -> Case:
     )
     learns = "update" in fields or ("target" in fields and "alpha" in fields)
     lesson = _lesson(fields, outputs) if learns else None
-    return Case(str(unboxed(fields["note"])), dynamics, weights, indices, steps, lesson, drives)
+    network = classifier(weights, grid, kernel, fields.flag("winner_take_all"), fields.flag("shunting"))
+    case = Case(str(unboxed(fields["note"])), network, indices, steps, lesson, drives)
+    _need_answers(fields, "spike_steps")
+    # One step past the end is let through, so that counting from 1 gets its diagnosis.
+    spikes = fields.whole("spike_steps", NO_STEP, grid.steps, outputs, ", one for each row of 'weights'")
+    traces = fields.by_output("traces", outputs, range(1, grid.steps + 1), "steps")
+    return case, Answer(
+        spikes, traces, fields.by_output("update", outputs, range(inputs, inputs + 1), "inputs")
+    )
 
 
 def _lesson(fields: Fields, outputs: int) -> Lesson:
@@ -199,16 +213,3 @@ def _lesson(fields: Fields, outputs: int) -> Lesson:
     rule = Rule(fields.number("alpha"), unboxed(fields["gamma"]), fields.number("margin"), neurons)
     rate = check_positive("learning_rate", fields.number("learning_rate"))
     return Lesson(rule, fields.integer("target", -1, outputs // neurons - 1), rate)
-
-
-def _answer(fields: Fields, case: Case) -> Answer:
-    (outputs, inputs), steps = case.weights.shape, case.dynamics.grid.steps
-    _need_answers(fields, "spike_steps")
-    return Answer(
-        # One step past the end is let through, so that counting from 1 gets its diagnosis.
-        fields.whole("spike_steps", NO_STEP, steps, outputs, ", one for each row of 'weights'"),
-        fields.by_output("traces", outputs, range(1, steps + 1), "steps") if "traces" in fields else None,
-        fields.by_output("update", outputs, range(inputs, inputs + 1), "inputs")
-        if "update" in fields
-        else None,
-    )

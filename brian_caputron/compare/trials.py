@@ -1,15 +1,14 @@
 """What a record is about: a case to run, and a simulator's answer to it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.dynamics import THRESHOLD, Dynamics
+from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import Network
+from brian_caputron.core.network import Layer, Network
 from brian_caputron.core.rule import Rule
 
 Floats = NDArray[np.float64]
@@ -30,34 +29,22 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Case:
-    """A trial of the classifier. If it has ``drives``, the input spikes are the encoder's answer to them."""
+    """A trial to run. Its neurons are numbered through all the layers, from the input's side.
+
+    If it has ``drives``, the input spikes are the encoder's answer to them.
+    """
 
     note: str
-    dynamics: Dynamics
-    weights: Floats
+    network: Network
     input_indices: Integers
     input_steps: Integers
     lesson: Lesson | None = None
     drives: Floats | None = None
 
     @property
-    def grid(self) -> TimeGrid:
-        return self.dynamics.grid
-
-    @property
-    def size(self) -> int:
-        """The number of values in its weights and traces."""
-        return self.weights.size + len(self.weights) * self.grid.steps
-
-
-@dataclass(frozen=True)
-class LayeredCase:
-    """A trial of any network. Its neurons are numbered through all the layers, from the input's side."""
-
-    note: str
-    network: Network
-    input_indices: Integers
-    input_steps: Integers
+    def is_layered(self) -> bool:
+        """Otherwise it is a trial of the classifier."""
+        return self.network.readout != "spike"
 
     @property
     def grid(self) -> TimeGrid:
@@ -76,8 +63,23 @@ class LayeredCase:
     def layer_of(self, neuron: int) -> int:
         return int(np.searchsorted(self.first_neurons, neuron, side="right")) - 1
 
+    def rows(self, by_layer: list[Floats]) -> list[Floats]:
+        """A row of values like its weights for each neuron. Those of one channel share theirs."""
+        return [
+            row
+            for layer, values in zip(self.network.layers, by_layer, strict=True)
+            for row in values.reshape(len(layer.weights), -1)
+            for _ in range(layer.n_neurons // len(layer.weights))
+        ]
 
-AnyCase = Case | LayeredCase
+
+def classifier(
+    weights: Floats, grid: TimeGrid, kernel: Kernel, winner_take_all: bool, shunting: bool
+) -> Network:
+    layer = Layer(
+        weights[:, :, None], np.zeros(1, np.int64), np.zeros(len(weights)), kernel, "once", shunting
+    )
+    return Network(grid, (layer,), "spike", winner_take_all)
 
 
 @dataclass(frozen=True)
@@ -89,12 +91,25 @@ class Answer:
 
     spike_steps: Integers
     traces: Floats | None
-    update: Floats | None = None
+    update: Floats | list[Floats] | None = None  # a row for each neuron
     spike_indices: Integers | None = None
 
+    def spikes_in(self, neurons: slice) -> tuple[Integers, Integers]:
+        """The neuron, counted from the first of these, and the step of each of their spikes."""
+        indices = np.arange(len(self.spike_steps)) if self.spike_indices is None else self.spike_indices
+        own = (indices >= neurons.start) & (indices < neurons.stop) & (self.spike_steps != NO_STEP)
+        return indices[own] - neurons.start, self.spike_steps[own]
+
+    def events(self) -> list[tuple[int, int]]:
+        """The step and the neuron of each spike."""
+        if self.spike_indices is None:
+            return [
+                (step, neuron) for neuron, step in enumerate(self.spike_steps.tolist()) if step != NO_STEP
+            ]
+        return list(zip(self.spike_steps.tolist(), self.spike_indices.tolist(), strict=True))
+
     def spikes_of(self, neuron: int) -> Integers:
-        steps = self.spike_steps[[neuron] if self.spike_indices is None else self.spike_indices == neuron]
-        return steps[steps != NO_STEP]
+        return self.spikes_in(slice(neuron, neuron + 1))[1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,18 +120,8 @@ class Expected(Answer):
     peak_steps: Integers
     last_step: int
 
-    @classmethod
-    def of_layers(cls, spike_indices: Any, spike_steps: Any, traces: Floats) -> "Expected":
-        return cls(
-            spike_indices=spike_indices,
-            spike_steps=spike_steps,
-            traces=traces,
-            peak_steps=traces.argmax(axis=1),
-            last_step=traces.shape[1] - 1,
-        )
 
-
-def encoded(drives: Floats, steps: int, reaches: Any = np.greater_equal) -> tuple[Integers, Integers]:
+def encoded(drives: Floats, steps: int) -> tuple[Integers, Integers]:
     """The inputs that these drives make fire, and the step of each, in order of time."""
-    reached = reaches(np.cumsum(np.tile(drives, (steps, 1)), axis=0), THRESHOLD)
+    reached = np.cumsum(np.tile(drives, (steps, 1)), axis=0) >= THRESHOLD
     return np.nonzero(np.diff(reached, axis=0, prepend=False))[::-1]  # type: ignore[return-value]

@@ -72,11 +72,44 @@ def answer(case, faults=()):
     events = list(zip(case["input_indices"], case["input_steps"], strict=True))
     if "double spike once" in faults:
         events = list(dict.fromkeys(events))
-    indices, steps, traces = [], [], []
+    indices, steps, traces, heard, by_layer = [], [], [], [], []
     for layer in case["layers"]:
+        heard.append(events)
         events, potentials = run_layer(case, layer, events, faults)
+        by_layer.append(np.array(potentials))
         indices += [len(traces) + j for j, _ in events]
         steps += [step + ("counts from 1" in faults) for _, step in events]
         traces += potentials
         events = [(j, step + ("passes on late" in faults)) for j, step in events]
-    return {"spike_indices": indices, "spike_steps": steps, "traces": traces}
+    update = {"update": learn(case, heard, by_layer, faults)} if "target" in case else {}
+    return {"spike_indices": indices, "spike_steps": steps, "traces": traces, **update}
+
+
+def learn(case, heard, by_layer, faults):
+    scores, steps = by_layer[-1].max(axis=1), np.arange(case["steps"])
+    psi = np.exp(scores) / np.exp(scores).sum() if "no softmax" not in faults else scores.copy()
+    psi[case["target"]] -= 1
+    peaks = by_layer[-1].argmax(axis=1) - ("K before the peak" in faults)
+    slopes, updates = psi[:, None] * (steps == peaks[:, None]), []
+    for position, layer in reversed(list(enumerate(case["layers"]))):
+        weights, lags = np.array(layer["weights"]), case["dt"] * np.maximum(steps[:, None] - steps, 0)
+        v0 = 1 if "no v0 in K" in faults else layer["v0"]
+        arrival = slopes @ (v0 * (np.exp(-lags / layer["tau_m"]) - np.exp(-lags / layer["tau_s"])))
+        numbered = {**layer, "weights": np.arange(weights.size).reshape(weights.shape)}
+        outgoing, gradient = synapses(numbered, (), case["dt"])[0], np.zeros(weights.size)
+        for i, step in heard[position]:
+            for j, delay, number in outgoing[i]:
+                gradient[number] += arrival[j, step + delay] if step + delay < len(steps) else 0
+        height = np.array([row - row.min() for row in weights.reshape(len(weights), -1)])
+        height /= 1 if "factor not normalised" in faults else height.mean(axis=1, keepdims=True)
+        change = -case["learning_rate"] * gradient * height.ravel() ** (1 - case["alpha"])
+        updates.insert(0, change.reshape(weights.shape).tolist())
+        if position:
+            below, reach = by_layer[position - 1], 0.5 if "narrow surrogate" in faults else 0.8
+            slopes = np.zeros_like(below)
+            for i in range(len(below)):
+                for j, delay, number in outgoing[i]:
+                    delay *= "no delays on the way back" not in faults
+                    slopes[i, : len(steps) - delay] += weights.flat[number] * arrival[j, delay:]
+            slopes *= np.maximum(1 - abs(below - 1) / reach, 0) / (1 if "low surrogate" in faults else reach)
+    return updates

@@ -37,6 +37,10 @@ def answer(case, faults=()):
         top = math.log(taus[0] / taus[1]) / (1 / taus[1] - 1 / taus[0])
         v0 = 1 / (math.exp(-top / taus[0]) - math.exp(-top / taus[1]))
     keep = [real(1 - dt / tau if "euler" in faults else math.exp(-dt / tau)) for tau in taus]
+    if "backward euler" in faults:
+        keep = [1 / (1 + dt / tau) for tau in taus]
+    if "trapezoid" in faults:
+        keep = [(2 - dt / tau) / (2 + dt / tau) for tau in taus]
     threshold = 1.001 if "higher threshold" in faults else 1
     events = input_spikes(case, faults)
     if "double spike once" in faults:
@@ -54,8 +58,11 @@ def answer(case, faults=()):
                 if arrival == step and not (
                     case["shunting"] and -1 < spike_steps[j] < step + ("shunts early" in faults)
                 ):
-                    state[j] = [part + weights[j][i] * real(v0) for part in state[j]]
-                    eligibility[j, :, i] += v0
+                    weight = max(weights[j][i], 0) if "no inhibition" in faults else weights[j][i]
+                    weight *= dt if "input times dt" in faults else 1
+                    state[j] = [part + weight * real(v0) for part in state[j]]
+                    eligibility[j, :, i] *= "last spike in K" not in faults
+                    eligibility[j, :, i] += 1 if "no v0 in K" in faults else v0
 
     for step in range(case["steps"]):
         before = [slow - fast for slow, fast in state]
@@ -66,11 +73,17 @@ def answer(case, faults=()):
             eligibility[j] *= np.array(keep)[:, None]
             v = state[j][0] - state[j][1]
             traces[j].append(float(before[j] if "monitor at start" in faults else v))
-            if v > peaks[j]:
-                peaks[j], k_max[j] = v, eligibility[j, 0] - eligibility[j, 1]
+            if v > peaks[j] and not ("peak at the spike" in faults and spike_steps[j] > -1):
+                peaks[j] = v
+                k_max[j] = eligibility[j, 0] - eligibility[j, 1] * ("slow part as K" not in faults)
+            if "K at the end" in faults and peaks[j]:
+                k_max[j] = eligibility[j, 0] - eligibility[j, 1]
+            if "one winner" in faults and case["winner_take_all"] and step in spike_steps:
+                continue
             tested = before[j] if "threshold before decay" in faults else v
             if spike_steps[j] == -1 and (tested > threshold if "output >" in faults else tested >= threshold):
                 spike_steps[j] = step
+                state[j] = [0, 0] if "resets" in faults else state[j]
         if case["winner_take_all"] and max(spike_steps) > -1 and "no winner" not in faults:
             break
         if "input before decay" not in faults:
@@ -110,7 +123,11 @@ def learn(case, weights, k_max, peaks, spike_steps, faults):
         else:
             sign = int(peaks[j] >= 1 - margin if margin else spike_steps[j] > -1)
         c = weights.min() if "lowest of all rows" in faults else weights[j].min()
-        update[j] = -case["learning_rate"] * sign * k_max[j] * (weights[j] - c) ** (1 - alpha) * scale
+        height = abs(weights[j]) if "size of the weight" in faults else weights[j] - c
+        power = alpha if "power of α" in faults else 1 - alpha
+        sign = min(sign, 0) if "only raises" in faults else sign
+        update[j] = -case["learning_rate"] * sign * k_max[j] * height**power * scale
+    update *= 1 - alpha if "no 1 − α" in faults and alpha < 1 else 1
     return update * (-1 if "descends" in faults else 1) * (2.5 if "larger steps" in faults else 1)
 
 
