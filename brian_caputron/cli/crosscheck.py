@@ -62,7 +62,7 @@ def crosscheck(
     _refuse({"--features": features is not None and not export}, "goes with --export")
     _refuse({"--export": export and is_record}, "takes a data set or no DATA, not a record")
     if export and hidden is None:  # a network is exported once it is trained
-        _refuse({"--epochs": epochs is not None}, "has no effect on --export, which takes the first")
+        _refuse({"--epochs": epochs is not None}, "has no effect on --export, which trains for one")
     flags: dict[str, Any] = {"alpha": alpha, "epochs": epochs, "hidden": hidden}
 
     from brian_caputron.cli import setup

@@ -149,9 +149,8 @@ def _layered_trial(fields: Fields) -> tuple[Case, Answer]:
         if network.layers[-1].is_convolution:
             raise InputError("'update' needs a dense last layer, with an output for each class.")
         rate = check_positive("learning_rate", fields.number("learning_rate"))
-        lesson = Lesson(
-            Rule(fields.number("alpha")), fields.integer("target", 0, network.n_outputs - 1), rate
-        )
+        target = fields.integer("target", 0, network.n_outputs - 1)
+        lesson = Lesson(Rule(fields.number("alpha")), target, rate)
     case = Case(str(unboxed(fields.get("note", ""))), network, *inputs, lesson)
     neurons = int(case.first_neurons[-1])
     _need_answers(fields, "spike_steps", "spike_indices")
@@ -201,9 +200,8 @@ def _trial(fields: Fields) -> tuple[Case, Answer]:
     # One step past the end is let through, so that counting from 1 gets its diagnosis.
     spikes = fields.whole("spike_steps", NO_STEP, grid.steps, outputs, ", one for each row of 'weights'")
     traces = fields.by_output("traces", outputs, range(1, grid.steps + 1), "steps")
-    return case, Answer(
-        spikes, traces, fields.by_output("update", outputs, range(inputs, inputs + 1), "inputs")
-    )
+    update = fields.by_output("update", outputs, range(inputs, inputs + 1), "inputs")
+    return case, Answer(spikes, traces, update)
 
 
 def _lesson(fields: Fields, outputs: int) -> Lesson:

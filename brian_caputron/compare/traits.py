@@ -40,7 +40,7 @@ def shared(failing: list[Traits], passing: list[Traits]) -> list[str]:
         elif usual is not None and usual not in own:
             found.append((len(others) - others.count(usual), f"{name} ≠ {_shown(usual)}"))
     telling = sorted((count, text) for count, text in found if count < len(passing) / 3)
-    return [f"{text} ({count} of the {len(passing)} that pass)" for count, text in telling[:MOST]]
+    return [f"{text} (as have {count} of {len(passing)} that pass)" for count, text in telling[:MOST]]
 
 
 def _shown(value: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -114,9 +115,7 @@ def judge(record: Any, cases: Any = None) -> Verdict:
                 verdict.layer = trial.layer if case.is_layered else None
     if verdict.failed:
         verdict.disagreements, verdict.shared = len(verdict.failed), shared(traits[False], traits[True])
-        verdict.stage, verdict.cause, verdict.explanation = diagnose(
-            [t for own in kept.values() for t in own]
-        )
+        verdict.stage, verdict.cause, verdict.explanation = diagnose([*chain(*kept.values())])
     return verdict
 
 
@@ -127,11 +126,9 @@ def _ranges(samples: list[int]) -> str:
 
 
 def _third_opinion(case: Case, neuron: int) -> str:
-    grid, kernel = case.grid, case.network.layers[0].kernel
-    patterns = SpikePatterns.from_events(
-        [(case.input_indices, grid.times[case.input_steps])], case.network.n_inputs
-    )
-    alone = solve_exactly(patterns, case.network.layers[0].weights[[neuron], :, 0], kernel, grid.times[-1])
+    grid, (layer,) = case.grid, case.network.layers
+    patterns = SpikePatterns.from_events([(case.input_indices, grid.times[case.input_steps])], layer.n_inputs)
+    alone = solve_exactly(patterns, layer.weights[[neuron], :, 0], layer.kernel, grid.times[-1])
     time = alone.spike_times.item()
     if np.isnan(time):
         return f"In continuous time, this neuron peaks at {alone.peaks.item():.12g} and stays silent."

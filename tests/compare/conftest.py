@@ -22,4 +22,4 @@ def cases(exported):
 
 @pytest.fixture(scope="session")
 def layered(exported):
-    return exported(features="delays, subtract, zero, bias, hidden, convolutions")
+    return exported(features="delays, subtract, zero, bias, hidden, convolutions, learning")

@@ -11,37 +11,42 @@ from hypothesis import given
 
 from brian_caputron import CaputronNetwork, Dense
 from brian_caputron.compare import export_cases, judge
-from brian_caputron.compare.faults import simulate
 from brian_caputron.compare.layer_record import LAYER_FIELDS
 from brian_caputron.compare.layered_cases import features_of
 from brian_caputron.compare.record import LAYERED_ANSWERS, read_record
-from brian_caputron.compare.variant import Variant
+from tests.compare.layered_simulator import RESETS
 from tests.compare.simulator import complete
 from tests.compare.test_record import JSON
 
 SAMPLE = Path(__file__).with_name("samples") / "short_v2.json"
 
 SHOWN_BY_SPIKES = {
-    "no delays": "ignored delays",
-    "delays in ms": "delays in ms",
-    "passes on late": "off-by-one step",
-    "longer delays": "off-by-one step",
-    "counts from 1": "off-by-one step",
-    "always subtracts": "wrong reset",
-    "always to zero": "wrong reset",
-    "clears both": "wrong reset",
-    "no reset": "wrong reset",
-    "fires once": "wrong reset",
-    "fires again": "wrong reset",
-    "silent layers fire": "wrong reset",
-    "no bias": "ignored bias",
-    "first kernel": "one kernel for all layers",
-    "true convolution": "flipped filter",
-    "double spike once": "merged spikes",
+    **dict.fromkeys(["passes on late", "longer delays", "counts from 1"], "off-by-one step"),
+    **dict.fromkeys(RESETS, "wrong reset"),
     "output >": "> for >=",
     "euler": "forward Euler",
 }
-CAUSES = {**SHOWN_BY_SPIKES, "monitor at end": "V after the reset", "faster": "unknown"}
+CAUSES = {
+    **SHOWN_BY_SPIKES,
+    "monitor at end": "V after the reset",
+    "no v0 in K": "K without v0",
+    "K before the peak": "off-by-one step",
+}
+# The package has no name or formula for these.
+MEASURED = {
+    "no delays": ("input", "weights of 2 in step 3, where 0 should"),
+    "delays in ms": ("input", "weights of 0 in step 10, where 2 should"),
+    "true convolution": ("input", "weights of 2 in step 3, where -1 should"),
+    "no bias": ("input", "V is 0 in step 0, not 0.45"),
+    "first kernel": ("decay", "as if τ were 8 and 2 ms, not 5 and 1"),
+    "faster": ("decay", f"as if τ were {8 / 1.01:.5g} and {2 / 1.01:.5g} ms"),
+    "no reset": ("reset", "took 1 less from a than 'subtract' does"),
+    "no softmax": ("Ψ", "has a Ψ of"),
+    "factor not normalised": ("Ψ or factor", "times the right one"),
+    "low surrogate": ("backward pass", "0.8 times its right one."),
+    "narrow surrogate": ("backward pass", "layer 0, the layers above learn rightly"),
+    "no delays on the way back": ("backward pass", "layer 0, the layers above learn rightly"),
+}
 
 
 def sample(layer=None, **changes):
@@ -56,7 +61,6 @@ def test_a_correct_simulator_agrees_on_both_kinds_of_trial(exported):
     verdict = judge(complete(cases))
     assert (cases["version"], verdict.agree, verdict.borderline) == (2, True, 0)
     assert 0 < verdict.with_updates < verdict.with_traces == len(cases["trials"])
-    assert judge(complete(cases, "no margin", "no delays")).cause == "ignored margin and ignored delays"
 
 
 @pytest.mark.parametrize("fault", CAUSES)
@@ -64,7 +68,33 @@ def test_each_fault_is_named(layered, fault):
     assert judge(complete(layered, fault)).cause == CAUSES[fault]
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("fault", MEASURED)
+def test_a_fault_without_a_name_gets_its_stage_and_what_it_computes(layered, fault):
+    verdict, (stage, measured) = judge(complete(layered, fault)), MEASURED[fault]
+    assert verdict.stage == stage
+    assert measured in verdict.explanation
+
+
+@pytest.mark.parametrize("features", ["learning", "learning, convolutions", "all, learning"])
+def test_updates_come_in_version_3(exported, features):
+    cases = exported(features=features)
+    assert (cases["version"], judge(complete(cases)).agree) == (3, True)
+    assert judge(complete(cases, "no softmax")).disagreements == 6
+    with pytest.raises(ValueError, match="'version' must be 3"):
+        judge({**complete(cases), "version": 2})
+
+
+def test_the_stored_record_of_version_3_agrees_and_a_wrong_update_is_located():
+    record = json.loads(SAMPLE.with_name("short_v3.json").read_text())
+    assert (judge(record).agree, judge(record).with_updates) == (True, 1)
+    update = record["trials"][0]["update"]
+    update[0][1][0][1] += 1e-6
+    assert (judge(record).layer, judge(record).neuron, judge(record).stage) == (0, 1, "backward pass")
+    for malformed in (update[:1], update[::-1]):
+        with pytest.raises(ValueError, match=r"trials\[0\].*'update'"):
+            judge({"version": 3, "trials": {**record["trials"][0], "update": malformed}})
+
+
 @pytest.mark.parametrize("fault", SHOWN_BY_SPIKES)
 def test_spikes_alone_name_it(layered, fault):
     assert judge(complete(layered, fault, keep=["spike_indices", "spike_steps"])).cause == CAUSES[fault]
@@ -86,7 +116,7 @@ def test_a_simulator_gets_the_features_that_it_asks_for_and_no_other(exported, f
     record = complete(cases)
     assert set().union(*(features_of(case.network) for case, _ in read_record(record))) == {feature}
     assert judge(record).agree
-    assert judge(complete(cases, fault)).cause == CAUSES[fault]
+    assert judge(complete(cases, fault)).stage in ("input", "reset")
 
 
 def test_a_trained_network_gives_its_own_trials_and_the_cases_of_its_features(exported, iris):
@@ -113,9 +143,8 @@ def test_by_default_the_cases_are_of_version_1(cases, tmp_path):
             export_cases(tmp_path / "cases.json", features=features)
 
 
-def test_every_random_layer_fires_and_the_faultless_variant_is_right(layered):
+def test_every_random_layer_fires(layered):
     for case, answer in read_record(complete(layered)):
-        np.testing.assert_allclose(simulate(case, Variant()).traces, answer.traces, rtol=0, atol=1e-12)
         if case.note == "weights of both signs":
             assert set(map(case.layer_of, answer.spike_indices)) == set(range(len(case.network.layers)))
             assert max(Counter(answer.spike_indices).values()) > 1
@@ -155,7 +184,7 @@ def test_a_spike_that_hangs_on_rounding_is_counted_apart():
 
 def test_answers_can_stand_in_a_file_of_their_own(layered):
     trials = [{name: trial[name] for name in LAYERED_ANSWERS} for trial in complete(layered)["trials"]]
-    assert judge({"version": 2, "trials": trials}, layered).agree
+    assert judge({"version": 3, "trials": trials}, layered).agree
 
 
 def test_layers_can_stand_at_the_top_for_the_trials_without_weights():

@@ -73,7 +73,7 @@ def test_a_malformed_trial_gets_an_error_that_names_it_and_the_field(field, valu
         ("[" * 100_000, "not valid JSON"),
         ("[]", "'version' and 'trials'"),
         ('{"trials": []}', "'version' is missing"),
-        ('{"version": 3, "trials": []}', "'version' is 3.*reads only the numbers 1 and 2"),
+        ('{"version": 4, "trials": []}', "'version' is 4.*reads only the numbers 1, 2 and 3"),
         ('{"version": 1, "trials": []}', "'trials' must be a list of one or more"),
         ('{"version": 1, "trails": []}', "Did you mean 'trials'"),
     ],

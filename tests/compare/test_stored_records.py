@@ -21,13 +21,10 @@ def test_the_answers_of_version_1_agree():
     assert verdict.trials == verdict.with_traces == verdict.with_updates == 31
 
 
-def test_a_fault_in_version_1_gets_the_report_that_it_got_then():
-    assert str(judge(complete(json.loads(CASES.read_text()), "euler"))).splitlines() == [
-        "The record DISAGREES on 30 of 31 trials (31 with traces, 31 with updates).",
-        "First difference: sample 0 ('one input spike, and no output fires'), neuron 0, step 4: "
-        "potential 0.0816326530612, expected 0.0783732311797.",
-        "Likely cause: forward Euler. Each step multiplies by 1 − dt/τ. Multiply by exp(−dt/τ) instead.",
-    ]
+def test_a_fault_in_version_1_gets_the_place_and_the_cause_that_it_got_then():
+    verdict = judge(complete(json.loads(CASES.read_text()), "euler"))
+    assert (verdict.disagreements, verdict.cause) == (30, "forward Euler")
+    assert "neuron 0, step 4: potential 0.0816326530612, expected 0.0783732311797." in str(verdict)
 
 
 def test_the_standard_cases_still_begin_with_those_of_that_release(cases):

@@ -80,7 +80,8 @@ def in_potentials(failed: list[Judged], trials: list[Judged], tolerance: float) 
         taus = -shown.trial.case.grid.dt / np.log([found.decays, right.decays])
         stage, text = "decay", _DECAYS.format(where, *found.decays, *right.decays, *taus.ravel())
     for (of_stage, name), formula in FORMULAS.items():
-        if of_stage == stage and all(rise.fits(formula(sheet)) for rise, sheet in fitted.items()):
+        fitting = (rise.fits(formula(rise.sheet)) or rise.fits(formula(own)) for rise, own in fitted.items())
+        if of_stage == stage and all(fitting):
             return Finding(stage, name, text)
     return Finding(stage, "wrong decay" if decayed else "scaled input", text)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,26 +13,24 @@ from brian_caputron.compare.sheet import Sheet
 from brian_caputron.compare.stages.potentials import steps_off
 from brian_caputron.compare.trials import Floats, Integers
 
-MOST_ROWS, FARTHEST = 200, 500  # outputs that are looked at, and steps to either side of a peak
+MOST_ROWS, FARTHEST = 200, 100  # outputs that are looked at, and steps to either side of a peak
 
 
 class _Row:
     """One output's update, taken apart. ``psi`` is the Ψ that would give it, if any does."""
 
-    def __init__(self, trial: Judged, neuron: int, tolerance: float) -> None:
+    def __init__(self, trial: Judged, sheet: Sheet, neuron: int, tolerance: float) -> None:
         case, lesson = trial.case, trial.case.lesson
         assert lesson and trial.given.update is not None and trial.expected.update is not None  # noqa: PT018
         self.trial, self.lesson, self.where = trial, lesson, f"In {trial.place}, neuron {neuron}"
         self.recorded, self.expected = trial.given.update[neuron], trial.expected.update[neuron]
-        self.sheet = Sheet.of(case, trial.given, len(case.network.layers) - 1)
-        self.weights = self.sheet.layer.weights[neuron - self.sheet.neurons.start].ravel()
+        self.sheet, self.weights = sheet, sheet.layer.weights[neuron - sheet.neurons.start].ravel()
         self.factor = relative_factor(self.weights, lesson.rule.alpha)
         if not case.is_layered:
             self.factor = lesson.rule.fractional_factor(self.weights - self.weights.min())
         self.peak = int(trial.expected.peak_steps[neuron])
         self.spike = int(trial.given.spikes_of(neuron).min(initial=case.grid.steps))
         self.tolerance = tolerance * max(abs(self.weights).max(), abs(self.expected).max())
-        self.is_right = bool((abs(self.recorded - self.expected) <= self.tolerance).all())
         self.k = self.kernels(np.array([self.peak]))[0]
         (self.psi,), (error,) = self.projected(self.recorded, self.k[None])
         self.is_scaled = error <= self.tolerance
@@ -80,11 +79,12 @@ def in_updates(failed: list[Judged], trials: list[Judged], tolerance: float) -> 
     at_top = [trial for trial in failed if trial.layer == len(trial.case.network.layers) - 1]
     if not at_top:
         return _in_hidden_layer(failed[0], tolerance)
-    outputs = [(t, n) for t in at_top for n in range(*t.case.first_neurons[-2:])][:MOST_ROWS]
-    rows = [_Row(trial, neuron, tolerance) for trial, neuron in outputs]
-    odd = [row for row in rows if not row.is_scaled]
-    if not odd:
-        return _in_scale([row for row in rows if not row.is_right], tolerance**0.5)
+    sheets = ((trial, Sheet.of(trial.case, trial.given, trial.layer)) for trial in at_top)
+    outputs = (_Row(t, sheet, n, tolerance) for t, sheet in sheets for n in range(*t.case.first_neurons[-2:]))
+    wrong = (row for row in outputs if not (abs(row.recorded - row.expected) <= row.tolerance).all())
+    rows = list(islice(wrong, MOST_ROWS))
+    if not (odd := [row for row in rows if not row.is_scaled]):
+        return _in_scale(rows, tolerance**0.5)
     return _in_peak(odd) or _in_power(odd) or _in_k_or_factor(odd, tolerance**0.5)
 
 
@@ -123,10 +123,8 @@ def _in_scale(rows: list[_Row], rtol: float) -> Finding:
             return Finding("factor", name, f"{text} The same goes for all {len(rows)} that were measured.")
     if ratios.min() < 0:
         return Finding("Ψ", "wrong Ψ", in_psi)
-    others = f"For others it is {ratios.min():.4g} to {ratios.max():.4g} times."
-    return Finding(
-        "Ψ or factor" if first.trial.case.is_layered else "factor", "wrong size", f"{text} {others}"
-    )
+    stage = "Ψ or factor" if first.trial.case.is_layered else "factor"
+    return Finding(stage, "wrong size", f"{text} Others are {ratios.min():.4g} to {ratios.max():.4g} times.")
 
 
 def _in_power(rows: list[_Row]) -> Finding | None:
