@@ -45,7 +45,7 @@ def same(patterns, others):
 
 
 def cut(start, stop):
-    trains = np.random.default_rng(1).uniform(0, 45_000, (5, 900))
+    trains = np.random.default_rng(1).uniform(0, 45_000, (5, 2000))
     return SpikePatterns.from_recording(trains, 1000 + CLOCK[:20], (start, stop))
 
 

@@ -137,6 +137,7 @@ class SpikePatterns:
         unit: str | None = None,
         *,
         names: Iterable[Any] | None = None,
+        span: Any = None,
     ) -> "SpikePatterns":
         """Cut a trial out of a recording around each onset.
 
@@ -154,6 +155,9 @@ class SpikePatterns:
             Of all plain numbers: ``"s"``, ``"ms"`` (the default) or ``"us"``.
         names
             Of the units, in place of a dict's keys or the Neo trains' names.
+        span
+            When the recording ran: (start, stop), or several such rows. Every window must lie within it.
+            By default it is what Neo or pynapple state, or else is judged from the spikes.
 
         Examples
         --------
@@ -161,7 +165,7 @@ class SpikePatterns:
         >>> patterns.names, patterns.start, patterns.start + patterns.times
         (('a',), -100.0, array([-50., 250.]))
         """
-        spikes = read_recording(trains, onsets, window, unit)
+        spikes = read_recording(trains, onsets, window, unit, span)
         return cls._of(spikes if names is None else spikes._replace(names=names))
 
     @classmethod
@@ -171,6 +175,7 @@ class SpikePatterns:
         """From a raster, or spike counts, of shape (samples, inputs, bins). A spike lies at its bin's start.
 
         ``dt`` is the width of a bin and ``start`` the time of the first from the event, in ms or with units.
+        A shorter trial has fewer bins, or is padded with NaN.
         """
         return cls._of(read_counts(counts, dt)._replace(names=names, start=time_ms(start, "start")))
 
@@ -209,10 +214,11 @@ class SpikePatterns:
         return cls._of(read_trains(samples, duration))
 
     @classmethod
-    def from_monitor(cls, monitor: Any, trial: Any, start: Any = 0) -> "SpikePatterns":
-        """From a Brian2 ``SpikeMonitor``, cut into trials of length ``trial`` from time ``start`` on.
+    def from_monitor(cls, monitor: Any, trial: Any, start: Any = None) -> "SpikePatterns":
+        """From a Brian2 ``SpikeMonitor``, cut into trials of length ``trial`` from ``start`` on, or 0.
 
-        Silent trials are kept. A last trial that the run did not finish is left out, with a warning.
+        A last trial that the run did not finish is left out. Silent trials are kept, but without ``start``
+        a run of them that is too long for chance is refused, as the monitor may not have been recording.
         """
         return cls._of(read_monitor(monitor, trial, start))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.checks import check_positive
+from brian_caputron.core.checks import check_choice, check_positive
 from brian_caputron.errors import InputError, warn
 
 MILLISECONDS = {"s": 1000.0, "ms": 1.0, "us": 0.001}
@@ -22,8 +22,14 @@ def milliseconds(value: Any, name: str, unit: str = "ms") -> NDArray[np.float64]
         return 1000 * np.asarray(getattr(value, "index", value), dtype=np.float64)
     if hasattr(value, "magnitude") and hasattr(value, "units"):
         return _from_quantity(value, name)
-    if hasattr(value, "variable") and hasattr(value, "unit"):  # a view, such as SpikeMonitor.t
+    if hasattr(value, "variable") and hasattr(value, "get_item"):  # a view, such as SpikeMonitor.t
         return milliseconds(value[:], name)
+    if hasattr(value, "dims") and "units" in value.attrs:  # xarray
+        return milliseconds(
+            value.values,
+            name,
+            check_choice(f"The unit of {name}", _symbol(value.attrs["units"]), MILLISECONDS),
+        )
     if isinstance(value, timedelta):
         return np.asarray(value / timedelta(milliseconds=1))
     if isinstance(value, np.ma.MaskedArray):
@@ -44,6 +50,16 @@ def milliseconds(value: Any, name: str, unit: str = "ms") -> NDArray[np.float64]
         spelled = "milliseconds" if unit == "ms" else f"the unit {unit!r}"
         raise InputError(f"{name} must be in {spelled} or a Brian2 time, not {value!r:.60}.")
     return np.asarray(np.multiply(plain.astype(np.float64, copy=False), MILLISECONDS[unit]))
+
+
+def is_plain(value: Any) -> bool:
+    """Whether these are bare numbers, which do not themselves say that they are times. The first decides."""
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    if hasattr(value, "dims"):
+        return "units" not in value.attrs and is_plain(value.values)
+    has_unit = any(hasattr(value, own) for own in ("dim", "magnitude", "as_units", "in_units", "get_item"))
+    return not has_unit and np.asarray(value).dtype.kind in "biuf"
 
 
 def time_ms(value: Any, name: str) -> float:
@@ -71,6 +87,12 @@ def warn_of_rounding(given: list[Any], times: list[NDArray[np.float64]], what: s
                     "recording. Read them from their source as float64."
                 )
                 return
+
+
+def _symbol(unit: str) -> str:
+    return (
+        unit.lower().replace("milli", "m").replace("micro", "u").removesuffix("econds").removesuffix("econd")
+    )
 
 
 def _from_brian2(value: Any, name: str) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ import pytest
 import quantities as pq
 
 from brian_caputron import SpikePatterns
-from brian_caputron.errors import DataWarning, InputError
+from brian_caputron.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::brian_caputron.errors.CaputronWarning")
 
@@ -40,34 +40,83 @@ def test_units_are_matched_by_key_or_name():
         patterns = SpikePatterns.from_trains(samples)
         assert (listed(patterns), patterns.names) == (expected, ("b", "a"))
     assert listed(SpikePatterns.from_trains(block.segments[0])) == expected[:1]
-    with pytest.warns(DataWarning, match="sample 1 lacks 1"):
-        assert listed(SpikePatterns.from_trains([{1: [15], 0: [10]}, {0: [30]}])) == expected
+    assert listed(SpikePatterns.from_trains([{1: [15], 0: [10]}, {0: [30]}])) == expected
+
+
+@pytest.mark.parametrize("first", [{"a": [1], "b": []}, {"a": [1], "b": np.arange(12.0)}])
+def test_a_unit_that_was_not_recorded_is_not_silent(first):
+    with pytest.raises(InputError, match="Sample 1 lacks the unit 'b'"):
+        SpikePatterns.from_trains([first, {"a": [2]}])
 
 
 def test_trains_that_start_apart():
-    with pytest.warns(DataWarning, match="earliest start"):
-        together = SpikePatterns.from_trains([[train([120]), train([130], start=100)]])
-    assert listed(together) == [[(0, 120), (1, 130)]]
-    with pytest.warns(DataWarning, match="own start"):
-        pooled = SpikePatterns.from_trains([[train([120]), train([5130], 5000, 5200)]])
-    assert (listed(pooled), pooled.duration) == (listed(together), 200)
-    assert SpikePatterns.from_trains([[train([-20], start=-50)]] * 2).start == -50
+    with pytest.raises(InputError, match="one t_start"):
+        SpikePatterns.from_trains([[train([120]), train([130], start=100)]])
+    pooled = SpikePatterns.from_trains([[train([120]), train([5130], 5000, 5200)]])
+    assert (listed(pooled), pooled.duration, pooled.onsets) == ([[(0, 120), (1, 130)]], 200, None)
+    around = SpikePatterns.from_trains([[train([-20], start=-50)], [train([-70, -20], start=-90)]])
+    assert (listed(around), around.start, around.duration) == ([[(0, 30)]] * 2, -50, 250)
+
+
+def test_trains_state_how_long_each_trial_was():
+    trials = [[train([1010], 1000, 1300)], [train([], 2000, 2500)]]
+    patterns = SpikePatterns.from_trains(trials)
+    assert (patterns.lengths.tolist(), patterns.onsets.tolist()) == ([300, 500], [1000, 2000])
+    assert SpikePatterns.from_trains(trials, duration=400).lengths.tolist() == [300, 400]
+    assert not SpikePatterns.from_trains([[train([time], stop=time)] for time in (20, 90)]).has_known_end
+
+
+def padded(counts, value=0, side=1):
+    times = np.sort(RNG.uniform(1, 99, (4, 3, 10)))
+    return np.where((np.arange(10) < counts)[::side], times, value)
+
+
+def latencies(value):
+    return np.where(RNG.random((30, 8)) < 0.2, value, RNG.uniform(20, 99, (30, 8)))
 
 
 @pytest.mark.parametrize("build", [SpikePatterns.from_array, SpikePatterns.from_trains])
-def test_bins_and_padding_are_not_taken_for_times(build):
-    raster = RNG.random((4, 3, 50)) < 0.1
-    for kind in (bool, int, float):
-        with pytest.raises(InputError, match=r"raster.*from_counts"):
-            build(raster.astype(kind))
-    padded = np.sort(RNG.uniform(1, 99, (4, 3, 10))) * (np.arange(10) < 8)
-    for doubtful in (RNG.poisson(3, (4, 3, 50)), padded):
-        with pytest.warns(DataWarning, match="counts, or zeros"):
-            build(doubtful)
-    for table in (raster[:, 0].astype(int), RNG.poisson(0.3, (4, 50))):
-        with pytest.warns(DataWarning, match="raster or a table of counts"):
-            build(table)
-    assert build([[[0, 0, 0, 20, 20], [0, 0, 20, 20, 20]]]).counts().tolist() == [[5, 5]]  # merely rounded
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        *(
+            ((RNG.random((4, 3, 50)) < 0.1).astype(kind), "raster.*from_counts")
+            for kind in (bool, int, float)
+        ),
+        (RNG.integers(2, size=(4, 50)), "raster"),
+        *((RNG.poisson(3, (4, 3, 50)), "counts"), (RNG.poisson(0.3, (4, 50)), "counts")),
+        *((RNG.poisson(rate, (40, 10)) / 1, "counts") for rate in (1, 3, 20, 150, RNG.gamma(2, 5, (40, 10)))),
+        *((padded(8), "pad"), (padded(9), "pad"), (padded(7, side=-1), "pad"), (padded(7, 9999), "pad")),
+        *((latencies(0), "no spike"), (latencies(999), "no spike")),
+    ],
+)
+def test_bins_and_padding_are_not_taken_for_times(build, given, message):
+    with pytest.raises(InputError, match=message):
+        build(given)
+
+
+@pytest.mark.parametrize("build", [SpikePatterns.from_array, SpikePatterns.from_trains])
+@pytest.mark.parametrize(
+    "times",
+    [
+        *(RNG.integers(top, size=(60, 10)) for top in (10, 20, 200)),
+        RNG.normal(RNG.uniform(20, 80, 10), 2, (60, 10)).round(),
+        RNG.normal(50, 30, (60, 10)).clip(0, 100),
+        np.c_[RNG.uniform(5, 20, (60, 2)), np.zeros(60)],
+        np.sort(RNG.integers(5, size=(20, 4, 8))) * 20,
+        RNG.uniform(0, 50, (60, 10, 6)).round(),
+        RNG.poisson(3, (40, 10)) * pq.ms,
+    ],
+)
+def test_whole_rounded_and_clipped_times_are_times(build, times):
+    assert np.array_equal(np.sort(build(times).times), np.sort(np.asarray(times), axis=None))
+
+
+def test_an_xarray_is_read_in_its_unit():
+    times = pytest.importorskip("xarray").DataArray([[0.25, 0.5]], dims=("trial", "unit"))
+    assert SpikePatterns.from_array(times).times.tolist() == [0.25, 0.5]
+    for unit in ("s", "seconds"):
+        assert SpikePatterns.from_array(times.assign_attrs(units=unit)).times.tolist() == [250, 500]
 
 
 def test_masked_times_are_no_spikes():
@@ -94,13 +143,15 @@ def test_conversion_loses_no_precision():
         assert SpikePatterns.from_events([([0], times)]).times[0] == pytest.approx(3000500.244, abs=1e-3)
 
 
-def test_a_pause_of_the_monitor_is_pointed_out(monkeypatch):
+def test_a_pause_of_the_monitor_is_not_taken_for_silence(monkeypatch):
     monkeypatch.setitem(b2.prefs, "codegen.target", "numpy")
     source = b2.SpikeGeneratorGroup(2, [0, 1], [2, 6] * b2.ms, period=10 * b2.ms, dt=2 * b2.ms)
     monitor = b2.SpikeMonitor(source)
     network = b2.Network(source, monitor)
     for monitor.active in (False, True):
         network.run(100 * b2.ms, namespace={})
-    with pytest.warns(DataWarning, match="Trials 0 to 9 are silent"):
+    with pytest.raises(InputError, match="Trials 0 to 9 are silent"):
         SpikePatterns.from_monitor(monitor, 10)
-    assert SpikePatterns.from_monitor(monitor, 10, start=100).counts().tolist() == [[1, 1]] * 10
+    assert len(SpikePatterns.from_monitor(monitor, 10, start=0)) == 20
+    patterns = SpikePatterns.from_monitor(monitor, 10, start=100)
+    assert (patterns.counts().tolist(), patterns.dt, patterns.onsets[1]) == ([[1, 1]] * 10, 2, 110)

@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import brian2 as b2
@@ -82,6 +83,74 @@ def test_slices_like_an_array(key):
     chosen = SpikePatterns.from_events(EVENTS)[key]
     assert listed(chosen) == [SORTED[n] for n in np.arange(3)[key]]
     assert (chosen.n_inputs, chosen.duration) == (3, 7)
+
+
+def described():
+    patterns = SpikePatterns.from_events(EVENTS, names=["A", "B", "C"], start=-2)
+    return patterns.replace(lengths=[8, 6, 5], onsets=[10, 20, 30], recording="Monday", dt=0.5)
+
+
+@pytest.mark.parametrize(
+    "again", [lambda own: pickle.loads(pickle.dumps(own)), copy.copy, copy.deepcopy, lambda own: own[:, :]]
+)
+def test_patterns_are_read_only_however_they_are_made(again):
+    patterns = again(described())
+    np.testing.assert_equal(vars(patterns), vars(described()))
+    for name in ("offsets", "indices", "times", "lengths", "onsets"):
+        with pytest.raises(ValueError, match="read-only"):
+            getattr(patterns, name)[0] = 1
+    with pytest.raises(AttributeError, match=r"replace\(n_inputs="):
+        patterns.n_inputs = 1
+
+
+def test_the_constructor_sorts_a_copy():
+    times = np.array([3.0, 1.0, 0.5])
+    patterns, in_order = (SpikePatterns(offsets, [0, 1, 0], times, 2, 5) for offsets in ([0, 2, 3], range(4)))
+    times[:] = -1
+    assert listed(patterns) == [([1, 0], [1, 3]), ([0], [0.5])]
+    assert in_order.times.tolist() == [3, 1, 0.5]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"offsets": own} for own in ([0, 3, 3, 5], [1, 3, 3, 4], [0, 3, 2, 4], [0.0, 4.0], [])),
+        *({"indices": own} for own in ([0, 1, 2, 3], [0, 1, 2, -1], [0, 1, 2, 2**32], [0, 1])),
+        *({"times": [1, 2, 3, own]} for own in (-1, np.nan, np.inf)),
+        *({"lengths": [1, 2]}, {"onsets": [1, 2, np.nan]}, {"duration": 0}, {"dt": -1}, {"recording": 7}),
+    ],
+)
+def test_the_constructor_checks_every_argument(change):
+    with pytest.raises(ValueError, match=next(iter(change))):
+        described().replace(**change)
+
+
+@pytest.mark.parametrize("key", [[2, 0], ["C", "A"], slice(None, None, -2), np.array([-1, 0])])
+def test_units_are_chosen_by_number_name_or_slice(key):
+    chosen = described()[[2, 0], key]
+    assert (listed(chosen), chosen.names) == ([([], []), ([1, 0, 0], [1, 7, 7])], ("C", "A"))
+    assert (chosen.lengths.tolist(), chosen.onsets.tolist()) == ([5, 8], [30, 10])
+    assert (chosen.start, chosen.recording, chosen.dt) == (-2, "Monday", 0.5)
+    assert described()[0, key][0].tolist() == [1, 0, 0]
+
+
+def test_one_unit_or_a_mask_of_them():
+    for key in (1, "B", [False, True, False]):
+        assert described()[:, key].counts().tolist() == [[0], [0], [1]]
+    for key, message in [("D", "named 'D'"), ([0, 0], "only once"), ([], "at least one")]:
+        with pytest.raises(ValueError, match=message):
+            described()[:, key]
+
+
+def test_a_crop_counts_from_the_event():
+    cropped = described().crop(-1 * b2.ms, 5)
+    assert listed(cropped) == [([0], [0]), ([], []), ([1], [3])]
+    assert (cropped.start, cropped.lengths.tolist(), cropped.duration) == (-1, [6, 5, 4], 6)
+    for window in [(-3, 5), (3, 5), (1, 1)]:
+        with pytest.raises(ValueError, match="all trials share, from -2 to 3 ms"):
+            described().crop(*window)
+    bins = SpikePatterns.from_counts(np.ones((1, 1, 5)), 10).crop(5, 35)
+    assert (bins.start, bins.duration, bins.times.tolist()) == (10, 20, [0, 10])
 
 
 def test_a_grid_holds_most_spikes_or_is_refused():

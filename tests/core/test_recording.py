@@ -56,7 +56,8 @@ def test_every_container_gives_the_same_trials():
     assert (cut(block).names, cut(trains).names) == (("b", "a", "mute"), None)
     assert listed(cut(segment, neo.Event(ONSETS * pq.s), (-100, 500), None)) == expected
     assert listed(cut([t * b2.second for t in trains], ONSETS * 1000, (-0.1 * pq.s, 500), "ms")) == expected
-    assert listed(cut(trains[0])) == listed(cut(as_neo()[0])) == listed(cut(trains[:1]))
+    for one in (trains[0], as_neo()[0], tuple(trains[0]), pd.Series(trains[0]), trains[0][:, None]):
+        assert listed(cut(one)) == listed(cut(trains[:1]))
 
 
 @pytest.mark.slow
@@ -71,8 +72,16 @@ def test_pynapple_is_in_seconds_and_states_when_it_recorded():
     expected = listed(cut(onsets=[1, 5], window=(0, 0.5)))
     assert listed(cut(group, trials, (0, 0.5))) == expected
     assert listed(SpikePatterns.from_trains([group.restrict(trial) for trial in trials])) == expected
-    with pytest.raises(InputError, match="1 of 3 onsets lie outside"):
+    with pytest.raises(InputError, match="1 of 3 trials reach outside"):
         cut(group.restrict(trials), [1, 3, 5], (0, 0.5))
+    with_gap = group.restrict(group.time_support.set_diff(nap.IntervalSet(3.2, 3.3)))
+    assert listed(cut(with_gap, [1, 5], (0, 0.5))) == expected
+    with pytest.raises(InputError, match="1 of 3 trials reach outside"):
+        cut(with_gap, [1, 3, 5], (0, 0.5))
+    unequal = SpikePatterns.from_trains([group.restrict(nap.IntervalSet(n, 1.5 * n)) for n in (1, 2)])
+    assert unequal.lengths.tolist() == [500, 1000]
+    with pytest.raises(InputError, match="not recorded from 1500 to 5000"):
+        SpikePatterns.from_trains([group.restrict(trials)])
 
 
 def test_a_spike_on_an_edge_belongs_to_one_window():
@@ -90,8 +99,18 @@ IN_MS = {name: 1000 * train for name, train in TRAINS.items()}
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"onsets": ONSETS * 1000}, "60 of 60 onsets lie outside.*milliseconds"),
-        ({"trains": as_neo(50)}, "8 of 60 onsets lie outside.*0 to 50 s"),
+        ({"onsets": ONSETS * 1000}, "60 of 60 trials reach outside.*milliseconds"),
+        ({"trains": as_neo(50)}, "9 of 60 trials reach outside.*0 to 50 s"),
+        ({"trains": as_neo(58.2)}, "1 of 60 trials reach outside.*trial 58.*unit b"),
+        ({"onsets": [1, 2, 70]}, "1 of 3 trials reach outside.*trial 2"),
+        ({"window": (0, 5)}, "trials reach outside"),
+        ({"trains": [own[abs(own - 40) > 8] for own in TRAINS.values()]}, "pause.*trial 33"),
+        ({"trains": IN_MS}, "very start.*milliseconds"),
+        ({"trains": as_neo(), "window": (0, 500), "unit": None}, "very start.*milliseconds"),
+        ({"trains": {**TRAINS, "a": IN_MS["a"]}}, "unit b end.*milliseconds"),
+        ({"unit": None}, "0.6 ms.*unit='s'"),
+        ({"trains": IN_MS, "onsets": ONSETS * 1000, "unit": "ms"}, "0.6 ms"),
+        ({"trains": [np.r_[TRAINS["a"], np.zeros(9)]]}, "zeros pad"),
         ({"window": (-100, 500)}, "600 s.*milliseconds"),
         ({"window": (0.5, 0.5)}, "start before stop"),
         ({"window": 0.5}, r"\(start, stop\)"),
@@ -109,21 +128,29 @@ def test_errors_name_the_cause(arguments, message):
         cut(**arguments)
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({"onsets": [1, 2, 70]}, "1 of 3 onsets lie outside.*trial 2"),
-        ({"trains": as_neo(58.2)}, "1 of 60 trials reach outside.*trial 58 for unit b"),
-        ({"trains": IN_MS}, "very start.*milliseconds"),
-        ({"trains": {**TRAINS, "a": IN_MS["a"]}}, "unit b end.*milliseconds"),
-        ({"unit": None}, "0.6 ms.*unit='s'"),
-        ({"trains": IN_MS, "onsets": ONSETS * 1000, "unit": "ms"}, "0.6 ms"),
-        ({"trains": [np.float32(TRAINS["a"] + 1e5)], "onsets": ONSETS + 1e5}, "float32"),
-    ],
-)
-def test_warnings_name_the_cause(arguments, message):
-    with pytest.warns(DataWarning, match=message):
-        cut(**arguments)
+def test_single_precision_late_in_a_recording_is_pointed_out():
+    with pytest.warns(DataWarning, match="float32"):
+        cut([np.float32(TRAINS["a"] + 1e5)], ONSETS + 1e5)
+
+
+def test_a_stated_span_settles_what_was_recorded():
+    assert SpikePatterns.from_recording(TRAINS, [1, 70], WINDOW, "s", span=(0, 80)).counts()[1].sum() == 0
+    with pytest.raises(InputError, match=r"1 of 2 trials.*from 0 to 10 s"):
+        SpikePatterns.from_recording(TRAINS, [1, 9.8], WINDOW, "s", span=[(0, 10), (20, 60)])
+
+
+def test_trials_without_an_answer_are_kept_where_units_fire_only_in_answer():
+    onsets, answers = np.arange(1.0, 41), np.arange(40) % 2 == 0
+    patterns = cut([(onsets[answers, None] + RNG.uniform(0.02, 0.05, (20, 30))).ravel()], onsets)
+    assert patterns.counts().ravel().tolist() == (30 * answers).tolist()
+
+
+def test_nan_or_a_mask_ends_a_trial_of_counts():
+    counts = np.array([[[1, 0, np.nan], [0, 2, np.nan]], [[0, 0, 1], [0, 0, 0]]])
+    for form in (counts, np.ma.masked_invalid(counts), [counts[0, :, :2], counts[1]]):
+        patterns = SpikePatterns.from_counts(form, 10)
+        assert (patterns.lengths.tolist(), patterns.bin_width) == ([20, 30], 10)
+        assert patterns.counts().tolist() == [[1, 2], [1, 0]]
 
 
 def test_counts_become_spikes_at_the_start_of_their_bins():
@@ -141,7 +168,8 @@ def test_counts_become_spikes_at_the_start_of_their_bins():
         ([[1, 0]], None, "for one bin"),
         ([[[0.5]]], None, "rates"),
         ([[[-1]]], None, "negative"),
-        ([[[np.nan]]], None, "nan"),
+        ([[[np.nan]]], None, "NaN"),
+        ([[[1, np.nan, 1]]], None, "after its end"),
         ([[[1e12]]], None, "limit"),
         ([], None, "no samples"),
         ([[[1], [1]]], ["a"], "1 names for 2"),

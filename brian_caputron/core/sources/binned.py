@@ -1,13 +1,13 @@
-"""Spike counts in bins, and telling them from spike times."""
+"""Spike counts in bins."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.sources.events import FOR_BINS, MAX_SPIKES, Spikes, are_binary, read_events
+from brian_caputron.core.sources.events import MAX_SPIKES, Spikes, read_events
 from brian_caputron.core.units import duration_ms
-from brian_caputron.errors import InputError, warn
+from brian_caputron.errors import InputError
 
 
 def read_counts(counts: Any, dt: Any) -> Spikes:
@@ -31,14 +31,22 @@ def read_counts(counts: Any, dt: Any) -> Spikes:
 
 
 def _checked(number: int, sample: Any) -> NDArray[Any]:
-    if np.ma.is_masked(sample):
-        raise InputError(f"Sample {number} has masked counts. Fill them in, or leave those bins out.")
-    table = np.asarray(sample)
+    """The bins that were recorded. NaN or a mask pads a short trial."""
+    table = sample.astype(float).filled(np.nan) if np.ma.is_masked(sample) else np.asarray(sample)
     if table.ndim != 2 or table.size == 0 or table.dtype.kind not in "biuf":
         raise InputError(
             f"counts must be numbers of shape (samples, inputs, bins), but sample {number} is {table.dtype} "
             f"of shape {table.shape}. For one input, use counts[:, None, :]; for one bin, counts[:, :, None]."
         )
+    if table.dtype.kind == "f" and (missing := np.isnan(table)).any():
+        end = missing.any(axis=0).argmax()
+        if end == 0 or not missing[:, end:].all():
+            raise InputError(
+                f"Sample {number} has NaN or a mask in bin {end} of input {missing[:, end].argmax()}. Those "
+                "may only pad a trial after its end, in all inputs. Leave out that trial, that input or "
+                "those bins."
+            )
+        table = table[:, :end]
     bad = table < 0
     if table.dtype.kind == "f":
         bad |= ~np.isfinite(table) | (table != np.floor(table))
@@ -48,35 +56,3 @@ def _checked(number: int, sample: Any) -> NDArray[Any]:
             "Multiply rates by the width of a bin, and round them. For spike times, use from_array."
         )
     return table
-
-
-def check_not_binned(spikes: Spikes, in_order: bool) -> None:
-    """Bins or padding that were taken for times make an input fire again and again at one moment.
-
-    Trains that came ``in_order`` may do so rightly: their times were rounded.
-    """
-    times = spikes.times
-    _warn_of_table(spikes)
-    if in_order or len(times) == 0:
-        return
-    repeats = (times[1:] == times[:-1]) & (spikes.indices[1:] == spikes.indices[:-1])
-    first_of_sample = spikes.offsets[(spikes.offsets > 0) & (spikes.offsets < len(times))]
-    repeats[first_of_sample - 1] = False
-    if repeats.any() and are_binary(times):
-        raise InputError(f"The times are all 0 or 1, so this is a raster, not spike times. {FOR_BINS}")
-    if repeats.mean() > 0.3 or (repeats & (times[1:] == 0)).mean() > 0.03:
-        warn(
-            f"{repeats.sum():,} of {len(times):,} spikes repeat another of their own train, as if binned "
-            f"counts, or zeros that pad the trains, were taken for times. Pad with NaN. {FOR_BINS}"
-        )
-
-
-def _warn_of_table(spikes: Spikes) -> None:
-    """One number for each input, and mostly 0, is a table of counts more likely than one of latencies."""
-    times, cells = spikes.times, (len(spikes.offsets) - 1) * spikes.n_inputs
-    is_table = len(times) == cells >= 12 and spikes.n_inputs > 2
-    if is_table and (are_binary(times) or 0 < np.count_nonzero(times) < cells / 2):
-        warn(
-            f"{np.mean(times == 0):.0%} of the times are 0, as in a raster or a table of counts, but each "
-            f"was taken as a spike. Mark no spike with NaN. {FOR_BINS}"
-        )

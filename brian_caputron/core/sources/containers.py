@@ -9,17 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.units import ROUNDING, milliseconds, warn_of_rounding
+from brian_caputron.core.units import ROUNDING, is_plain, milliseconds, warn_of_rounding
 from brian_caputron.errors import InputError
 
 
 class Units(NamedTuple):
-    """Each unit's spike times, and when it was recorded, if that is stated: rows of (start, stop), in ms."""
+    """Each unit's spike times, and when it was recorded, if that is stated: rows of (start, stop), in ms.
+
+    An edge that is not known is infinite.
+    """
 
     trains: list[NDArray[np.float64]]
     spans: list[NDArray[np.float64] | None]
     names: list[Any] | None
     are_keyed: bool
+    are_plain: bool
 
 
 def is_one_train(value: Any) -> bool:
@@ -38,14 +42,15 @@ def read_units(container: Any, what: str, unit: str = "ms") -> Units:
     members, keys = _members(container, what)
     trains = [_flat(member, f"Each spike time of {what}", unit) for member in members]
     warn_of_rounding(members, trains, "The spike times")
-    spans = [_span(member) for member in members]
-    if any(hasattr(member, "time_support") for member in members) and _only_follow(spans, trains):
-        spans = [None] * len(trains)
+    spans = [_span(container if hasattr(container, "time_support") else member) for member in members]
+    if any(hasattr(member, "time_support") for member in members):
+        spans = _without_default_edges(spans, trains)
+    are_plain = is_plain(members)
     if keys is not None:
-        return Units(trains, spans, keys, are_keyed=True)
+        return Units(trains, spans, keys, True, are_plain)
     names = [member.name if hasattr(member, "t_start") else None for member in members]
     are_named = bool(names) and all(names) and len(set(names)) == len(names)
-    return Units(trains, spans, names if are_named else None, are_keyed=False)
+    return Units(trains, spans, names if are_named else None, False, are_plain)
 
 
 def in_order_of_inputs(keys: list[Any]) -> list[Any]:
@@ -91,12 +96,20 @@ def _span(train: Any) -> NDArray[np.float64] | None:
     return None
 
 
-def _only_follow(spans: list[NDArray[np.float64] | None], trains: list[NDArray[np.float64]]) -> bool:
-    """Unless told otherwise, pynapple takes a recording to run from its first spike to its last."""
-    stated = [span for span in spans if span is not None]
-    fired = [train for train in trains if len(train)]
-    if not (stated and fired):
-        return False
-    before = min(train.min() for train in fired) - min(span.min() for span in stated)
-    after = max(span.max() for span in stated) - max(train.max() for train in fired)
-    return bool(before <= ROUNDING and after <= ROUNDING)
+def _without_default_edges(
+    spans: list[NDArray[np.float64] | None], trains: list[NDArray[np.float64]]
+) -> list[NDArray[np.float64] | None]:
+    """Unless told otherwise, pynapple takes a train to run from its first spike to its last."""
+    edges = np.unique(np.concatenate([np.empty((0, 2)), *(span for span in spans if span is not None)]))
+    spiking = sum(
+        np.searchsorted(own, edges + ROUNDING) - np.searchsorted(own, edges - ROUNDING) for own in trains
+    )
+
+    def stated(span: NDArray[np.float64]) -> NDArray[np.float64] | None:
+        follows = np.asarray(spiking)[np.searchsorted(edges, span)] > 0
+        gaps = span.ravel()[1:-1].reshape(-1, 2)[~follows.ravel()[1:-1].reshape(-1, 2).all(axis=1)]
+        first, last = (-np.inf, np.inf) if follows[0, 0] and follows[-1, 1] else (span[0, 0], span[-1, 1])
+        rows = np.r_[first, gaps.ravel(), last]
+        return rows.reshape(-1, 2) if np.isfinite(rows).any() else None
+
+    return [None if span is None else stated(span) for span in spans]

@@ -1,4 +1,4 @@
-"""Whether a recording's spikes, onsets and window are on one clock and in one unit."""
+"""Whether each trial lies in recorded time, with spikes, onsets and window on one clock and in one unit."""
 
 from typing import Any
 
@@ -8,39 +8,84 @@ from numpy.typing import NDArray
 from brian_caputron.core.sources.containers import Units
 from brian_caputron.core.sources.events import Spikes
 from brian_caputron.core.units import ROUNDING
-from brian_caputron.errors import InputError, warn
+from brian_caputron.errors import InputError
 
 ANOTHER_UNIT = 300
 """Times that end this many times sooner than others are probably in seconds, and the others in ms."""
 
 _ONE_UNIT = "Spikes and onsets must share a clock, and plain numbers one unit: seconds or milliseconds."
+_SPAN = "If all is as meant, say when the recording ran, with span=(start, stop)."
 
 
-def check_clocks(units: Units, onsets: NDArray[np.float64], start: float, stop: float) -> None:
-    names = list(range(len(units.trains))) if units.names is None else units.names
-    _check_stated_spans(units, names, onsets + start, onsets + stop)
-    fired = [train for train in units.trains if len(train)]
-    if not fired:
-        warn("No unit of the recording has a spike, so every trial is silent.")
-        return
-    first, last = min(train[0] for train in fired), max(train[-1] for train in fired)
-    ranges = f"the onsets run {_between(onsets.min(), onsets.max())} and the spikes {_between(first, last)}"
-    if any(span is None for span in units.spans):
-        spacing = max(last - first, stop - start) / sum(map(len, fired))
-        _check_within_spikes(onsets + start, onsets + stop, first, last, spacing, ranges)
-    ends = {name: train[-1] for name, train in zip(names, units.trains, strict=True) if len(train) >= 10}
-    soonest = min(ends, key=ends.__getitem__, default=None)
-    if ends and 0 < ends[soonest] * ANOTHER_UNIT < max(ends.values()) and units.spans[0] is None:
-        warn(
-            f"The spikes of unit {soonest} end at {ends[soonest] / 1000:g} s, but others at "
-            f"{last / 1000:g} s. Are some trains in seconds and others in milliseconds?"
+def check_stated_spans(units: Units, begins: NDArray[np.float64], ends: NDArray[np.float64]) -> None:
+    lacking = dict[int, Any]()
+    for name, span in zip(units.names or range(len(units.spans)), units.spans, strict=True):
+        if span is not None:
+            around = np.searchsorted(span[:, 0], begins + 2 * ROUNDING, side="right") - 1
+            for trial in np.flatnonzero((around < 0) | (ends - 2 * ROUNDING > span[around, 1])):
+                lacking.setdefault(int(trial), (name, span[max(around[trial], 0)]))
+    if lacking:
+        trial = min(lacking)
+        name, nearest = lacking[trial]
+        raise InputError(
+            f"The windows of {len(lacking)} of {len(begins)} trials reach outside the recording: trial "
+            f"{trial} would run {_between(begins[trial], ends[trial])}, but unit {name} was recorded "
+            f"{_between(*nearest)}. Leave out those trials, with their labels, or those units, or shorten "
+            f"the window. {_ONE_UNIT}"
         )
-    elif len(onsets) > 1 and 0 < onsets.max() * ANOTHER_UNIT < last:
-        warn(f"All trials lie at the very start of the recording: {ranges}. {_ONE_UNIT}")
+
+
+def check_one_unit(units: Units, onsets: NDArray[np.float64], length: float, are_onsets_plain: bool) -> None:
+    names = units.names or range(len(units.trains))
+    last = max(train[-1] for train in units.trains if len(train))
+    ends = {
+        name: train[-1]
+        for name, train, span in zip(names, units.trains, units.spans, strict=True)
+        if len(train) >= 10 and span is None
+    }
+    soonest = min(ends, key=ends.__getitem__, default=None)
+    if ends and 0 < ends[soonest] * ANOTHER_UNIT < last:
+        raise InputError(
+            f"The spikes of unit {soonest} end at {ends[soonest] / 1000:g} s, but others at {last / 1000:g} "
+            f"s, as if some trains were in seconds and others in milliseconds. {_SPAN}"
+        )
+    are_many = len(onsets) >= 8 or 0 < np.ptp(onsets) < length / 5
+    if are_many and (are_onsets_plain or ends) and 0 < onsets.max() * ANOTHER_UNIT < last:
+        raise InputError(
+            "All trials lie at the very start of the recording: the onsets run "
+            f"{_between(onsets.min(), onsets.max())}, and the spikes to {last / 1000:.7g} s. {_ONE_UNIT} "
+            f"{_SPAN}"
+        )
+
+
+def check_within_spikes(units: Units, begins: NDArray[np.float64], ends: NDArray[np.float64]) -> None:
+    """Plain arrays do not say when the recording ran. It had stopped if all units are silent for too long."""
+    fired = [train for train in units.trains if len(train)]
+    first, last = min(train[0] for train in fired), max(train[-1] for train in fired)
+    is_silent = sum(np.searchsorted(train, ends) - np.searchsorted(train, begins) for train in fired) == 0
+    beyond = np.maximum(first - begins, ends - last)
+    ten_spikes = 10 * max(last - first, ends[0] - begins[0]) / sum(map(len, fired))
+    if not is_silent.any() and beyond.max() <= ten_spikes:
+        return
+    pooled = np.sort(np.concatenate(fired))
+    gaps = np.diff(pooled, prepend=first)
+    pause, longest = max(30 * np.quantile(gaps, 0.99), ten_spikes), max(2 * gaps.max(), ten_spikes)
+    is_paused = gaps[np.minimum(np.searchsorted(pooled, ends), len(gaps) - 1)] > pause
+    outside = is_silent & ((beyond > min(pause, longest)) | is_paused)
+    if len(begins) >= 8:  # enough to tell how long a silence can last
+        outside |= beyond > longest
+    if outside.any():
+        trial = outside.argmax()
+        raise InputError(
+            f"{outside.sum()} of {len(outside)} trials reach outside the recording or lie in a pause of it: "
+            f"trial {trial} would run {_between(begins[trial], ends[trial])}, where no unit fires for long. "
+            f"The spikes run {_between(first, last)}. Leave those trials out, with their labels. {_ONE_UNIT} "
+            f"{_SPAN}"
+        )
 
 
 def check_long_window(onsets: NDArray[np.float64], length: float) -> None:
-    """This is an error, as such windows would copy the recording hundreds of times."""
+    """Such windows would copy the recording hundreds of times."""
     gaps = np.diff(np.unique(onsets))
     if length >= 20_000 and len(gaps) and length > 5 * np.median(gaps):
         raise InputError(
@@ -50,66 +95,16 @@ def check_long_window(onsets: NDArray[np.float64], length: float) -> None:
         )
 
 
-def warn_of_short_window(spikes: Spikes, is_unit_given: bool) -> None:
-    is_sparse = len(spikes.times) < (len(spikes.offsets) - 1) * spikes.n_inputs / 5
+def check_short_window(spikes: Spikes, is_unit_given: bool) -> None:
+    is_sparse = len(spikes.times) < (len(spikes.offsets) - 1) * spikes.n_inputs / 10
     if spikes.duration <= 5 and (is_sparse or not is_unit_given):
-        warn(
-            f"The window was taken as milliseconds, so a trial lasts {spikes.duration:g} ms. If it is in "
-            "seconds, pass unit='s', which holds for all plain numbers."
-        )
-
-
-def _check_stated_spans(
-    units: Units, names: list[Any], begins: NDArray[np.float64], ends: NDArray[np.float64]
-) -> None:
-    touched, partial = np.zeros(len(begins), bool), dict[int, Any]()
-    for name, span in zip(names, units.spans, strict=True):
-        if span is None:
-            touched[:] = True
-            continue
-        recorded = np.cumsum(np.diff(span, axis=1))
-        so_far = np.column_stack([np.r_[0, recorded[:-1]], recorded]).ravel()
-        covered = np.interp(ends, span.ravel(), so_far) - np.interp(begins, span.ravel(), so_far)
-        touched |= covered > 0
-        for trial in np.flatnonzero(covered < ends - begins - 2 * ROUNDING):
-            partial.setdefault(int(trial), name)
-    if not touched.all():
-        spans = np.concatenate([span for span in units.spans if span is not None])
-        trial = touched.argmin()
         raise InputError(
-            f"{np.sum(~touched)} of {len(begins)} onsets lie outside the recording, which runs "
-            f"{_between(spans.min(), spans.max())}: trial {trial} would run "
-            f"{_between(begins[trial], ends[trial])}. Leave them out, with their labels. {_ONE_UNIT}"
-        )
-    if partial:
-        warn(
-            f"The windows of {len(partial)} of {len(begins)} trials reach outside the time in which a unit "
-            f"was recorded, first that of trial {min(partial)} for unit {partial[min(partial)]}. It counts "
-            "as silent there. Leave out those trials or units, or shorten the window."
-        )
-
-
-def _check_within_spikes(
-    begins: NDArray[np.float64],
-    ends: NDArray[np.float64],
-    first: float,
-    last: float,
-    spacing: float,
-    ranges: str,
-) -> None:
-    """Plain arrays do not say when the recording ran. It had stopped if ten spikes failed to come."""
-    late = (begins > last) & (ends > last + 10 * spacing)
-    early = (ends <= first) & (begins < first - 10 * spacing)
-    outside = late | early
-    found = f"{outside.sum()} of {len(outside)} onsets lie outside the recording"
-    if outside.mean() > 0.9:
-        raise InputError(f"{found}: {ranges}. {_ONE_UNIT}")
-    if outside.any():
-        warn(
-            f"{found}, the first that of trial {outside.argmax()}: {ranges}. Those trials are silent; leave "
-            f"them out, with their labels. {_ONE_UNIT}"
+            f"As milliseconds, the window lasts only {spikes.duration:g} ms. If it is in seconds, pass "
+            "unit='s', which holds for all plain numbers. If it is meant, give it with a unit, such as "
+            "numpy.timedelta64."
         )
 
 
 def _between(start: float, stop: float) -> str:
-    return f"from {start / 1000:.7g} to {stop / 1000:.7g} s"
+    edges = zip(("from", "to"), (start, stop), strict=True)
+    return " ".join(f"{word} {time / 1000:.7g}" for word, time in edges if np.isfinite(time)) + " s"

@@ -13,7 +13,7 @@ from brian_caputron.errors import InputError, warn
 def read_monitor(monitor: Any, trial: Any, start: Any) -> Spikes:
     if not monitor.record:
         raise InputError("The monitor kept no spike times. Make it with record=True.")
-    length, origin = duration_ms(trial, "trial"), time_ms(start, "start")
+    length, origin = duration_ms(trial, "trial"), 0.0 if start is None else time_ms(start, "start")
     dt = float(milliseconds(monitor.clock.dt, "dt"))
     slack = 1e-3 * dt  # times are rounded multiples of dt
     recorded = float(milliseconds(monitor.clock.t, "t")) - origin
@@ -29,7 +29,8 @@ def read_monitor(monitor: Any, trial: Any, start: Any) -> Spikes:
     if recorded - trials * length > slack:
         warn(f"The last {recorded - trials * length:g} ms are less than a trial and were left out.")
     cuts = np.searchsorted(times, np.arange(trials + 1) * length - slack)
-    _warn_of_gap(np.diff(cuts))
+    if start is None:
+        _check_no_gap(np.diff(cuts))
     events = (
         (indices[cuts[n] : cuts[n + 1]], np.maximum(times[cuts[n] : cuts[n + 1]] - n * length, 0))
         for n in range(trials)
@@ -39,20 +40,18 @@ def read_monitor(monitor: Any, trial: Any, start: Any) -> Spikes:
     )
 
 
-def _warn_of_gap(counts: NDArray[np.int64]) -> None:
+def _check_no_gap(counts: NDArray[np.int64]) -> None:
     """Brian2 does not note when a monitor was running. A silence too long for chance is the only trace."""
     edges = np.flatnonzero(np.diff(counts == 0, prepend=False, append=False)).reshape(-1, 2)
     if len(edges) == 0 or not counts.any():
         return
     first, stop = edges[np.diff(edges).argmax()]
     others = np.delete(counts, slice(first, stop))
-    chance = np.exp(-others.mean())
-    if np.median(others[others > 0]) < 10:  # a few neurons may well be silent in many trials
-        chance = max(chance, np.mean(others == 0))
-    if len(counts) * chance ** (stop - first) < 1e-3:
+    chance = max(np.exp(-others.mean()), np.mean(others == 0))
+    if (stop - first > 1 or first == 0) and len(counts) * chance ** (stop - first) < 1e-3:
         which = f"Trial {first} is" if stop - first == 1 else f"Trials {first} to {stop - 1} are"
-        warn(
-            f"{which} silent, though the others average {others.mean():.3g} spikes. If the monitor was not "
-            "recording then (added late, inactive or removed), pass start, or keep only "
-            "patterns[patterns.counts().any(axis=1)]."
+        raise InputError(
+            f"{which} silent, though the others average {others.mean():.3g} spikes, as if the monitor was "
+            "added late, inactive or removed. Give the time at which it began as start, be it 0. That keeps "
+            "all trials from then on, so leave out any that it missed."
         )

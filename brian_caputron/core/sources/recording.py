@@ -1,6 +1,5 @@
 """One train for each unit over a whole recording, cut into a trial around each onset."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,26 @@ from brian_caputron.core.inputs import gather
 from brian_caputron.core.sources import coverage
 from brian_caputron.core.sources.containers import Units, is_one_train, read_units
 from brian_caputron.core.sources.events import FOR_BINS, MAX_SPIKES, Spikes, are_binary
-from brian_caputron.core.units import MILLISECONDS, milliseconds, warn_of_rounding
+from brian_caputron.core.units import MILLISECONDS, is_plain, milliseconds, warn_of_rounding
 from brian_caputron.errors import InputError
 
 
-def read_recording(trains: Any, onsets: Any, window: Any, unit: str | None) -> Spikes:
+def read_recording(trains: Any, onsets: Any, window: Any, unit: str | None, span: Any) -> Spikes:
     plain = "ms" if unit is None else check_choice("unit", unit, MILLISECONDS)
     units, events, (start, stop) = _units(trains, plain), _onsets(onsets, plain), _window(window, plain)
-    is_plain_window = all(isinstance(edge, Real) and not isinstance(edge, np.timedelta64) for edge in window)
-    coverage.check_clocks(units, events, start, stop)
+    is_plain_window = all(map(is_plain, window))
     if is_plain_window and plain == "s":
         coverage.check_long_window(events, stop - start)
+    if span is not None:
+        units = units._replace(spans=[_span(span, plain)] * len(units.trains))
+    elif any(map(len, units.trains)):
+        coverage.check_one_unit(units, events, stop - start, is_plain(onsets))
+        if any(own is None or np.isinf(own).any() for own in units.spans):
+            coverage.check_within_spikes(units, events + start, events + stop)
+    coverage.check_stated_spans(units, events + start, events + stop)
     spikes = _cut(units.trains, events + start, stop - start)
     if is_plain_window and plain == "ms":
-        coverage.warn_of_short_window(spikes, is_unit_given=unit is not None)
+        coverage.check_short_window(spikes, is_unit_given=unit is not None)
     return spikes._replace(names=units.names, start=start, onsets=events)
 
 
@@ -61,16 +66,21 @@ def _units(trains: Any, unit: str) -> Units:
         trains = trains.segments[0]
     if hasattr(trains, "to_tsgroup"):
         raise InputError("trains is a Tsd. Pass trains.to_tsgroup() if its values name units, or [trains].")
-    is_flat = isinstance(trains, list | np.ndarray) and len(trains) > 0 and _is_one_time(trains[0])
-    units = read_units([trains] if is_flat or is_one_train(trains) else trains, "the recording", unit)
+    units = read_units([trains] if _is_one_unit(trains) else trains, "the recording", unit)
     if not units.trains:
         raise InputError("The recording holds no spike trains.")
     names = range(len(units.trains)) if units.names is None else units.names
     return units._replace(trains=[_sorted(*each, unit) for each in zip(units.trains, names, strict=True)])
 
 
-def _is_one_time(value: Any) -> bool:
-    return not is_one_train(value) and not np.iterable(value)
+def _is_one_unit(trains: Any) -> bool:
+    """One train, be it a row or a column, is not a unit for each of its spikes."""
+    if is_one_train(trains):
+        return True
+    if isinstance(trains, list | tuple):
+        return len(trains) > 0 and not is_one_train(trains[0]) and not np.iterable(trains[0])
+    is_of_numbers = getattr(getattr(trains, "dtype", None), "kind", "O") in "iufm"
+    return is_of_numbers and trains.shape[1:] in ((), (1,))
 
 
 def _sorted(train: NDArray[np.float64], name: Any, unit: str) -> NDArray[np.float64]:
@@ -82,6 +92,10 @@ def _sorted(train: NDArray[np.float64], name: Any, unit: str) -> NDArray[np.floa
                 f"Most times of unit {name} repeat one another, so they are {what}, not spike times. "
                 f"Pad with NaN. {FOR_BINS}"
             )
+    if np.searchsorted(train, 0, side="right") - np.searchsorted(train, 0) > 2:
+        raise InputError(
+            f"Unit {name} has several spikes at exactly 0, so zeros pad its train. Pad with NaN."
+        )
     if len(train) and not np.isfinite(train[[0, -1]]).all():
         raise InputError(f"Unit {name} has a spike at an infinite time.")
     return train
@@ -100,6 +114,13 @@ def _onsets(onsets: Any, unit: str) -> NDArray[np.float64]:
             f"({times[missing[0]]}). Leave those trials out, with their labels."
         )
     return times
+
+
+def _span(span: Any, unit: str) -> NDArray[np.float64]:
+    rows = np.atleast_2d(milliseconds(span, "span", unit))
+    if rows.shape[1:] != (2,) or not (rows.size and (np.diff(rows.ravel()) > 0).all()):
+        raise InputError(f"span must be (start, stop), or such rows in order and apart, not {span!r:.60}.")
+    return rows
 
 
 def _window(window: Any, unit: str) -> tuple[float, float]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.sources.binned import check_not_binned
 from brian_caputron.core.sources.containers import (
     Units,
     in_order_of_inputs,
@@ -15,8 +14,9 @@ from brian_caputron.core.sources.containers import (
     read_units,
 )
 from brian_caputron.core.sources.events import Spikes, read_events
-from brian_caputron.core.units import ROUNDING, milliseconds
-from brian_caputron.errors import InputError, warn
+from brian_caputron.core.sources.not_times import check_times, check_trailing_zeros
+from brian_caputron.core.units import ROUNDING, is_plain, milliseconds
+from brian_caputron.errors import InputError
 
 _NESTING = "Pass [trains] for one sample, or [[train] for train in trains] for the trials of one unit."
 
@@ -29,7 +29,10 @@ def read_array(times: Any, duration: Any) -> Spikes:
         )
     events = ((np.nonzero(~np.isnan(row))[0], row[~np.isnan(row)]) for row in table)
     spikes = read_events(events, table.shape[1], duration)
-    check_not_binned(spikes, in_order=table.ndim == 2 or not (table[..., 1:] < table[..., :-1]).any())
+    if is_plain(times):
+        check_times(spikes, table.ndim == 2 or not (table[..., 1:] < table[..., :-1]).any())
+        if table.ndim == 3 and (table[..., -1:] == 0).any():
+            check_trailing_zeros(list(table.reshape(-1, table.shape[2])))
     columns = list(getattr(times, "columns", ()))
     are_names = all(isinstance(column, str) for column in columns) and len(set(columns)) == spikes.n_inputs
     return spikes._replace(names=columns if are_names else None)
@@ -37,23 +40,31 @@ def read_array(times: Any, duration: Any) -> Spikes:
 
 def read_trains(container: Any, duration: Any) -> Spikes:
     samples, names = _aligned([_sample(*each) for each in enumerate(_samples(container))])
-    origins = [_origins(sample) for sample in samples]
-    _warn_of_several_starts(samples, origins)
-    events, longest = [], 0.0
+    spans = [_spans(*each) for each in enumerate(samples)]
+    start = _start_from_event(np.concatenate([np.empty((0, 2)), *spans]))
+    events, origins = [], [_origins(number, own, start) for number, own in enumerate(spans)]
     for sample, own in zip(samples, origins, strict=True):
-        trains = list(sample.trains)
-        for position, span in enumerate(sample.spans):
-            if span is not None:
-                trains[position] = np.maximum(trains[position] - own[position], 0)
-                longest = max(longest, float(span.max() - own[position]))
-        indices = np.repeat(np.arange(len(trains)), [len(train) for train in trains])
-        events.append((indices, np.concatenate([np.empty(0), *trains])))
-    n_inputs = len(samples[0].trains) if samples else 1
-    spikes = read_events(events, n_inputs, (longest or None) if duration is None else duration)
-    check_not_binned(spikes, not any(((np.diff(t) < 0) & (np.diff(i) == 0)).any() for i, t in events))
-    starts = np.concatenate([np.empty(0), *origins])
-    are_aligned = len(starts) > 0 and np.ptp(starts) <= ROUNDING and starts[0] < 0  # or it is a clock's time
-    return spikes._replace(names=names, start=float(starts[0]) if are_aligned else 0.0)
+        indices = np.repeat(np.arange(len(own)), [len(train) for train in sample.trains])
+        times, is_stated = np.concatenate([np.empty(0), *sample.trains]), ~np.isnan(own[indices])
+        times[is_stated] -= own[indices][is_stated]
+        kept = ~(is_stated & (times < -ROUNDING))  # before the start that all share
+        events.append((indices[kept], np.where(is_stated, np.maximum(times, 0), times)[kept]))
+    spikes = read_events(events, len(samples[0].trains) if samples else 1, duration)
+    if all(sample.are_plain for sample in samples):
+        check_times(spikes, not any(((np.diff(t) < 0) & (np.diff(i) == 0)).any() for i, t in events))
+        check_trailing_zeros([train for sample in samples for train in sample.trains])
+    spikes = spikes._replace(names=names, start=start or 0.0)
+    if not samples or any(np.isnan(own).all() for own in origins):
+        return spikes
+    ends = np.array([own[:, 1] for own in spans]) - origins
+    onsets = np.nanmin(origins, axis=1)
+    is_one_clock = np.ptp(onsets) > ROUNDING and (np.nanmax(origins, axis=1) - onsets).max() <= ROUNDING
+    spikes = spikes._replace(onsets=onsets if is_one_clock else None)
+    last = np.array([times.max(initial=-np.inf) for _, times in events])
+    if np.mean(np.nanmax(ends, axis=1) - last <= ROUNDING) > 0.5:  # t_stop was taken from the last spike
+        return spikes
+    lengths = np.minimum(np.nanmin(ends, axis=1), np.inf if duration is None else spikes.duration)
+    return spikes._replace(lengths=lengths, has_known_end=True)
 
 
 def _samples(container: Any) -> Any:
@@ -92,11 +103,7 @@ def _aligned(samples: list[Units]) -> tuple[list[Units], list[Any] | None]:
                 )
         return samples, None
     if lacking:
-        absent = next(name for name in names if name not in named[lacking[0]])
-        warn(
-            f"{len(lacking)} of {len(samples)} samples lack a unit's key, as sample {lacking[0]} lacks "
-            f"{absent!r}. The unit was taken to be silent there; if it was, give it an empty train."
-        )
+        _check_silent(samples, named, names)
 
     def arranged(sample: Units, own: list[Any]) -> Units:
         trains = dict(zip(own, sample.trains, strict=True))
@@ -108,28 +115,50 @@ def _aligned(samples: list[Units]) -> tuple[list[Units], list[Any] | None]:
     return list(map(arranged, samples, named)), names
 
 
-def _origins(sample: Units) -> NDArray[np.float64]:
-    """The time that becomes 0, for each train.
-
-    Trains that were recorded at the same time share a clock. Those that were not, as when units are pooled
-    across sessions, count each from its own start.
-    """
-    stated = np.array([(span.min(), span.max()) for span in sample.spans if span is not None]).reshape(-1, 2)
-    origins = np.zeros(len(sample.spans))
-    if len(stated):
-        starts, stops = stated.T
-        are_together = starts.max() < stops.min()
-        origins[[span is not None for span in sample.spans]] = starts.min() if are_together else starts
-    return origins
-
-
-def _warn_of_several_starts(samples: list[Units], origins: list[NDArray[np.float64]]) -> None:
-    for number, (sample, own) in enumerate(zip(samples, origins, strict=True)):
-        starts = [span.min() for span in sample.spans if span is not None]
-        if starts and np.ptp(starts) > ROUNDING:
-            taken = "each one's own start" if max(starts) in own else "the earliest start"
-            warn(
-                f"The trains of sample {number} start at different times, from {min(starts):g} to "
-                f"{max(starts):g} ms, and were counted from {taken}. To settle it, give them one t_start."
+def _check_silent(samples: list[Units], named: list[list[Any]], names: list[Any]) -> None:
+    """Grouping a table of spikes gives a silent unit no key. Nor has a unit that was not recorded."""
+    counts: dict[Any, list[int]] = {name: [] for name in names}
+    for sample, own in zip(samples, named, strict=True):
+        for name, train in zip(own, sample.trains, strict=True):
+            counts[name].append(len(train))
+    has_empty_trains = any(0 in own for own in counts.values())
+    for name, own in counts.items():
+        if len(own) < len(samples) and (has_empty_trains or (min(own) >= 2 and np.mean(own) >= 8)):
+            number = next(number for number, keys in enumerate(named) if name not in keys)
+            raise InputError(
+                f"Sample {number} lacks the unit {name!r}, as if that was not recorded. If it was silent, "
+                "give it an empty train. If not, leave out the unit or the samples that lack it."
             )
-            return
+
+
+def _spans(number: int, sample: Units) -> NDArray[np.float64]:
+    """(start, stop) of each train, or NaN."""
+    for span in sample.spans:
+        if span is not None and len(span) > 1:
+            raise InputError(
+                f"Sample {number} was not recorded from {span[0, 1]:g} to {span[1, 0]:g} ms. Restrict each "
+                "sample to one interval."
+            )
+    return np.array([(np.nan, np.nan) if span is None else span[0] for span in sample.spans]).reshape(-1, 2)
+
+
+def _start_from_event(spans: NDArray[np.float64]) -> float | None:
+    """Trains that all cover one time up to 0 count from their event. They are cut to their latest start."""
+    starts, stops = spans.T
+    if len(spans) and starts.min() < 0 and starts.max() <= 0 and starts.max() < stops.min():
+        return float(starts.max())
+    return None
+
+
+def _origins(number: int, spans: NDArray[np.float64], from_event: float | None) -> NDArray[np.float64]:
+    """The time that becomes 0, for each train that states a start. Pooled sessions each have their own."""
+    if from_event is not None:
+        return np.full(len(spans), from_event)
+    starts, stops = spans[~np.isnan(spans[:, 0])].T
+    if len(starts) and np.ptp(starts) > ROUNDING and starts.max() < stops.min():
+        raise InputError(
+            f"The trains of sample {number} overlap, but start at different times, from {starts.min():g} to "
+            f"{starts.max():g} ms. Give them one t_start: cut them to the time that they share or, if each "
+            "has its own clock, shift them."
+        )
+    return spans[:, 0]
