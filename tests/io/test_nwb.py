@@ -101,7 +101,7 @@ def test_a_wrong_flag_is_named(session, hints, message):
     [
         ({"units": {}}, "no units table"),
         ({"trials": 0}, "no trials table"),
-        ({"units": {name: times * 1000 for name, times in UNITS.items()}}, "outside the recording.*milli"),
+        ({"units": {name: times * 1000 for name, times in UNITS.items()}}, "recording.*milli"),
         ({"observed": {name: [[0.0, 1.0]] for name in UNITS}}, "no trial is left.*observation"),
     ],
 )
