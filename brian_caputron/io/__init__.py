@@ -1,4 +1,4 @@
-"""For Python: the paper's four sets, and ``.ts`` files. The rest reads users' files for the command."""
+"""For Python: the paper's four sets, ``.ts`` files and recorded sessions. The rest serves the command."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from brian_caputron.datasets import load_dataset
     from brian_caputron.io.series import read_series
+    from brian_caputron.io.sessions.samples import read_session
 
-__all__ = ["load_dataset", "read_series"]
-_HOMES = {"load_dataset": "datasets", "read_series": "io.series"}
+__all__ = ["load_dataset", "read_series", "read_session"]
+_HOMES = {"load_dataset": "datasets", "read_series": "io.series", "read_session": "io.sessions.samples"}
 
 
 def __getattr__(name: str) -> Any:

@@ -152,6 +152,5 @@ def read_new_events(
         fields = [own for own in layout.fields if own.position >= 0]
         roles = find_fields(table, replace(layout, fields=fields), classes)
     read = EventTable(path, table, hints, roles, label, layout)
-    if hints.window:
-        layout = layout.with_window(*(edge * read.spikes.scale for edge in hints.window))
-    return events.patterns(read.spikes, layout, n_inputs), read
+    cut = layout.with_window(*(edge * read.spikes.scale for edge in hints.window)) if hints.window else layout
+    return events.as_trained(events.patterns(read.spikes, cut, n_inputs), layout), read

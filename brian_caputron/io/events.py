@@ -12,7 +12,7 @@ from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.notation import shorten, some
 from brian_caputron.io.layout import Layout
 
-_PLACEHOLDER = re.compile(r"-1|-?9{3,}(\.9+)?|-99?")
+PLACEHOLDER = re.compile(r"-1|(-9+|9{3,})(\.9+)?")
 
 
 class Spikes(NamedTuple):
@@ -48,7 +48,7 @@ def find_origin(spikes: Spikes) -> float:
         times.min(initial=last, where=times > first),
         times.max(initial=first, where=times < last),
     )
-    is_mark = [bool(_PLACEHOLDER.fullmatch(f"{time / scale:.12g}")) for time in (first, last)]
+    is_mark = [bool(PLACEHOLDER.fullmatch(f"{time / scale:.12g}")) for time in (first, last)]
     is_alone = first < 0 <= second or min(second, 0) - first > last - second
     if min(early, 0) - first > late - early > 0 or (is_mark[0] and is_alone):
         stray = first
@@ -101,6 +101,11 @@ def patterns(spikes: Spikes, layout: Layout, n_inputs: int) -> SpikePatterns:
     events = ((indices[own], spikes.times[own] - origin) for own in np.split(rows, cuts))
     duration = None if stop is None else stop - origin
     return SpikePatterns.from_events(events, n_inputs, duration, names=layout.inputs, start=origin)
+
+
+def as_trained(X: SpikePatterns, trained: Layout) -> SpikePatterns:
+    """A window that was moved, but is as long as that of training, takes its place."""
+    return X if trained.stop is None or X.start == trained.origin else X.replace(start=trained.origin)
 
 
 def describe(X: SpikePatterns) -> str:

@@ -12,9 +12,9 @@ from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.labelled import LabelledTable
 from brian_caputron.io.limits import reading
-from brian_caputron.io.nwb import is_nwb, read_recording
 from brian_caputron.io.opening import open_table
 from brian_caputron.io.series import read_series
+from brian_caputron.io.sessions.samples import is_session, read_recording
 from brian_caputron.io.twin import find_test_file, with_test_table
 
 ARRAY_FORMATS = (".npz", ".ts")
@@ -22,7 +22,7 @@ ARRAY_FORMATS = (".npz", ".ts")
 
 def read_file(path: Path, hints: Hints, with_test: bool = True) -> Dataset:
     """``with_test`` looks for a test file beside a table."""
-    if is_nwb(path):
+    if is_session(path):
         return read_recording(path, hints)
     if path.suffix.lower() in ARRAY_FORMATS:
         return _read_arrays(path, hints)

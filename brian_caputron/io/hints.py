@@ -4,6 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass, fields
 
 Window = tuple[float, float]
+SESSION_FLAGS = frozenset({"align", "trials", "units", "units_where", "trials_where", "same_units"})
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,7 @@ class Hints:
 
     def session_flag(self) -> str | None:
         """The first flag that was given of those for NWB files and Phy folders alone."""
-        own = {"align", "trials", "units", "units_where", "trials_where", "same_units"}
-        return self.given_besides({each.name for each in fields(self)} - own)
+        return self.given_besides({each.name for each in fields(self)} - SESSION_FLAGS)
 
     def given_besides(self, names: Container[str]) -> str | None:
         """The first flag that was given, but is none of these fields."""

@@ -26,7 +26,8 @@ class Layout:
 
     For spike events the fields are trial, input and time; ``inputs`` spells out each input's name unless
     the file gave indices, ``origin`` is the time, in ms, that became 0, and ``stop`` the end of the window
-    if one was cut. ``align`` is the column of an NWB file's trials from which these two count.
+    if one was cut. ``align`` is the column of a session's trials from which these two count, after its
+    table and a slash if that is not NWB's usual one.
     """
 
     fields: list[Field]

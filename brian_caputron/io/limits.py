@@ -19,15 +19,15 @@ _FOREIGN_FORMATS = (
 
 
 @contextmanager
-def reading(path: Path, any_size: bool = False) -> Iterator[None]:
+def reading(path: Path, is_session: bool = False) -> Iterator[None]:
     """Check that ``path`` can be data at all, and put its name in front of what is found wrong with it."""
-    if not path.is_file():
+    if not (path.is_file() or (is_session and path.is_dir())):
         found = "a folder" if path.is_dir() else "a pipe or a device" if path.exists() else None
         raise InputError(f"{path} is {found}, not a file." if found else f"There is no file {path}.")
     try:
-        if path.suffix.lower() in _FOREIGN_FORMATS.split():
+        if not is_session and path.suffix.lower() in _FOREIGN_FORMATS.split():
             raise InputError(f"{path.suffix} files are not read. Save it as .csv, .xlsx, .npz, .ts or .nwb.")
-        check_limit(0 if any_size else path.stat().st_size, MAX_FILE_BYTES, "bytes")
+        check_limit(0 if is_session else path.stat().st_size, MAX_FILE_BYTES, "bytes")
         with file_errors():
             yield
     except InputError as error:

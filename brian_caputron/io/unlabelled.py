@@ -21,9 +21,9 @@ from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Layout, categories_of, classes_of, kind_of_model, layout_of
 from brian_caputron.io.limits import reading
 from brian_caputron.io.matching import find_fields
-from brian_caputron.io.nwb import is_nwb, read_new_recording
 from brian_caputron.io.only_column import OnlyColumn
 from brian_caputron.io.opening import open_table
+from brian_caputron.io.sessions.samples import is_session, read_new_recording
 from brian_caputron.io.table import BLOCK_CELLS, Table
 from brian_caputron.io.values import Column, ValueReader, as_frame, as_series
 
@@ -42,17 +42,18 @@ def read_batches(path: Path, model: Any, hints: Hints) -> Iterator[Batch]:
     """The samples of a file, in order. Tables come in batches, so that memory stays flat."""
     kind = kind_of_model(model)
     layout = Layout.of(model) if kind == "series" else layout_of(model)
-    with reading(path, any_size=is_nwb(path)):
-        if kind != "events" and (is_nwb(path) or hints.window or hints.align):
+    with reading(path, is_session=is_session(path)):
+        if kind != "events" and (is_session(path) or hints.window or hints.align):
             raise InputError(
-                "this model does not take spike trains, which NWB, --align and --window are for."
+                "this model does not take spike trains, which NWB, Phy, --align and --window are for."
             )
         if layout is None and path.suffix.lower() not in ARRAY_FORMATS:
             raise InputError("this model takes time series, from a .ts or .npz file.")
     if layout is None or path.suffix.lower() in ARRAY_FORMATS:
         yield from _array_batches(path, model, layout, hints)
-    elif is_nwb(path):
-        yield Batch(*read_new_recording(path, layout, model.n_features_in_, hints))
+    elif is_session(path):
+        recording = model.spike_profile_.recording if getattr(model, "spike_profile_", None) else None
+        yield Batch(*read_new_recording(path, layout, model.n_features_in_, recording, hints))
     else:
         yield from _table_batches(path, model, layout, hints)
 

@@ -1,6 +1,7 @@
 """On files that pynwb writes."""
 
 import json
+import re
 import sys
 import tracemalloc
 from datetime import UTC, datetime
@@ -9,13 +10,14 @@ import numpy as np
 import pytest
 
 from brian_caputron import CaputronClassifier
+from brian_caputron.io import read_session
 from brian_caputron.io.files import read_file
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.nwb.observation import fullest_part, lie_within, overlap
+from brian_caputron.io.sessions.observation import fullest_part, lie_within, overlap
 from brian_caputron.io.unlabelled import read_batches
 from tests.io.command import run
 
-pynwb = pytest.importorskip("pynwb")
+pynwb, h5py = pytest.importorskip("pynwb"), pytest.importorskip("h5py")
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 TRIALS = 12
@@ -27,8 +29,8 @@ UNITS = {7: CUES - 0.05, 3: CUES + np.tile([0.1, 0.3], TRIALS // 2), 11: np.empt
 CUT = {"label": "odour", "align": "cue_time", "window": (-0.1, 0.4)}
 
 
-def write_nwb(path, units=UNITS, trials=TRIALS, observed=None, finish=None, **columns):
-    content = pynwb.NWBFile("odours", "one", datetime(2024, 1, 1, tzinfo=UTC))
+def write_nwb(path, units=UNITS, trials=TRIALS, observed=None, finish=None, day=1, **columns):
+    content = pynwb.NWBFile("odours", "one", datetime(2024, 1, day, tzinfo=UTC))
     columns = {"cue_time": CUES, "odour": ODOURS, **columns}
     for name in columns if trials else ():
         content.add_trial_column(name, name, index=isinstance(columns[name][0], list))
@@ -40,7 +42,8 @@ def write_nwb(path, units=UNITS, trials=TRIALS, observed=None, finish=None, **co
         content.add_unit(id=name, spike_times=times, **intervals)
     if finish:
         finish(content)
-    with pynwb.NWBHDF5IO(path, "w") as file:
+    writer = pytest.importorskip("hdmf_zarr").NWBZarrIO if path.suffix == ".zarr" else pynwb.NWBHDF5IO
+    with writer(str(path), "w") as file:
         file.write(content)
     return path
 
@@ -101,7 +104,7 @@ def test_a_wrong_flag_is_named(session, hints, message):
     [
         ({"units": {}}, "no units table"),
         ({"trials": 0}, "no trials table"),
-        ({"units": {name: times * 1000 for name, times in UNITS.items()}}, "recording.*milli"),
+        ({"units": {name: times * 1000 for name, times in UNITS.items()}}, "seconds.*not milliseconds"),
         ({"observed": {name: [[0.0, 1.0]] for name in UNITS}}, "no trial is left.*observation"),
     ],
 )
@@ -116,8 +119,7 @@ def test_several_possible_labels_are_a_question(read):
 
 
 def test_groups_stay_beside_their_trials(read):
-    with pytest.warns(UserWarning, match="without a label"):
-        dataset = read({"groups": "block"}, block=[1, 2, 3] * 4, odour=["", *ODOURS[1:]])
+    dataset = read({"groups": "block"}, block=[1, 2, 3] * 4, odour=["", *ODOURS[1:]])
     assert dataset.groups.tolist() == ([1, 2, 3] * 4)[1:]
 
 
@@ -136,6 +138,12 @@ def test_a_damaged_file_and_a_missing_library_are_named(session, tmp_path, monke
         ({"odour": ["", "n/a", *ODOURS[2:]]}, "without a label"),
         ({"odour": [np.nan, np.nan, *[1.0, 2.0] * 5]}, "without a label"),
         ({"cue_time": [np.nan, np.nan, *CUES[2:]]}, "without a time in 'cue_time'"),
+        ({"cue_time": [0.0, -1.0, *CUES[2:]]}, "without a time in 'cue_time'"),
+        ({"cue_time": [9999.0, 9999.0, *CUES[2:]]}, "whose 'cue_time' lies far outside"),
+        (
+            {"finish": lambda content: content.add_invalid_time_interval(np.nan, 102.5)},
+            "in the file's invalid",
+        ),
         (
             {"finish": lambda content: content.add_invalid_time_interval(100.8, 102.5)},
             "in the file's invalid",
@@ -143,9 +151,10 @@ def test_a_damaged_file_and_a_missing_library_are_named(session, tmp_path, monke
         ({"observed": {3: [[102.6, 110.5], [110.5, 200.0]]}}, "whose window reaches outside"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Left out")
 def test_trials_that_cannot_be_used_are_left_out(read, changes, message):
-    with pytest.warns(UserWarning, match=f"2 of 12 trials {message}.*: 1, 2"):
-        dataset = read(**changes)
+    dataset = read(**changes)
+    assert re.search(f"2 of 12 trials {message}.*: 1, 2", dataset.notes[1])
     assert (spikes(dataset.X), len(dataset.y)) == (EXPECTED[2:], 10)
 
 
@@ -210,5 +219,112 @@ def test_a_model_from_python_needs_the_window(session):
     model = CaputronClassifier(epochs=1).fit(dataset.X, dataset.y)
     with pytest.raises(ValueError, match="--window START STOP"):
         list(read_batches(session, model, Hints()))
+    with pytest.raises(ValueError, match="--align: start_time, cue_time"):
+        list(read_batches(session, model, Hints(window=CUT["window"])))
     (batch,) = read_batches(session, model, Hints(**CUT))
     assert spikes(batch.X) == EXPECTED
+
+
+def test_another_session_is_refused_unless_its_units_are_declared_the_same(session, tmp_path):
+    dataset, other = read_session(session, **CUT), write_nwb(tmp_path / "session.nwb", day=2)
+    model = CaputronClassifier(epochs=1).fit(dataset.X, dataset.y)
+    with pytest.raises(ValueError, match="another session"):
+        model.predict(read_session(other, **CUT).X)
+    dataset.layout.attach(model)
+    with pytest.raises(ValueError, match=r"another session.*--same-units"):
+        list(read_batches(other, model, Hints()))
+    (batch,) = read_batches(other, model, Hints(same_units=True))
+    assert model.predict(batch.X).tolist() == model.predict(dataset.X).tolist()
+
+
+def add_electrodes(content):
+    group = content.create_electrode_group("shank", "", "brain", content.create_device("probe"))
+    for area in ("CA1", "V1"):
+        content.add_electrode(group=group, location=area)
+    content.add_unit_column("electrodes", "", data=[1, 0, 0], index=[1, 2, 3], table=content.electrodes)
+    content.add_unit_column("electrode_group", "", data=[group] * 3)
+
+
+def test_units_and_trials_are_chosen_by_their_columns_and_noise_is_left_out(tmp_path):
+    def finish(content):
+        add_electrodes(content)
+        content.add_unit_column("quality", "", data=["good", "mua", "Noise"])
+        content.add_unit_column("best_stimulus", "", data=["noise", "tone", "tone"])
+        content.add_unit_column("snr", "", data=[5.0, 2.0, 9.0])
+
+    path = write_nwb(tmp_path / "a.nwb", finish=finish, correct=[True, True, False] * 4)
+    for wanted, names in [
+        ((), "7 3"),
+        ("location=CA1", "3"),
+        ("snr >= 5", "7"),
+        (["quality=mua, Noise", "id!=7"], "3 11"),
+    ]:
+        assert read_session(path, **CUT, units_where=wanted).X.names == tuple(names.split())
+    dataset = read_session(path, **CUT, trials_where="correct=true")
+    assert spikes(dataset.X) == [own for n, own in enumerate(EXPECTED) if n % 3 < 2]
+    with pytest.raises(ValueError, match="holds 'CA1', 'V1'"):
+        read_session(path, **CUT, units_where="location=ca1")
+
+
+def test_tables_are_found_wherever_they_lie_and_again_by_predict(tmp_path):
+    def finish(content):
+        module, shown = (
+            content.create_processing_module("ecephys", ""),
+            pynwb.epoch.TimeIntervals(name="shown"),
+        )
+        for probe in "ab":
+            module.add(units := pynwb.misc.Units(name=probe))
+            for times in UNITS.values():
+                units.add_unit(spike_times=times)
+        for cue, odour in zip(CUES, ODOURS, strict=True):
+            shown.add_row(start_time=cue, stop_time=cue + 0.4, tags=[odour])
+        content.add_analysis(shown)
+
+    path = write_nwb(tmp_path / "a.nwb", {}, finish=finish)
+    with pytest.raises(ValueError, match=r"'ecephys/[ab]', 'ecephys/[ab]' with --units"):
+        read_session(path, "tags")
+    dataset = read_session(path, "tags", units="b", window=(-0.1, 0.4))
+    assert (spikes(dataset.X), dataset.y.tolist()) == (EXPECTED, ODOURS)
+    model = CaputronClassifier(epochs=1).fit(dataset.X, dataset.y)
+    dataset.layout.attach(model)
+    assert spikes(next(read_batches(path, model, Hints(units="b"))).X) == EXPECTED
+
+
+def rewritten(path, changes):
+    with h5py.File(path, "r+") as file:
+        for name, change in changes.items():
+            values, attributes = file[name][:], dict(file[name].attrs)
+            del file[name]
+            file.create_dataset(name, data=change(values)).attrs.update(attributes)
+            if f"{name}_index" in file:
+                file[f"{name}_index"].attrs["target"] = file[name].ref
+    return path
+
+
+def test_matlabs_rows_and_columns_are_vectors(tmp_path):
+    names = "units/spike_times", "intervals/trials/cue_time", "intervals/trials/odour"
+    path = rewritten(write_nwb(tmp_path / "a.nwb"), dict.fromkeys(names, lambda values: values[:, None]))
+    assert spikes(read_session(rewritten(path, {names[0]: np.transpose}), **CUT).X) == EXPECTED
+    with pytest.raises(ValueError, match="spike_times_index must rise"):
+        read_session(rewritten(path, {"units/spike_times_index": lambda ends: ends - 1}), **CUT)
+
+
+def test_a_placeholder_among_the_labels_is_a_question(read):
+    labels = np.float32([-99.9, -99.9, *[1, 2] * 5])
+    with pytest.raises(ValueError, match=r"--missing -99\.9"):
+        read(odour=labels)
+    assert read(CUT | {"missing": ("-99.9",)}, odour=labels).y.tolist() == [1, 2] * 5
+    assert read(odour=[-1, 0, 1] * 4).rows == 12
+
+
+def test_a_clock_that_restarts_is_refused(read):
+    with pytest.raises(ValueError, match="unit 7 go back"):
+        read(units={**UNITS, 7: np.tile(UNITS[7][:6], 2)})
+
+
+def test_a_zarr_store_is_read_but_none_of_its_pickles_is_run(tmp_path):
+    path = write_nwb(tmp_path / "a.nwb.zarr", observed={}, finish=add_electrodes)
+    assert spikes(read_session(path, **CUT).X) == EXPECTED
+    pytest.importorskip("zarr").open(str(path / "general/extracellular_ephys/electrodes/group"))[0] = range(1)
+    with pytest.raises(ValueError, match=r"pickled builtins\.range"):
+        read_session(path, **CUT, units_where="location=CA1")
