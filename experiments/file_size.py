@@ -1,4 +1,6 @@
-"""Time and memory of ``train`` and ``predict`` on CSV files of 100,000 and 1,000,000 rows of 20 columns."""
+"""Time and memory of ``train`` and ``predict`` on CSV files of 100,000 and 1,000,000 rows of 20 columns,
+and of reading 7,000,000 spike events. With ``--events`` only the last is measured again.
+"""
 
 import json
 import os
@@ -13,6 +15,11 @@ import numpy as np
 
 SIZES = (100_000, 1_000_000)
 COLUMNS = 20
+SPIKES = (700_000, 7_000_000)
+EVENTS_HEADING = "## Spike events"
+READ = """import sys, pathlib
+from brian_caputron.io.files import Hints, read_file
+print(len(read_file(pathlib.Path(sys.argv[1]), Hints()).X.times))"""
 RESULT = Path(__file__).parent / "results" / "file_size.md"
 
 
@@ -28,11 +35,23 @@ def write_table(path, rows):
             np.savetxt(file, table, fmt=["%.6f"] * COLUMNS + ["class%d"], delimiter=",")
 
 
-def measure(output, *arguments):
+def write_events(path, spikes):
+    """Trials of 2 s with 10,000 spikes of 500 units, with all the digits of each time."""
+    rng = np.random.default_rng(0)
+    with path.open("w") as file:
+        print("trial,unit,time_ms,stimulus", file=file)
+        for trial in range(spikes // 10_000):
+            own = zip(
+                rng.integers(500, size=10_000).tolist(), rng.uniform(0, 2000, 10_000).tolist(), strict=True
+            )
+            file.writelines(f"{trial},{unit},{ms},drifting_grating_{trial % 8 * 45:03}\n" for unit, ms in own)
+
+
+def measure(output, *arguments, program=("-m", "brian_caputron")):
     """Wall seconds, CPU seconds and peak resident GB of one command."""
     started = time.perf_counter()
     with output.open("w") as file:
-        child = subprocess.Popen([sys.executable, "-m", "brian_caputron", *map(str, arguments)], stdout=file)
+        child = subprocess.Popen([sys.executable, *program, *map(str, arguments)], stdout=file)
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{arguments} failed.")
@@ -40,7 +59,7 @@ def measure(output, *arguments):
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak
 
 
-def main():
+def tables():
     figures, accuracy = {}, {}
     with tempfile.TemporaryDirectory() as name:
         data, model, output = (Path(name, file) for file in ("data.csv", "model.npz", "output"))
@@ -76,8 +95,39 @@ def main():
             f"{cpu:.1f} times the CPU time and {memory:.1f} times the memory."
         )
     lines.append(f"- Held-out accuracy: {accuracy[small]:.3f} and {accuracy[large]:.3f}.")
-    RESULT.write_text("\n".join(lines) + "\n")
-    print(*lines, sep="\n")
+    return "\n".join(lines) + "\n\n"
+
+
+def events():
+    lines = [
+        EVENTS_HEADING,
+        "",
+        "Reading a CSV file into `SpikePatterns`, start-up included. The targets are 20 s and 1 GB.",
+        "",
+        "| Spikes | File (MB) | CPU (s) | Peak memory (GB) |",
+        "| --- | --- | --- | --- |",
+    ]
+    figures = []
+    with tempfile.TemporaryDirectory() as name:
+        data, output = Path(name, "events.csv"), Path(name, "output")
+        for spikes in SPIKES:
+            write_events(data, spikes)
+            _, cpu, peak = measure(output, data, program=("-c", READ))
+            assert int(output.read_text()) == spikes
+            figures.append((cpu, peak))
+            lines.append(f"| {spikes:,} | {data.stat().st_size / 1e6:.0f} | {cpu:.1f} | {peak:.2f} |")
+    cpu, memory = np.divide(*figures[::-1])
+    lines += [
+        "",
+        f"Ten times the spikes take {cpu:.1f} times the CPU time and {memory:.1f} times the memory.",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def main():
+    first = RESULT.read_text().partition(EVENTS_HEADING)[0] if "--events" in sys.argv else tables()
+    RESULT.write_text(report := f"{first.rstrip()}\n\n{events()}")
+    print(report)
 
 
 if __name__ == "__main__":

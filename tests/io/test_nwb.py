@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import tracemalloc
+import warnings
 from datetime import UTC, datetime
 
 import numpy as np
@@ -83,7 +84,7 @@ def test_without_flags_the_only_class_and_the_shortest_trial_are_taken(session):
     ("hints", "message"),
     [
         ({"label": "smell"}, "'smell' is no column.*'odour'"),
-        ({"label": "licks"}, "one number or text for each trial"),
+        ({"label": "licks"}, "one number or text in each row"),
         ({"label": "delay"}, "one class only"),
         ({"label": "cue_time"}, "12 different values"),
         ({"align": "odour"}, "does not hold times"),
@@ -151,9 +152,9 @@ def test_a_damaged_file_and_a_missing_library_are_named(session, tmp_path, monke
         ({"observed": {3: [[102.6, 110.5], [110.5, 200.0]]}}, "whose window reaches outside"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Left out")
 def test_trials_that_cannot_be_used_are_left_out(read, changes, message):
-    dataset = read(**changes)
+    with warnings.catch_warnings(action="ignore"):
+        dataset = read(**changes)
     assert re.search(f"2 of 12 trials {message}.*: 1, 2", dataset.notes[1])
     assert (spikes(dataset.X), len(dataset.y)) == (EXPECTED[2:], 10)
 
@@ -241,7 +242,8 @@ def add_electrodes(content):
     group = content.create_electrode_group("shank", "", "brain", content.create_device("probe"))
     for area in ("CA1", "V1"):
         content.add_electrode(group=group, location=area)
-    content.add_unit_column("electrodes", "", data=[1, 0, 0], index=[1, 2, 3], table=content.electrodes)
+    with warnings.catch_warnings(action="ignore"):  # hdmf takes the table for a departure from the schema
+        content.add_unit_column("electrodes", "", data=[1, 0, 0], index=[1, 2, 3], table=content.electrodes)
     content.add_unit_column("electrode_group", "", data=[group] * 3)
 
 
@@ -325,6 +327,6 @@ def test_a_clock_that_restarts_is_refused(read):
 def test_a_zarr_store_is_read_but_none_of_its_pickles_is_run(tmp_path):
     path = write_nwb(tmp_path / "a.nwb.zarr", observed={}, finish=add_electrodes)
     assert spikes(read_session(path, **CUT).X) == EXPECTED
-    pytest.importorskip("zarr").open(str(path / "general/extracellular_ephys/electrodes/group"))[0] = range(1)
+    pytest.importorskip("zarr").open(str(path / "units/electrode_group"))[0] = range(1)
     with pytest.raises(ValueError, match=r"pickled builtins\.range"):
-        read_session(path, **CUT, units_where="location=CA1")
+        read_session(path, **CUT)

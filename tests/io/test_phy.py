@@ -1,11 +1,13 @@
 """Kilosort's and Phy's folders, files of trials, and the rules for time that all sessions share."""
 
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from brian_caputron.errors import TrainingWarning
 from brian_caputron.io import read_session
 from tests.io.command import run
 from tests.io.forms import workbook, write
@@ -135,6 +137,7 @@ def test_the_command_trains_on_a_folder_and_predicts_it_after_a_move(folder):
         "--no-figure",
         "--json",
     ]
+    warnings.simplefilter("ignore", TrainingWarning)  # the spikes are noise
     facts = json.loads(run("train", folder, "--trials", trials, *flags))
     assert (facts["rows"], facts["units"]) == (20, ["2"])
     lines = run("predict", model, folder.rename(folder.parent / "moved"), "--trials", trials).split()

@@ -103,7 +103,9 @@ class Trials:
                 f"trials from {known[0]:g} to {known[-1]:g} s. It must hold seconds on the session's clock, "
                 "not milliseconds or delays."
             )
-        self.leave_out(are_far, f"whose {self.align!r} lies far outside the trial", "Is that time right?")
+        self.leave_out(
+            are_far, f"whose {self.align!r} lies far outside the trial", "Correct it, or pass --missing."
+        )
 
     def _shortest_trial(self, labels: NDArray | None) -> Window:
         """A longer window would reach past a trial, and one for each trial would give its length away."""
