@@ -89,7 +89,7 @@ class LabelColumn:
             self._table.position(own, "--categorical") for own in self._hints.categorical
         }
         first: dict[str, str] = {}
-        spelled = {text: first.setdefault((tidy if as_typed else _class_key)(text), text) for text in texts}
+        spelled = {text: first.setdefault((tidy if as_typed else class_key)(text), text) for text in texts}
         alike = [own for own in lookalikes(first.values()) if not all(map(_is_genotype, own))]
         if alike and not as_typed:
             raise InputError(
@@ -176,7 +176,7 @@ def warn_of_lookalikes(texts: list[str], title: str) -> None:
         warn(f"In {title}, {some(groups, 3)} look alike, but count as different.")
 
 
-def _class_key(text: str) -> str:
+def class_key(text: str) -> str:
     if whole := re.fullmatch(r"(-?\d+)(\.0+|,00?)", text):
         return whole[1]
     is_word = re.search(r"[^\W\d_]{3}", text) or text.lower() == "no"  # a and A may be two letters to read

@@ -136,7 +136,7 @@ def test_a_damaged_file_and_a_missing_library_are_named(session, tmp_path, monke
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"odour": ["", "n/a", *ODOURS[2:]]}, "without a label"),
+        ({"odour": ["", "n/a", "Mint", *ODOURS[3:]]}, "without a label"),
         ({"odour": [np.nan, np.nan, *[1.0, 2.0] * 5]}, "without a label"),
         ({"cue_time": [np.nan, np.nan, *CUES[2:]]}, "without a time in 'cue_time'"),
         ({"cue_time": [0.0, -1.0, *CUES[2:]]}, "without a time in 'cue_time'"),
@@ -156,7 +156,7 @@ def test_trials_that_cannot_be_used_are_left_out(read, changes, message):
     with warnings.catch_warnings(action="ignore"):
         dataset = read(**changes)
     assert re.search(f"2 of 12 trials {message}.*: 1, 2", dataset.notes[1])
-    assert (spikes(dataset.X), len(dataset.y)) == (EXPECTED[2:], 10)
+    assert (spikes(dataset.X), len(dataset.y), len(set(dataset.y))) == (EXPECTED[2:], 10, 2)
 
 
 def test_a_unit_that_was_lost_halfway_does_not_count_as_silent(read):

@@ -1,6 +1,7 @@
 """A session, cut into one sample for each trial."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,8 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.notation import shorten, some
 from brian_caputron.io import events
-from brian_caputron.io.features import warn_of_lookalikes
 from brian_caputron.io.hints import SESSION_FLAGS, Hints, Window
+from brian_caputron.io.label_column import class_key, warn_of_lookalikes
 from brian_caputron.io.layout import Layout, event_layout
 from brian_caputron.io.limits import reading
 from brian_caputron.io.sessions.choosing import are_missing, as_numbers, meet, noise
@@ -98,7 +99,7 @@ def read_recording(path: Path, hints: Hints, own_trials: pd.DataFrame | None = N
         session = _open(path, hints, own_trials)
         trials = Trials(session, hints)
         label = hints.label or _only_label(trials, hints.groups)
-        labels = column(session.trials, label, "--label")
+        labels = _in_one_spelling(column(session.trials, label, "--label"), hints)
         unlabelled = are_missing(labels, hints.missing)
         trials.leave_out(unlabelled, f"without a label in {label!r}")
         groups = column(session.trials, hints.groups, "--groups") if hints.groups else None
@@ -230,6 +231,15 @@ def _only_label(trials: Trials, groups: str | None) -> str:
         listed = some(map(shorten, fitting or table), 30)
         raise InputError(f"name the column of its trials that holds the class with --label: {listed}.")
     return fitting[0]
+
+
+def _in_one_spelling(labels: NDArray, hints: Hints) -> NDArray:
+    """As in a table, the commonest spelling stands for mint and Mint, or for 1 and 1.0."""
+    if labels.dtype.kind != "U":
+        return labels
+    texts, first = np.where(are_missing(labels, hints.missing), "", labels).tolist(), dict[str, str]()
+    spelled = {text: first.setdefault(class_key(text), text) for text, _ in Counter(texts).most_common()}
+    return np.array([spelled[text] for text in texts])
 
 
 def _check_classes(y: NDArray, label: str, hints: Hints) -> None:

@@ -13,7 +13,6 @@ from brian_caputron.fitting.notation import fold
 from brian_caputron.io.event_columns import time_unit
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.labelled import read_blocks
 from brian_caputron.io.opening import open_table
 from brian_caputron.io.sessions.session import DURATION, START, STOP
 from brian_caputron.io.values import Column, ValueReader
@@ -29,7 +28,7 @@ def read_trials(path: Path, hints: Hints) -> pd.DataFrame:
     with open_table(path, form, Expected(frozenset(map(fold, flagged)))) as table:
         if table.header_line is None:
             raise InputError("it needs a header that names its columns, such as start_time,stop_time,label.")
-        blocks, reader, columns = read_blocks(table), ValueReader(table, form), {}
+        blocks, reader, columns = table.all_blocks(), ValueReader(table, form), {}
         names = dict(enumerate(table.names)) | {table.find(name): name for name in flagged}
         for n, name in names.items():
             if n is None or not name:
