@@ -1,6 +1,7 @@
 """On files that pynwb writes."""
 
 import json
+import pickle
 import re
 import sys
 import tracemalloc
@@ -327,6 +328,6 @@ def test_a_clock_that_restarts_is_refused(read):
 def test_a_zarr_store_is_read_but_none_of_its_pickles_is_run(tmp_path):
     path = write_nwb(tmp_path / "a.nwb.zarr", observed={}, finish=add_electrodes)
     assert spikes(read_session(path, **CUT).X) == EXPECTED
-    pytest.importorskip("zarr").open(str(path / "units/electrode_group"))[0] = range(1)
+    (path / "units/electrode_group/0").write_bytes(pickle.dumps(range(3)))
     with pytest.raises(ValueError, match=r"pickled builtins\.range"):
         read_session(path, **CUT)
