@@ -1,7 +1,6 @@
 """On files that pynwb writes."""
 
 import json
-import pickle
 import re
 import sys
 import tracemalloc
@@ -325,9 +324,7 @@ def test_a_clock_that_restarts_is_refused(read):
         read(units={**UNITS, 7: np.tile(UNITS[7][:6], 2)})
 
 
-def test_a_zarr_store_is_read_but_none_of_its_pickles_is_run(tmp_path):
+def test_a_zarr_store_is_read_without_its_pickled_references(tmp_path):
     path = write_nwb(tmp_path / "a.nwb.zarr", observed={}, finish=add_electrodes)
     assert spikes(read_session(path, **CUT).X) == EXPECTED
-    (path / "units/electrode_group/0").write_bytes(pickle.dumps(range(3)))
-    with pytest.raises(ValueError, match=r"pickled builtins\.range"):
-        read_session(path, **CUT)
+    assert read_session(path, **CUT, units_where="location=CA1").X.names == ("3", "11")

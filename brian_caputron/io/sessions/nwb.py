@@ -42,7 +42,7 @@ def read_nwb(path: Path, hints: Hints, trials: pd.DataFrame | None) -> Session:
         return Session(
             "NWB",
             hashlib.sha256(repr((*marks, units_name)).encode()).hexdigest()[:16],  # names no subject or day
-            _units(units, content),
+            _units(units, content, hints),
             trains,
             trials,
             # A unit with spikes and no interval was observed, but the file does not say when.
@@ -56,21 +56,21 @@ def read_nwb(path: Path, hints: Hints, trials: pd.DataFrame | None) -> Session:
 def _opened(path: Path) -> Iterator["NWBFile"]:
     try:
         if path.is_dir():
-            from brian_caputron.io.sessions.zarr_store import open_store
+            from hdmf_zarr import NWBZarrIO as Reader
         else:
-            from pynwb import NWBHDF5IO as open_store  # type: ignore[no-redef]
+            from pynwb import NWBHDF5IO as Reader
     except ImportError:
         form, extra = ("a Zarr store", "zarr") if path.is_dir() else ("an NWB file", "nwb")
         raise InputError(f'to read {form}, pip install "brian-caputron[{extra}]".') from None
     try:
         # pynwb's warnings concern versions, and parts of the file that are not read.
-        with file_errors(), warnings.catch_warnings(action="ignore"), open_store(str(path)) as file:
+        with file_errors(), warnings.catch_warnings(action="ignore"), Reader(str(path), "r") as file:
             yield file.read()
     except (InputError, PermissionError, MemoryError):
         raise
     except Exception as error:  # pynwb passes on whatever h5py and its own checks raise
         cause = error.__cause__ or error
-        raise InputError(f"pynwb cannot read it as an intact NWB 2 file ({cause!s:.200}).") from None
+        raise InputError(f"pynwb cannot read it as an intact NWB 2 file ({cause!s:.400}).") from None
 
 
 def _tables(content: "NWBFile") -> dict[str, "DynamicTable"]:
@@ -118,8 +118,12 @@ def _frame(table: "DynamicTable") -> pd.DataFrame:
 
 def _plain(column: "VectorData", rows: int) -> NDArray | None:
     """One number or text for each row, also from lists that hold one at most, as tags often do."""
+    from hdmf.query import ReferenceResolver
+
     data = getattr(column, "target", column)
-    if hasattr(data, "target") or hasattr(data, "table") or np.prod(np.shape(data.data)) > rows:
+    if hasattr(data, "target") or hasattr(data, "table") or isinstance(data.data, ReferenceResolver):
+        return None  # Zarr keeps references as pickles, which numcodecs loads only at the user's word.
+    if np.prod(np.shape(data.data)) > rows:
         return None
     values = _flat(data[:] if hasattr(data, "elements") else data.data[:])
     if values.dtype.kind not in "biufU":
@@ -164,10 +168,11 @@ def _lists(units: "DynamicTable", name: str) -> list[NDArray]:
     return np.split(values, ends[:-1])
 
 
-def _units(table: "DynamicTable", content: "NWBFile") -> pd.DataFrame:
+def _units(table: "DynamicTable", content: "NWBFile", hints: Hints) -> pd.DataFrame:
     """SpikeInterface and NeuroConv number the rows, and keep the sorter's names in ``unit_name``."""
     units = _frame(table).drop(columns="spike_times", errors="ignore")
-    if "location" not in units and (places := _locations(table, units, content)) is not None:
+    is_wanted = "location" not in units and any("location" in own for own in hints.units_where)
+    if is_wanted and (places := _locations(table, units, content)) is not None:
         units["location"] = places
     choices = units.get("unit_name", units.index), units.index
     names = next((own for own in choices if own.is_unique), None)
