@@ -124,28 +124,31 @@ def _held(dataset: Dataset, share: float, seed: int) -> NDArray[np.bool_]:
     groups = np.unique(dataset.groups, return_inverse=True)[1]
     order = np.lexsort((np.bincount(numbers)[numbers], groups))
     rarest = numbers[order[np.unique(groups[order], return_index=True)[1]]]  # of each group
-    chosen = stratified_choice(rarest, share, seed)
+    chosen = _choose(rarest, share, seed)
     for lacking in np.setdiff1d(numbers, numbers[~chosen[groups]]):
         chosen[groups[np.argmax(numbers == lacking)]] = False
     if len(np.unique(numbers[chosen[groups]])) < 2:
         shared = " or ".join(f"column {own!r}" for own in dataset.facts.get("groups", ())) or "a group"
         raise InputError(
             f"{dataset.name}: rows that share {shared} must stay "
-            f"on one side of a split, but {len(chosen):,} groups are too few to train and to test on two "
-            "classes. Name another column with --groups, or pass --groups '' if the rows are independent."
+            f"on one side of a split, and a class needs two groups to be both learned and tested. "
+            "Name another column with --groups, or pass --groups '' if the rows are independent."
         )
     return chosen[groups]
 
 
 def stratified_choice(y: NDArray[Any], share: float, seed: int) -> NDArray[np.bool_]:
     """About ``share`` of each class. Both sides get a row of every class that has two."""
-    numbers = class_numbers(y, find_classes(y))
-    order = np.random.default_rng(seed).permutation(len(y))
+    return _choose(class_numbers(y, find_classes(y)), share, seed)
+
+
+def _choose(numbers: NDArray[np.int64], share: float, seed: int) -> NDArray[np.bool_]:
+    order = np.random.default_rng(seed).permutation(len(numbers))
     order = order[np.argsort(numbers[order], kind="stable")]
     sizes = np.bincount(numbers)
-    rank = np.arange(len(y)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    rank = np.arange(len(numbers)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     wanted = np.minimum(np.maximum(np.round(share * sizes), 1), sizes - 1)
-    chosen = np.zeros(len(y), dtype=bool)
+    chosen = np.zeros(len(numbers), dtype=bool)
     chosen[order] = rank < np.repeat(wanted, sizes)
     return chosen
 

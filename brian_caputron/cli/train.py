@@ -1,6 +1,7 @@
 """``brian-caputron train``"""
 
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -59,8 +60,9 @@ def train(
     figure = outputs.claim_figure(figure, no_figure, f"{dataset.name}-train.png")
     model_for = setup.perceptron_for if dataset.holds_series else setup.caputron_for
     model = model_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend, hidden=hidden)
-    trial = _try_perceptron if dataset.holds_series else _try_caputron
-    training, test = setup.hold_out(dataset, seed)
+    part = setup.with_test_set(dataset, seed)
+    trial = partial(_try_perceptron, groups=part.groups) if dataset.holds_series else _try_caputron
+    training, test = setup.hold_out(part, seed)
     lines, facts, draw = trial(model, training, test)
     remarks, facts["chance"] = beside_accuracy(dataset, facts["accuracy"], test[1])
     lines["Accuracy"] += remarks
@@ -113,7 +115,9 @@ def _try_caputron(model: Any, training: Any, test: Any) -> tuple[dict[str, Any],
     return lines, {"accuracy": accuracy}, draw
 
 
-def _try_perceptron(model: Any, training: Any, test: Any) -> tuple[dict[str, Any], dict[str, Any], Draw]:
+def _try_perceptron(
+    model: Any, training: Any, test: Any, groups: Any
+) -> tuple[dict[str, Any], dict[str, Any], Draw]:
     from brian_caputron.cumulants import explain
 
     started = time.perf_counter()
@@ -124,7 +128,9 @@ def _try_perceptron(model: Any, training: Any, test: Any) -> tuple[dict[str, Any
     accuracy = float((predicted == test[1]).mean())
     try:
         with progress_bar("Explaining", "fits") as progress:
-            explanation = explain(*training, random_state=model.random_state, progress=progress)
+            explanation = explain(
+                *training, groups=groups, random_state=model.random_state, progress=progress
+            )
     except InputError as error:  # too few samples, or too many channels: the model itself is still good
         warn(f"There is no explanation. {error}", CaputronWarning)
         explanation = None

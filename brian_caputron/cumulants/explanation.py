@@ -15,7 +15,7 @@ from brian_caputron.cumulants.base import fitted_series
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.perceptron import CumulantPerceptron
 from brian_caputron.cumulants.poster import unit_cumulants
-from brian_caputron.cumulants.series import Array, Series
+from brian_caputron.cumulants.series import Array
 from brian_caputron.cumulants.training import Targets
 from brian_caputron.errors import InputError
 
@@ -89,6 +89,7 @@ def explain(
     y: Any,
     orders: Sequence[int] = (1, 2, 3),
     *,
+    groups: Any = None,
     folds: int = 3,
     max_samples: int = 1000,
     tau: Any = 5.0,
@@ -98,9 +99,9 @@ def explain(
 ) -> Explanation:
     """Fit the poster's model to the raw channels, and say which orders carry the class.
 
-    The accuracies come from stratified cross-validation in ``folds`` parts. A set of more than
-    ``max_samples`` samples is thinned at random, class by class. The fits have a bias for each class:
-    without one, a higher order may stand in for it and seem to be needed.
+    The accuracies come from stratified cross-validation in ``folds`` parts, with each of ``groups`` in one.
+    A set of more than ``max_samples`` samples is thinned at random, class by class. The fits have a bias for
+    each class: without one, a higher order may stand in for it and seem to be needed.
     """
     orders, rng = check_orders(orders), make_generator(random_state)
     folds, max_samples = (
@@ -114,9 +115,13 @@ def explain(
 
     series, _ = model(orders[-1])._training_series(X)
     labels = as_labels(y, len(series))
-    series, targets = _class_by_class(series, class_numbers(labels, find_classes(labels)), max_samples, rng)
-    folds = min(folds, len(series))
-    fold_of = np.arange(len(series)) % folds
+    targets = class_numbers(labels, find_classes(labels))
+    rows = _class_by_class(targets, max_samples, rng)
+    shared = rows if groups is None else as_labels(groups, len(series))[rows]
+    series, targets = [series[row] for row in rows], targets[rows]
+    turn = {group: n for n, group in enumerate(dict.fromkeys(shared.tolist()))}
+    folds = min(folds, len(turn))
+    fold_of = np.array([turn[group] for group in shared.tolist()]) % folds
 
     fits, right = len(orders) * folds + 1, dict.fromkeys(orders, 0)
     for done, (order, fold) in enumerate(((order, fold) for order in orders for fold in range(folds)), 1):
@@ -162,13 +167,11 @@ def order_shares(model: CumulantPerceptron, X: Any) -> dict[int, float]:
     return dict(zip(orders, shares.tolist(), strict=True))
 
 
-def _class_by_class(
-    series: Series, targets: Targets, most: int, rng: np.random.Generator
-) -> tuple[Series, Targets]:
+def _class_by_class(targets: Targets, most: int, rng: np.random.Generator) -> Targets:
     """At most ``most`` samples, sorted by class and shuffled within it: dealt out in turn, they stratify."""
     rows = np.lexsort((rng.random(len(targets)), targets))
     if len(rows) > most:
         rows = rows[np.arange(most) * len(rows) // most]
     if (np.bincount(targets[rows]) >= 2).sum() < 2:
         raise InputError("An explanation holds samples out, so it needs two classes of at least two samples.")
-    return [series[row] for row in rows], targets[rows]
+    return rows

@@ -1,7 +1,7 @@
 """Samples from an ``.npz`` file: rows of features, or time series."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +9,18 @@ from numpy.typing import NDArray
 from brian_caputron.archive.npz import read_arrays
 from brian_caputron.core.labels import as_labels
 from brian_caputron.errors import InputError
+from brian_caputron.fitting.column_kinds import ID_NAME, SUBJECT_NAME
 from brian_caputron.fitting.notation import some
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_shape
 
-Samples = tuple[NDArray[Any], NDArray[Any] | None]
-
 _SAMPLES = ("x", "data", "features", "series", "images")
 _LABELS = ("y", "labels", "label", "target", "targets", "classes")
+
+
+class Samples(NamedTuple):
+    X: Any
+    y: Any
+    groups: NDArray[Any] | None = None
 
 
 def read_npz(path: Path, kind: str | None) -> tuple[Samples, Samples | None]:
@@ -39,7 +44,16 @@ def _part(arrays: dict[str, NDArray[Any]], part: str, kind: str | None) -> Sampl
         next((folded[key] for name in names for key in (name + part, part + name) if key in folded), None)
         for names in (_SAMPLES, _LABELS)
     )
-    return None if X is None else _checked(X, y, kind)
+    if X is None:
+        return None
+    ids = (own for name, own in arrays.items() if own.shape == X.shape[:1] and _names_groups(name, part))
+    groups = next((own for own in ids if own is not y and 1 < len(np.unique(own)) < len(own)), None)
+    return _checked(X, y, kind)._replace(groups=groups)
+
+
+def _names_groups(name: str, part: str) -> bool:
+    stem = name.replace(part, "").strip("_").removesuffix("s")
+    return bool(stem.lower() == "group" or SUBJECT_NAME.fullmatch(stem) or ID_NAME.fullmatch(stem))
 
 
 def _by_shape(arrays: dict[str, NDArray[Any]], kind: str | None) -> Samples | None:
@@ -64,6 +78,6 @@ def _checked(X: NDArray[Any], y: NDArray[Any] | None, kind: str | None) -> Sampl
         except UnicodeError:
             raise InputError("its labels are bytes, but not UTF-8. Save them as text.") from None
     if kind == "series" or (X.ndim == 3 and kind != "table"):
-        return X.reshape(len(X), -1, X.shape[-1]), y
+        return Samples(X.reshape(len(X), -1, X.shape[-1]), y)
     check_shape(len(X), X[0].size)
-    return X, y
+    return Samples(X, y)

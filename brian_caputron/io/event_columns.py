@@ -46,10 +46,6 @@ def time_unit(name: str, hints: Hints) -> str | None:
     return hints.time_unit or next(named, None)
 
 
-def first_cells(table: Table, position: int) -> list[str]:
-    return ["".join(cells[position : position + 1]).strip() for _, cells in table.first_rows]
-
-
 def find_roles(table: Table, label: int, ignored: set[int], hints: Hints) -> list[int] | None:
     """From the header and the first rows. None unless they or ``--kind`` show spike events."""
     named, blocks, rest = _sorted_columns(table, {label, *ignored})
@@ -65,9 +61,9 @@ def find_roles(table: Table, label: int, ignored: set[int], hints: Hints) -> lis
         )
     if hints.kind or not named or any(table.names[n] for n in rest):
         return None
-    keys = list(zip(*(first_cells(table, n) for n in (named[0], label, *blocks)), strict=True))
+    keys = list(zip(*(table.first_cells(n) for n in (named[0], label, *blocks)), strict=True))
     do_repeat = len(set(keys)) < len(keys) * (1 if len(named) == 3 else 0.75)
-    return named if do_repeat and _are_numbers(first_cells(table, named[-1])) else None
+    return named if do_repeat and _are_numbers(table.first_cells(named[-1])) else None
 
 
 def check_not_events(

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
 from brian_caputron.fitting.notation import MISSING_TEXT, parse_number
-from brian_caputron.io.event_columns import first_cells
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape
 from brian_caputron.io.table import Table
@@ -54,7 +53,7 @@ def _parse_plain(
 ) -> EventRows | None:
     """By pandas' parser. None at any sign of a comment, a total, a short row or a stray quotation mark."""
     top, separator = np.array([line for line, _ in table.first_rows]), table.source.separator
-    cells = np.array(first_cells(table, time), dtype=np.dtypes.StringDType())
+    cells = np.array(table.first_cells(time), dtype=np.dtypes.StringDType())
     first = reader.values(Column(table.title(time), top, cells), "number")
     # The parser keeps one object for equal texts. Of a column that is not wanted, one byte shows a gap.
     types = {n: "object" if n in wanted else "S1" for n in range(table.width)} | {time: "float64"}
@@ -91,7 +90,7 @@ def _parse_plain(
         and not np.isinf(times).any()
         and len(times) >= len(top)
         and np.allclose(times[: len(top)], first.numbers, rtol=1e-12, atol=0, equal_nan=True)
-        and all(own[: len(top)].tolist() == first_cells(table, n) for n, own in texts.items())
+        and all(own[: len(top)].tolist() == table.first_cells(n) for n, own in texts.items())
         and all(text.isprintable() and text[:1] != "#" for own in texts.values() for text in own.categories)
         and all((own == own[-1]).sum() > 1 for own in texts.values())
     )

@@ -10,6 +10,7 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
+from brian_caputron.fitting.column_kinds import ID_NAME, SUBJECT_NAME
 from brian_caputron.fitting.notation import some
 from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
@@ -63,7 +64,7 @@ class EventTable:
         events.check_clock(self.spikes)
 
     def _repeats(self, position: int) -> bool:
-        cells = event_columns.first_cells(self.table, position)
+        cells = self.table.first_cells(position)
         return 2 * len(set(cells)) <= max(len(cells), 20)
 
     def _column(self, position: int, rows: np.ndarray) -> Column:
@@ -101,7 +102,10 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
         return None
     if label in ignored:
         raise InputError(f"{table.title(label)} is given to --ignore or --groups, but is the label.")
-    read = EventTable(path, table, hints, roles, label, None)
+    ids = [table.names[n] for n in sorted(blocks - {label, *ignored})]
+    ids = [*filter(SUBJECT_NAME.fullmatch, ids), *filter(ID_NAME.fullmatch, ids)]
+    shared = ids[0] if ids and hints.groups is None else hints.groups
+    read = EventTable(path, table, replace(hints, groups=shared), roles, label, None)
     kept, y, notes = label_column.read(read.per_trial[label])
     spikes = read.spikes.where(kept[read.spikes.trials])
     if not len(spikes.times):
@@ -121,6 +125,8 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
         column = read.per_trial[read.group][kept]
         if (groups := read.reader.categories(column)).isna().any():
             raise column.error(groups.isna().argmax(), "names no group. Every trial needs one.")
+        groups = groups if hints.groups or len(groups.categories) > 1 else None
+        notes += [f"Trials that share a value of {column.title} stay together"] * (groups is not None)
     label_column.warn_of_odd_classes(y)
     account, uses = Account(table.names), zip(places, ("trials", "inputs", f"times in {unit}"), strict=True)
     account.uses |= {n: (False, "not part of an event") for n in range(table.least) if n != label}
@@ -132,6 +138,7 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
         "label_was_named": hints.label is not None,
         "rows_without_label": int((~kept).sum()),
         "columns": account.facts(),
+        "groups": [] if groups is None else [shared],
     }
     groups = None if groups is None else np.asarray(groups, dtype=str)
     return Dataset(path.name, X, y, None, (*notes, *account.lines()), layout, facts, groups)

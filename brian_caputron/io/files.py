@@ -6,7 +6,7 @@ from typing import Any
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.notation import fold, some
-from brian_caputron.io.arrays import read_npz
+from brian_caputron.io.arrays import Samples, read_npz
 from brian_caputron.io.event_table import read_events
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints
@@ -38,10 +38,12 @@ def _read_arrays(path: Path, hints: Hints) -> Dataset:
         columns = (hints.label, hints.ignore, hints.use, hints.categorical, hints.groups)
         if any(columns) or hints.session_flag() or hints.window or hints.kind == "events":
             raise InputError("it holds arrays, so --label and the other flags about columns do not apply.")
-    (X, y), test = _labelled_arrays(path, hints)
+    (X, y, groups), test = _labelled_arrays(path, hints)
     facts = {"shape": X.shape[1:]} if hints.kind == "table" else {}
     X = as_rows(X, hints.kind)
     notes = [f"Read as {_shape(X)}"]
+    if (groups := groups if hints.groups is None else None) is not None:
+        notes.append("Samples that share an id stay together")
     if test is None and (twin := find_test_file(path)):
         test = _labelled_arrays(twin, hints)[0]
         notes.append(f"Published test set: {twin.name}")
@@ -50,15 +52,15 @@ def _read_arrays(path: Path, hints: Hints) -> Dataset:
     if test is not None and (new := set(test[1].tolist()) - set(y.tolist())):
         raise InputError(f"{path.name}: the test set has labels that training lacks: {some(map(repr, new))}.")
     test = test and (as_rows(test[0], hints.kind), test[1])
-    return Dataset(path.name, X, y, test, tuple(notes), facts=facts)
+    return Dataset(path.name, X, y, test, tuple(notes), facts=facts, groups=groups)
 
 
 def as_rows(X: Any, kind: str | None) -> Any:
     return X.reshape(len(X), -1) if kind == "table" else X
 
 
-def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[Any, Any]:
-    """From ``.ts`` or ``.npz``: a pair of samples and labels, and another pair or None for a test set."""
+def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[Samples, Samples | None]:
+    """From ``.ts`` or ``.npz``. The second is a test set."""
     if path.suffix.lower() != ".ts":
         with reading(path):
             return read_npz(path, kind)
@@ -68,7 +70,7 @@ def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[An
             f"{path.name}: its series differ in length, so they cannot be the Caputron's rows. Plain train "
             "takes them."
         )
-    return (X, y), None
+    return Samples(X, y), None
 
 
 def _labelled_arrays(path: Path, hints: Hints) -> tuple[Any, Any]:

@@ -23,11 +23,7 @@ def names_subjects(name: str, column: TextColumn) -> bool:
         return False
     texts = set(column.distinct()[1]) - MISSING_TEXT
     numbers = [parse_number(text, ".") or parse_number(text, ",") for text in sorted(texts)[:CELLS_JUDGED]]
-    if (
-        all(numbers)
-        and any(number[0] % 1 for number in numbers if number)
-        and not SUBJECT_NAME.fullmatch(name)
-    ):
+    if all(numbers) and any(number[0] % 1 for number in numbers if number):
         return False
     if ID_NAME.fullmatch(name) or (texts - {"0", "1"} and any(map(str.isdecimal, min(texts)))):
         return bool(texts)
@@ -87,13 +83,16 @@ def may_name_subjects(values: Any, field: Field, classes: NDArray[np.intp]) -> b
     is_pure = by_chance >= 10 and _misfits(codes, classes) <= 0.02 * by_chance
     if field.kind == "category" or is_called_so or not is_pure:
         return is_pure
-    return _changes(values, classes) > 3 * len(np.unique(classes))
+    are_in_runs = np.count_nonzero(np.diff(values)) < len(distinct) == np.ptp(values) + 1
+    return bool(are_in_runs) or _changes(values, classes) > 3 * len(np.unique(classes))
 
 
 def _misfits(codes: NDArray[np.intp], classes: NDArray[np.intp]) -> int:
     """The rows that are not of their code's commonest class."""
     pairs, counts = np.unique(codes * (classes.max() + 1) + classes, return_counts=True)
-    return len(codes) - int(pd.Series(counts).groupby(pairs // (classes.max() + 1)).max().sum())
+    commonest = np.zeros(codes.max() + 1, dtype=np.int64)
+    np.maximum.at(commonest, pairs // (classes.max() + 1), counts)
+    return len(codes) - int(commonest.sum())
 
 
 def _changes(values: NDArray[np.float64], classes: NDArray[np.intp]) -> int:

@@ -79,8 +79,8 @@ class LabelColumn:
         """Whether this id is the label's own, as class_id is, or species_id beside species."""
         stem = re.sub(r"[\W_]*id$", "", fold(self._table.names[position]))
         is_named_so = stem and (_LABEL_NAME.fullmatch(stem) or self._names[self.position].startswith(stem))
-        return bool(is_named_so) and len(set(self._first_cells(position))) == len(
-            set(self._first_cells(self.position))
+        return bool(is_named_so) and len(set(self._table.first_cells(position))) == len(
+            set(self._table.first_cells(self.position))
         )
 
     def _spellings(self, texts: list[str]) -> dict[str, str]:
@@ -98,9 +98,6 @@ class LabelColumn:
             )
         return spelled
 
-    def _first_cells(self, position: int) -> list[str]:
-        return ["".join(cells[position : position + 1]).strip() for _, cells in self._table.first_rows]
-
     def _guess(self) -> int:
         """Nameless, mostly empty columns on the right hold remarks, or come from trailing separators."""
         if len(called_so := [n for n, name in self._names.items() if name == "label"]) == 1:
@@ -108,7 +105,9 @@ class LabelColumn:
         roles = named_roles(self._table)
         is_events = self._table.least == len(roles) + 1 and self._hints.kind != "table"
         for n, name in reversed(self._names.items()):
-            if not (is_events and n in roles) and (name or np.mean([*map(bool, self._first_cells(n))]) > 0.5):
+            if (is_events and n in roles) or REMARK_NAME.fullmatch(name):
+                continue
+            if name or np.mean([*map(bool, self._table.first_cells(n))]) > 0.5:
                 return n
         raise InputError("no column is left for the label. Name it with --label.")
 
@@ -119,23 +118,27 @@ class LabelColumn:
         for n, other in self._names.items():
             if (
                 _LABEL_NAME.fullmatch(other)
-                and 1 < len(set(self._first_cells(n))) <= len(self._table.first_rows) / 2
+                and 1 < len(set(self._table.first_cells(n))) <= len(self._table.first_rows) / 2
             ):
                 raise self._refusal(f"is the last, but {self._table.title(n)} may be the label too")
-        if any(own.fullmatch(name) for own in (_SIDE_NAME, SUBJECT_NAME, REMARK_NAME)) and self._candidates():
+        if (_SIDE_NAME.fullmatch(name) or SUBJECT_NAME.fullmatch(name)) and self._candidates():
             raise self._refusal("is the last, but is seldom what one predicts")
         if self._ends_a_run():
             raise self._refusal("is the last, but is like the bins or steps before it")
 
     def _ends_a_run(self) -> bool:
-        """Whether the columns before it hold much the same values, and are named alike or follow a word."""
+        """Whether the columns before it hold much the same values, and are named alike or are counts."""
         run = range(max(self.position - RUN_OF_COLUMNS, 1), self.position)
         stems = {re.sub(r"[-\d.]", "", self._table.names[n]) for n in (*run, self.position)}
-        own = Counter(self._first_cells(self.position) * len(run))
-        has_words = any(self._first_cells(n)[0].isalpha() for n in self._candidates())
-        if len(run) < 2 or not (len(stems) == 1 or (has_words and all(map(str.isdecimal, own)))):
+        own = Counter(self._table.first_cells(self.position) * len(run))
+        has_words = any(self._table.first_cells(n)[0].isalpha() for n in self._candidates())
+        are_counts = has_words and len(own) > 2 and all(map(str.isdecimal, own))
+        if len(run) < (1 if all(stems) else 2) or not (len(stems) == 1 or are_counts):
             return False
-        return 2 * (own & Counter(cell for n in run for cell in self._first_cells(n))).total() > own.total()
+        return (
+            2 * (own & Counter(cell for n in run for cell in self._table.first_cells(n))).total()
+            > own.total()
+        )
 
     def _check_classes(self, classes: list[str], rows: int) -> None:
         numbers = [parse_number(text, ".") or parse_number(text, ",") for text in classes[:MAX_CLASSES]]
@@ -161,7 +164,9 @@ class LabelColumn:
 
     def _candidates(self) -> list[int]:
         most = min(FEW_VALUES, len(self._table.first_rows) / 2)
-        return [n for n in self._names if n != self.position and 1 < len(set(self._first_cells(n))) <= most]
+        return [
+            n for n in self._names if n != self.position and 1 < len(set(self._table.first_cells(n))) <= most
+        ]
 
 
 def lookalikes(texts: Iterable[str]) -> list[list[str]]:
@@ -177,8 +182,9 @@ def warn_of_lookalikes(texts: list[str], title: str) -> None:
 
 
 def class_key(text: str) -> str:
-    if whole := re.fullmatch(r"(-?\d+)(\.0+|,00?)", text):
-        return whole[1]
+    if re.fullmatch(r"[-+]?(0|[1-9]\d{0,14})([.,]\d*)?(e[-+]\d\d)?", text, re.I):
+        number = float(text.replace(",", "."))
+        return str(int(number)) if number % 1 == 0 and ",000" not in text else text
     is_word = re.search(r"[^\W\d_]{3}", text) or text.lower() == "no"  # a and A may be two letters to read
     return fold(text).rstrip(".") if is_word and not _is_genotype(text) else tidy(text)
 

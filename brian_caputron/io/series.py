@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from brian_caputron.io.text import lines_of, open_text
 
 Labelled = tuple[NDArray[np.float64] | list[NDArray[np.float64]], NDArray[np.str_] | None]
 
+_FLAGS = ("@timestamps", "@equallength", "@univariate", "@classlabel", "@targetlabel")
 _STAMPED_VALUE = re.compile(r"\s*\(([^(),]*),([^(),]*)\)\s*")
 
 
@@ -31,110 +32,76 @@ def read_series(path: str | Path, encoding: str | None = None) -> Labelled:
         return _parse(lines_of(file))
 
 
-@dataclass
-class _Header:
-    """What the lines that begin with @ promise. The first sample settles what they leave open."""
-
-    stamped: bool = False
-    labelled: bool | None = None
-    equal_length: bool = False
-    channels: int | None = None
-    steps: int | None = None
-    classes: list[str] = field(default_factory=list)
-
-    def take(self, line: str) -> None:
-        name, *words = line.split()
-        match name.lower():
-            case "@timestamps":
-                self.stamped = _flag(name, words)
-            case "@equallength":
-                self.equal_length = _flag(name, words)
-            case "@univariate" if _flag(name, words):
-                self.channels = 1
-            case "@dimension" | "@dimensions":
-                self.channels = _size(name, words)
-            case "@serieslength":
-                self.steps = _size(name, words)
-            case "@classlabel":
-                self.labelled, self.classes = _flag(name, words[:1]), words[1:]
-            case "@targetlabel" if _flag(name, words):
-                raise InputError(
-                    "@targetLabel true marks data for regression; a classifier needs @classLabel."
-                )
-            case _ if not name.startswith("@"):
-                raise InputError(f"expected a line that begins with # or @ before @data, not {line[:40]!r}.")
-
-    def split(self, line: str) -> tuple[str, str]:
-        """The values and the label. Some writers end a line with a colon even if no label follows."""
-        values, colon, label = line.rpartition(":")
-        has_label = bool(colon and label.strip()) and "," not in label
-        if self.labelled is None:
-            self.labelled = has_label
-        if not self.labelled:
-            return line.removesuffix(":"), ""
-        if not has_label:
-            raise InputError("the line does not end in a colon and a class label.")
-        check_limit(len(label), MAX_LABEL_CHARACTERS, "characters in a label")
-        return values, label.strip()
-
-    def check(self, x: NDArray[np.float64]) -> None:
-        self.channels, self.steps = self.channels or len(x), self.steps or x.shape[1]
-        if len(x) != self.channels:
-            raise InputError(f"found {len(x)} channels, but the file has {self.channels}.")
-        if self.equal_length and not self.stamped and x.shape[1] != self.steps:
-            raise InputError(f"found {x.shape[1]} steps, but with @equalLength true all need {self.steps}.")
-
-    def class_of(self, label: str) -> str:
-        """The declared class that ``label`` names, in the same letter case if there is one."""
-        if not self.classes or label in self.classes:
-            return label
-        for declared in self.classes:
-            if declared.casefold() == label.casefold():
-                return declared
-        listed = " ".join(self.classes)
-        raise InputError(f"the label {label[:40]!r} is not among those of @classLabel: {listed[:200]}")
-
-
-def _parse(lines: Iterator[str]) -> Labelled:
-    header, in_data = _Header(), False
-    series, labels = [], []
+def _parse(file: Iterator[str]) -> Labelled:
+    numbered = enumerate(map(str.strip, file), start=1)
+    # Files converted from ARFF keep its % comments.
+    lines = ((number, line) for number, line in numbered if line and line[0] not in "#%")
+    tags: dict[str, Any] = {}  # the first sample settles what they leave open
     spelling: dict[str, str] = {}
-    size = 0
-    for number, line in enumerate(map(str.strip, lines), start=1):
-        if not line or line.startswith(("#", "%")):  # files converted from ARFF keep its % comments
-            continue
+    series, labels, size = [], [], 0
+    for number, line in lines:
         try:
-            if in_data:
-                values, label = header.split(line)
-                series.append(_stamped_sample(values) if header.stamped else _plain_sample(values))
-                header.check(series[-1])
-                check_limit(size := size + series[-1].size, MAX_CELLS, "values")
-                if header.labelled:
-                    labels.append(spelling.setdefault(header.class_of(label), label))
-            elif line.lower() == "@data":
-                in_data = True
-            else:
-                header.take(line)
+            if "@data" not in tags:
+                tags |= _tag(line)
+                continue
+            values, label = _split(line, tags)
+            series.append(x := _stamped_sample(values) if tags.get("@timestamps") else _plain_sample(values))
+            _check_shape(x, tags)
+            check_limit(size := size + x.size, MAX_CELLS, "values")
+            if label:
+                labels.append(spelling.setdefault(_class_of(label, tags.get("classes", ())), label))
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
     if not series:
-        raise InputError("no sample follows @data." if in_data else "there is no @data line.")
+        raise InputError("no sample follows @data." if "@data" in tags else "there is no @data line.")
     same_shape = len({x.shape for x in series}) == 1
     return np.stack(series) if same_shape else series, np.array(labels) if labels else None
 
 
-def _flag(name: str, words: list[str]) -> bool:
-    value = " ".join(words).lower()
-    if value not in ("true", "false"):
+def _tag(line: str) -> dict[str, Any]:
+    name, *words = line.split()
+    tag, value = name.lower(), "".join(words[:1]).lower()
+    if not tag.startswith("@"):
+        raise InputError(f"expected a line that begins with # or @ before @data, not {line[:40]!r}.")
+    if tag in ("@dimension", "@dimensions", "@serieslength"):
+        if not (value.isdecimal() and len(value) < 20):
+            raise InputError(f"{name} must be followed by a whole number, not {value[:40]!r}.")
+        return {tag.removesuffix("s"): int(value)} if int(value) else {}
+    if tag in _FLAGS and value not in ("true", "false"):
         raise InputError(f"{name} must be followed by true or false, not {value[:40]!r}.")
-    return value == "true"
+    if (tag, value) == ("@targetlabel", "true"):
+        raise InputError("@targetLabel true marks data for regression; a classifier needs @classLabel.")
+    return {tag: value == "true"} | ({"classes": words[1:]} if tag == "@classlabel" else {})
 
 
-def _size(name: str, words: list[str]) -> int:
-    value = " ".join(words)
-    if not (value.isdecimal() and len(value) < 20):
-        raise InputError(f"{name} must be followed by a whole number, not {value[:40]!r}.")
-    return int(value)
+def _split(line: str, tags: dict[str, Any]) -> tuple[str, str]:
+    """The values and the label. Some writers end a line with a colon even if no label follows."""
+    values, colon, label = line.rpartition(":")
+    has_label = bool(colon and label.strip()) and "," not in label
+    if not tags.setdefault("@classlabel", has_label):
+        return line.removesuffix(":"), ""
+    if not has_label:
+        raise InputError("the line does not end in a colon and a class label.")
+    check_limit(len(label), MAX_LABEL_CHARACTERS, "characters in a label")
+    return values, label.strip()
+
+
+def _check_shape(x: NDArray[np.float64], tags: dict[str, Any]) -> None:
+    channels = tags.setdefault("@dimension", 1 if tags.get("@univariate") else len(x))
+    steps = tags.setdefault("@serieslength", x.shape[1])
+    if len(x) != channels:
+        raise InputError(f"found {len(x)} channels, but the file has {channels}.")
+    if tags.get("@equallength") and not tags.get("@timestamps") and x.shape[1] != steps:
+        raise InputError(f"found {x.shape[1]} steps, but with @equalLength true all need {steps}.")
+
+
+def _class_of(label: str, classes: list[str]) -> str:
+    """The declared class that ``label`` names, in the same letter case if there is one."""
+    if not classes or label in classes:
+        return label
+    if alike := [own for own in classes if own.casefold() == label.casefold()]:
+        return alike[0]
+    raise InputError(f"the label {label[:40]!r} is not among those of @classLabel: {' '.join(classes):.200}")
 
 
 def _plain_sample(text: str) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 import re
 import warnings
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time, timedelta
@@ -19,6 +19,8 @@ from brian_caputron.io.rows import Row, Rows
 
 SHEET_SAMPLE = 200
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
+_UNSAVED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+MOST_TOTALS = 3
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # in a number format: shown, with no effect on the value
 
 
@@ -40,7 +42,11 @@ def open_sheet(path: Path, hints: Hints) -> Iterator[Rows]:
             with _workbook_errors():
                 parts = {own.name: link.target for own, link in reader.parser.find_sheets()}
                 with reader.archive.open(parts[sheet.title]) as part:
-                    merged = _merged_cells(part)
+                    merged, unsaved = _scan(part)
+            if unsaved:
+                raise InputError(
+                    f"column {unsaved}'s formulas have no saved values. Open and save the workbook."
+                )
             empty, percent = list[int](), dict[int, bool]()
             rows = _sheet_rows(sheet, hints.skip, empty, percent)
             yield Rows(rows, None, f"sheet {sheet.title!r}", empty=empty, percent=percent, merged=merged)
@@ -89,19 +95,21 @@ def _is_of_a_table(cells: list[str], largest: list[list[str]]) -> bool:
     return sum(kind_of(cell)[0] == "number" for cell in cells) > 1 or (len(cells) > 1 and cells in largest)
 
 
-def _merged_cells(part: IO[bytes]) -> dict[int, list[tuple[int, int]]]:
-    """They stand at the end of a sheet's XML, and openpyxl gives them only with the whole sheet in memory."""
+def _scan(part: IO[bytes]) -> tuple[dict[int, list[tuple[int, int]]], str | None]:
+    """Merged cells, and a column of formulas never computed. openpyxl's stream of values shows neither."""
     from openpyxl.utils import column_index_from_string
 
-    found, text = set(), b""
+    found, unsaved, text = set(), set(), b""
     while block := part.read(2**20):
         text = text[-100:] + block
         found.update(_MERGED.findall(text))
+        unsaved.update(_UNSAVED.findall(text))
     merged = defaultdict(list)
     for letters, first, last in found:
         if first != last:
             merged[int(first)].append((column_index_from_string(letters.decode()) - 1, int(last)))
-    return dict(merged)
+    counts = Counter(letters.decode() for letters, _ in unsaved)
+    return dict(merged), next((own for own in sorted(counts) if counts[own] > MOST_TOTALS), None)
 
 
 def _sheet_rows(sheet: Any, skip: int, empty: list[int], percent: dict[int, bool]) -> Iterator[Row]:

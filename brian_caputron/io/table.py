@@ -100,6 +100,9 @@ class Table:
     def skipped(self) -> list[str]:
         return [f"Passed over lines {where}: {some(lines)}" for where, lines in self._skipped.items()]
 
+    def first_cells(self, position: int) -> list[str]:
+        return ["".join(cells[position : position + 1]).strip() for _, cells in self.first_rows]
+
     def title(self, position: int) -> str:
         """A column, as messages call it."""
         return f"column {shorten(self.names[position]) if self.names[position] else position + 1}"

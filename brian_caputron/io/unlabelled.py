@@ -120,7 +120,7 @@ def _array_batches(path: Path, model: Any, layout: Layout | None, hints: Hints) 
         if kind == "events" or categories_of(model):
             takes = "spike events" if kind == "events" else "columns of text"
             raise InputError(f"this model takes {takes}, from a text file or a workbook.")
-    (X, _), test = read_samples(path, kind, hints.encoding)
+    (X, *_), test = read_samples(path, kind, hints.encoding)
     if test is not None:
         raise InputError(
             f"{path.name}: it holds a training and a test set. Save the samples to predict as X."

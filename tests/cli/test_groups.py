@@ -10,7 +10,8 @@ import pytest
 from brian_caputron.cli import setup
 from brian_caputron.errors import InputError
 from tests.io.command import run
-from tests.io.forms import read, write
+from tests.io.forms import read, text_of, write
+from tests.io.test_arrays import npz
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -48,6 +49,30 @@ def test_no_person_is_on_both_sides(tmp_path, content, flags):
     who = part.X["who"].to_numpy()
     splits = setup.grouped_splits(part, 3, seed=0)
     assert [set(who[training]) & set(who[held]) for training, held in splits] == [set()] * 3
+
+
+def test_groups_may_each_hold_every_class(tmp_path):
+    rows = [[n // 6, n // 6 + 0.5, "abc"[n % 3]] for n in range(48)]
+    training, test = setup.hold_out(read(tmp_path, text_of([["subject", "who", "task"], *rows])), seed=0)
+    assert (len(test[1]), set(training[0]["who"]) & set(test[0]["who"])) == (12, set())
+
+
+def test_the_mouse_of_spike_events_is_their_group(tmp_path):
+    rows = [[n // 4, n % 4, unit, 20 * unit + n, "ab"[n % 2]] for n in range(8) for unit in range(3)]
+    header = ["mouse", "trial", "unit", "time", "odour"]
+    assert "".join(read(tmp_path, text_of([header, *rows])).groups) == "00001111"
+    assert read(tmp_path, text_of([header, *rows[:12]])).groups is None
+    assert read(tmp_path, text_of([header, *rows]), groups="").groups is None
+
+
+@pytest.mark.slow
+def test_series_are_scored_and_explained_by_group(tmp_path):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(24, 24, 1))[PEOPLE[:96]] + rng.normal(0, 0.01, (96, 24, 20)), PEOPLE[:96] % 2
+    path = write(tmp_path, "a.npz", npz(X=X, y=y, subject_ids=PEOPLE[:96]))
+    report = json.loads(run("train", path, "--json", "--no-figure"))
+    assert max(report["accuracy"], *(own["accuracy"] for own in report["explanation"]["orders"])) < 0.85
+    assert json.loads(run("train", path, "--groups", "", "--json", "--no-figure"))["accuracy"] > 0.9
 
 
 def test_coin_flips_score_as_such(tmp_path):
@@ -89,5 +114,5 @@ def test_other_columns_make_no_groups(tmp_path, name, ids, is_used):
 def test_a_class_in_one_group_is_refused_unless_the_id_is_the_labels_own(tmp_path):
     rows = "".join(f"{n % 2 + 1},{n % 7},{'ab'[n % 2]}\n" for n in range(20))
     assert read(tmp_path, "genus_id,x,genus\n" + rows).groups is None
-    with pytest.raises(InputError, match=r"'mouse'.*2 groups are too few.*--groups"):
+    with pytest.raises(InputError, match=r"'mouse'.*needs two groups.*--groups"):
         setup.hold_out(read(tmp_path, "mouse,x,genus\n" + rows), seed=0)

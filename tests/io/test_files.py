@@ -167,7 +167,7 @@ def test_a_column_called_label_is_the_label_anywhere(tmp_path):
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [
-        (["1", "1.0", "0", "1", "0.00", "0"], ["1", "1", "0", "1", "0", "0"]),
+        (["1", "+1.0", "0", "1", "0.0e+00", "0"], ["1", "1", "0", "1", "0", "0"]),
         (["mint", "Mint", "no", "mint", "NO", "no"], ["mint", "mint", "no", "mint", "no", "no"]),
     ],
 )
@@ -265,7 +265,7 @@ def test_one_space_beside_a_measurement_parts_the_cells(tmp_path, first):
 @pytest.mark.parametrize("every", [1, 2, 9, N])
 def test_the_cell_for_remarks_may_be_left_off(tmp_path, every):
     rows = "".join(f"{X[n]},{Y[n]}{f',seen {n}' * (n % every == 1)}\n" for n in range(N))
-    dataset = read(tmp_path, "x,y,Notes\n" + rows, label="y")
+    dataset = read(tmp_path, "x,y,Notes\n" + rows)
     assert (columns_of(dataset.X[["x"]]), dataset.y.tolist()) == ([X], Y)
 
 

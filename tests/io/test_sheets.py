@@ -47,6 +47,12 @@ def test_a_merged_cell_counts_in_every_row_of_data_that_it_spans(tmp_path):
     assert (dataset.X["share"].tolist(), dataset.y.tolist()) == (SHARES, LABELS)
 
 
+def test_formulas_that_were_never_computed_are_no_gaps(tmp_path):
+    assert read(tmp_path, workbook(Data=[*ROWS, ["=SUM(A2:A21)"]]), "a.xlsx").rows == 20
+    with pytest.raises(ValueError, match="column A's formulas have no saved values"):
+        read(tmp_path, workbook(Data=[["twice", *ROWS[0]], *(["=2*B2", *row] for row in ROWS[1:])]), "a.xlsx")
+
+
 def as_percent(book):
     for cell in book["Data"]["A"][1:]:
         cell.number_format = "0.0%"
