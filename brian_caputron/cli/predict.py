@@ -35,7 +35,7 @@ def predict(
     for number, batch in enumerate(read_batches(Path(os.path.expanduser(data.name)), fitted, data.hints)):
         answers = fitted.predict(batch.X) if len(batch.X) else answers[:0]
         # A counter may have several outputs.
-        titles = [f"{title} {n}" for n in range(answers.shape[1])] if answers.ndim > 1 else [title]
+        titles = [f"{title} {n}" for n in range(answers.shape[-1])] if answers.ndim > 1 else [title]
         columns = [_in_place(own, batch.answered) for own in np.atleast_2d(answers.T)]
         if batch.trials:
             titles, columns = [*titles, "trial"], [*columns, batch.trials]

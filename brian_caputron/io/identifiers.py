@@ -40,7 +40,8 @@ def is_numbering(numbers: NDArray[np.float64], name: str, is_first: bool) -> boo
         return True
     # Row names: long codes, or what is left of a count after rows were dropped
     is_rising, is_dense = (np.diff(numbers) > 0).all(), np.ptp(numbers) < 3 * distinct
-    return is_first and not name and distinct >= 10 and (is_rising or is_dense or np.median(numbers) >= 1e5)
+    are_names = bool(is_rising or is_dense or np.median(numbers) >= 1e5)
+    return is_first and not name and distinct >= 10 and are_names
 
 
 def id_codes(ids: pd.Categorical) -> NDArray[np.intp]:

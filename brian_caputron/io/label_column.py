@@ -23,7 +23,7 @@ RUN_OF_COLUMNS = 4
 _LABEL_NAME = re.compile(
     r"(.*[\W_])?(label|class|target|outcome|diagnosis|species|condition|stimulus|survived)e?s?( ?\(.*\))?"
 )
-_SIDE_NAME = re.compile(r"sex|gender|age|batch|session|block|run|replicate|day|year|fold|split|(.*[\W_])?id")
+_SIDE_NAME = re.compile(r"sex|gender|age|batch|session|block|run|day|year|fold|split|note|(.*[\W_])?id")
 
 
 class Labels(NamedTuple):
@@ -37,6 +37,7 @@ class Labels(NamedTuple):
 class LabelColumn:
     def __init__(self, table: Table, hints: Hints, ignored: set[int]) -> None:
         self._table, self._hints, self._guessed = table, hints, hints.label is None
+        self._cells = table.first_cells
         self._names = {n: fold(name) for n, name in enumerate(table.names) if n not in ignored}
         self.position = self._guess() if hints.label is None else table.position(hints.label, "--label")
         self.title = table.title(self.position)
@@ -79,15 +80,12 @@ class LabelColumn:
         """Whether this id is the label's own, as class_id is, or species_id beside species."""
         stem = re.sub(r"[\W_]*id$", "", fold(self._table.names[position]))
         is_named_so = stem and (_LABEL_NAME.fullmatch(stem) or self._names[self.position].startswith(stem))
-        return bool(is_named_so) and len(set(self._table.first_cells(position))) == len(
-            set(self._table.first_cells(self.position))
-        )
+        return bool(is_named_so) and len(set(self._cells(position))) == len(set(self._cells(self.position)))
 
     def _spellings(self, texts: list[str]) -> dict[str, str]:
         """The commonest spelling, which comes first, stands for 1 and 1.0, or for mint, Mint and MINT."""
-        as_typed = self.position in {
-            self._table.position(own, "--categorical") for own in self._hints.categorical
-        }
+        typed = {self._table.position(own, "--categorical") for own in self._hints.categorical}
+        as_typed = self.position in typed
         first: dict[str, str] = {}
         spelled = {text: first.setdefault((tidy if as_typed else class_key)(text), text) for text in texts}
         alike = [own for own in lookalikes(first.values()) if not all(map(_is_genotype, own))]
@@ -99,15 +97,15 @@ class LabelColumn:
         return spelled
 
     def _guess(self) -> int:
-        """Nameless, mostly empty columns on the right hold remarks, or come from trailing separators."""
+        """Nameless, mostly empty columns on the right hold remarks. A note may be one of music."""
         if len(called_so := [n for n, name in self._names.items() if name == "label"]) == 1:
             return called_so[0]
         roles = named_roles(self._table)
         is_events = self._table.least == len(roles) + 1 and self._hints.kind != "table"
         for n, name in reversed(self._names.items()):
-            if (is_events and n in roles) or REMARK_NAME.fullmatch(name):
+            if (is_events and n in roles) or (REMARK_NAME.fullmatch(name) and not name.endswith("note")):
                 continue
-            if name or np.mean([*map(bool, self._table.first_cells(n))]) > 0.5:
+            if name or np.mean([*map(bool, self._cells(n))]) > 0.5:
                 return n
         raise InputError("no column is left for the label. Name it with --label.")
 
@@ -118,7 +116,7 @@ class LabelColumn:
         for n, other in self._names.items():
             if (
                 _LABEL_NAME.fullmatch(other)
-                and 1 < len(set(self._table.first_cells(n))) <= len(self._table.first_rows) / 2
+                and 1 < len(set(self._cells(n))) <= len(self._table.first_rows) / 2
             ):
                 raise self._refusal(f"is the last, but {self._table.title(n)} may be the label too")
         if (_SIDE_NAME.fullmatch(name) or SUBJECT_NAME.fullmatch(name)) and self._candidates():
@@ -130,15 +128,12 @@ class LabelColumn:
         """Whether the columns before it hold much the same values, and are named alike or are counts."""
         run = range(max(self.position - RUN_OF_COLUMNS, 1), self.position)
         stems = {re.sub(r"[-\d.]", "", self._table.names[n]) for n in (*run, self.position)}
-        own = Counter(self._table.first_cells(self.position) * len(run))
-        has_words = any(self._table.first_cells(n)[0].isalpha() for n in self._candidates())
+        own = Counter(self._cells(self.position) * len(run))
+        has_words = any(self._cells(n)[0].isalpha() for n in self._candidates())
         are_counts = has_words and len(own) > 2 and all(map(str.isdecimal, own))
         if len(run) < (1 if all(stems) else 2) or not (len(stems) == 1 or are_counts):
             return False
-        return (
-            2 * (own & Counter(cell for n in run for cell in self._table.first_cells(n))).total()
-            > own.total()
-        )
+        return 2 * (own & Counter(cell for n in run for cell in self._cells(n))).total() > own.total()
 
     def _check_classes(self, classes: list[str], rows: int) -> None:
         numbers = [parse_number(text, ".") or parse_number(text, ",") for text in classes[:MAX_CLASSES]]
@@ -164,9 +159,7 @@ class LabelColumn:
 
     def _candidates(self) -> list[int]:
         most = min(FEW_VALUES, len(self._table.first_rows) / 2)
-        return [
-            n for n in self._names if n != self.position and 1 < len(set(self._table.first_cells(n))) <= most
-        ]
+        return [n for n in self._names if n != self.position and 1 < len(set(self._cells(n))) <= most]
 
 
 def lookalikes(texts: Iterable[str]) -> list[list[str]]:

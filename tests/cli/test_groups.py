@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from brian_caputron import CumulantPerceptron
 from brian_caputron.cli import setup
 from brian_caputron.errors import InputError
 from tests.io.command import run
@@ -65,14 +66,25 @@ def test_the_mouse_of_spike_events_is_their_group(tmp_path):
     assert read(tmp_path, text_of([header, *rows]), groups="").groups is None
 
 
-@pytest.mark.slow
-def test_series_are_scored_and_explained_by_group(tmp_path):
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(24, 24, 1))[PEOPLE[:96]] + rng.normal(0, 0.01, (96, 24, 20)), PEOPLE[:96] % 2
-    path = write(tmp_path, "a.npz", npz(X=X, y=y, subject_ids=PEOPLE[:96]))
-    report = json.loads(run("train", path, "--json", "--no-figure"))
-    assert max(report["accuracy"], *(own["accuracy"] for own in report["explanation"]["orders"])) < 0.85
-    assert json.loads(run("train", path, "--groups", "", "--json", "--no-figure"))["accuracy"] > 0.9
+def test_series_are_scored_and_explained_by_group(tmp_path, monkeypatch):
+    """Each series begins with its person's number."""
+    X, who = np.random.default_rng(0).normal(size=(48, 1, 20)), PEOPLE[:48]
+    X[:, 0, 0] = who
+    fit, predict, seen, overlaps = CumulantPerceptron.fit, CumulantPerceptron.predict, set(), []
+
+    def watched_fit(model, X, y, **settings):
+        seen.clear()
+        seen.update(x[0, 0] for x in X)
+        return fit(model.set_params(max_iter=2), X, y, **settings)
+
+    def watched_predict(model, X):
+        overlaps.append(seen & {x[0, 0] for x in X})
+        return predict(model, X)
+
+    monkeypatch.setattr(CumulantPerceptron, "fit", watched_fit)
+    monkeypatch.setattr(CumulantPerceptron, "predict", watched_predict)
+    run("train", write(tmp_path, "a.npz", npz(X=X, y=who % 2, subject_ids=who)), "--no-figure")
+    assert overlaps == [set()] * 10
 
 
 def test_coin_flips_score_as_such(tmp_path):

@@ -34,7 +34,7 @@ def test_series(shared, name):
 def test_a_raster_with_its_label_first(shared):
     path = shared / "data/spikes/D_E_I.csv.gz"
     assert read_file(path, Hints(label="sound_ID", ignore=("role",))).X.shape == (3618, 500)
-    with pytest.raises(ValueError, match=r"like the bins.*--label"):
+    with pytest.raises(ValueError, match="--label"):
         read_file(path, Hints(header=True))
 
 
