@@ -129,7 +129,7 @@ def test_late_spikes_and_empty_samples_do_not_stop_a_prediction():
     patterns, y = jittered_templates(40, 10, 5.0, np.random.default_rng(0))
     model, (indices, times) = default().fit(patterns, y), patterns[0]
     late = SpikePatterns.from_events([([*indices, 0, 1], [*times, 9e3, 9e9]), ([], [])], n_inputs=10)
-    with pytest.warns(UserWarning, match="2 of 32 spikes"):
+    with pytest.warns(UserWarning, match="1 of 2 samples hold no spike"):
         assert model.predict(late).tolist() == [y[0], 0]
     with pytest.raises(ValueError, match="n_inputs=10"):
         model.predict(SpikePatterns.from_events([([0], [1])]))

@@ -1,3 +1,5 @@
+import dataclasses
+
 import neo
 import numpy as np
 import pandas as pd
@@ -14,8 +16,10 @@ from brian_caputron import (
     TimeGrid,
     load,
 )
+from brian_caputron.archive.version_2 import completed
+from brian_caputron.core.patterns import rasterize
 from brian_caputron.errors import DataWarning, InputError
-from brian_caputron.fitting.spike_checks import check_new, check_training
+from brian_caputron.fitting.spike_checks import SpikeProfile, check_new, check_training
 
 pytestmark = pytest.mark.filterwarnings("error::brian_caputron.errors.CaputronWarning")
 
@@ -76,6 +80,7 @@ def test_late_spikes_in_several_samples_may_mark_a_class():
         (TIMES + RNG.uniform(0, 5000, (60, 1)), None, "begin anywhere"),
         (TIMES + 5000, None, "No spike comes before"),
         (TIMES / 1000, 500, "seconds"),
+        (changed(np.s_[50:], TIMES[50:] / 1000), None, "sample 50 .* seconds"),
         (TIMES, 0.5, "past the duration"),
     ],
 )
@@ -141,7 +146,8 @@ def test_a_narrower_window_is_refused(window, message):
         (SpikePatterns.from_array(TIMES / 1000, 500), "in seconds"),
         (SpikePatterns.from_array(TIMES * 1000), "finer unit"),
         (SpikePatterns.from_array(TIMES + CLOCK), "clock"),
-        (SpikePatterns.from_array(TIMES[:1] + 2000), "clock"),
+        (SpikePatterns.from_array(changed(7, TIMES[7] + 2000)), "clock"),
+        (SpikePatterns.from_array(changed(7, TIMES[7] / 1000)), "sample 7 .* seconds"),
         (SpikePatterns.from_array(changed(TIMES > 200, np.nan)), "give the duration"),
         (SpikePatterns.from_counts(np.ones((2, 30, 5)), 100), "bins of 100 ms"),
     ],
@@ -173,6 +179,32 @@ def test_units_go_by_their_names():
     for names in ("bcz", "cbz", "cde"):
         with pytest.raises(InputError, match="lacks 'a'"):
             check_new(named(*names), profile)
+
+
+def test_a_model_of_version_2_reads_to_the_end_of_a_short_grid():
+    old = {
+        key: getattr(profile_of(CLEAN), key)
+        for key in ("names", "start", "earliest_end", "paces", "may_be_silent")
+    }
+    grid = TimeGrid(100, 1)
+    profile = SpikeProfile(**completed({"spikes": old, "settings": {"grid": grid}})["spikes"])
+    assert len(rasterize(check_new(CLEAN, profile), grid).steps) == np.sum(TIMES < 99.999) > 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"start": None},
+        {"length": 0},
+        {"earliest_end": "5"},
+        {"paces": (None, 9)},
+        {"names": (1,)},
+        {"recording": 1},
+    ],
+)
+def test_a_damaged_profile_is_refused(change):
+    with pytest.raises(InputError, match="no account of training spikes"):
+        dataclasses.replace(profile_of(CLEAN), **change)
 
 
 def test_the_units_of_another_recording_are_other_cells():

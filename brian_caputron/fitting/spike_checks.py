@@ -17,7 +17,13 @@ from brian_caputron.core.shared_time import shared_time
 from brian_caputron.core.sources.containers import is_one_train, is_set_of_units
 from brian_caputron.core.units import ROUNDING
 from brian_caputron.errors import InputError, InputTypeError, warn
-from brian_caputron.fitting.spike_clocks import check_own_clocks, check_spread, check_unit, paces_of
+from brian_caputron.fitting.spike_clocks import (
+    check_one_unit,
+    check_own_clocks,
+    check_spread,
+    check_unit,
+    paces_of,
+)
 
 SHORTER = 0.8
 """If training trials differed in length, the next may be shorter than any of them, down to this share."""
@@ -69,6 +75,7 @@ def check_training(
     given = patterns
     check_own_clocks(patterns)
     if are_trials:
+        check_one_unit(patterns)
         patterns = shared_time(patterns)
         check_spread(patterns)
         if isinstance(grid, TimeGrid):
@@ -118,6 +125,7 @@ def check_new(
     check_unit(patterns, profile.paces, (profile.length or profile.earliest_end) if are_trials else 0)
     if not are_trials:
         return _in_bins_of(profile, patterns)
+    check_one_unit(patterns)
     patterns = _in_bins_of(profile, _in_window_of(profile, patterns))
     silent = np.flatnonzero(np.diff(patterns.offsets) == 0)
     if len(silent) and not profile.may_be_silent:
@@ -193,14 +201,7 @@ def _in_window_of(profile: SpikeProfile, patterns: SpikePatterns) -> SpikePatter
         )
     end = lead + (profile.length or max(latest, patterns.duration, lead) + 1)
     if latest > end:
-        check_own_clocks(patterns)
-        known = max(end, patterns.duration) if patterns.has_known_end else end
-        if np.count_nonzero(patterns.times > known) > len(patterns.times) / 2:
-            raise InputError(
-                f"Most spikes lie past the model's window of {end - lead:g} ms, up to {latest:g} ms. Times "
-                "must be in ms and count from their trial's start, not on the recording's clock. If they "
-                "do, give the duration."
-            )
+        _check_not_late(patterns, max(end, lead + 2 * profile.earliest_end))
     if lead <= ROUNDING and max(latest, patterns.duration) <= end:
         return patterns
     if not patterns.has_known_end:
@@ -212,6 +213,19 @@ def _in_window_of(profile: SpikeProfile, patterns: SpikePatterns) -> SpikePatter
             f"{profile.start:g} ms, where the model's window starts. Bin the spikes as in training."
         )
     return cut
+
+
+def _check_not_late(patterns: SpikePatterns, end: float) -> None:
+    """Spikes past the window are cut off, unless they seem to belong in it."""
+    check_own_clocks(patterns)
+    end, counts = max(end, patterns.duration) if patterns.has_known_end else end, np.diff(patterns.offsets)
+    is_all_late = (first_and_last(patterns)[0] > end) & (counts[counts > 0] >= 5)
+    if is_all_late.any() or np.count_nonzero(patterns.times > end) > len(patterns.times) / 2:
+        raise InputError(
+            f"Whole samples, or most spikes, lie past the model's window, up to {patterns.times.max():g} ms. "
+            "Times must be in ms and count from their trial's start, not on the recording's clock. If they "
+            "do, give the duration."
+        )
 
 
 def _in_bins_of(profile: SpikeProfile, patterns: SpikePatterns) -> SpikePatterns:

@@ -42,6 +42,20 @@ def check_own_clocks(patterns: SpikePatterns) -> None:
         )
 
 
+def check_one_unit(patterns: SpikePatterns) -> None:
+    """Samples that were gathered from several files may be in seconds and in ms."""
+    last, counts = first_and_last(patterns)[1], np.diff(patterns.offsets)
+    if _were_cut(patterns) or len(last) < 2:
+        return
+    usual = np.quantile(last, 0.9, method="lower")
+    is_early = (counts[counts > 0] >= 10) & (last > 0) & (last * 10 * ANOTHER_UNIT < usual)
+    if is_early.any():
+        raise InputError(
+            f"The spikes of sample {np.flatnonzero(counts)[is_early][0]} end at {last[is_early][0]:g} ms, "
+            f"but others at {usual:g} ms. If some samples are in seconds, convert them to ms."
+        )
+
+
 def check_spread(patterns: SpikePatterns) -> None:
     """Time scales follow the duration, so they blur spikes that fill only a sliver of it."""
     duration, first = patterns.duration, first_and_last(patterns)[0]
@@ -72,10 +86,11 @@ def check_unit(patterns: SpikePatterns, usual_paces: tuple[float, ...], length: 
         if patterns.onsets is not None and patterns.duration * ANOTHER_UNIT >= length > 0:
             return  # a few early spikes, in a trial that was cut to the right length
         guess = "If the times are in seconds, convert them"
-    elif pace > slow * ANOTHER_UNIT and (
-        latest > length * ANOTHER_UNIT if length else len(patterns.times) >= 10 * len(paces)
+    elif (
+        pace > slow * ANOTHER_UNIT
+        and _usual_gap(patterns) > slow * ANOTHER_UNIT
+        and latest > length * ANOTHER_UNIT
     ):
-        check_own_clocks(patterns)
         guess = "If the times are in a finer unit, or those of training were in seconds, convert them"
     else:
         return
@@ -90,6 +105,12 @@ def paces_of(patterns: SpikePatterns) -> NDArray[np.float64]:
     counts = np.diff(patterns.offsets)
     paces = first_and_last(patterns)[1] / counts[counts > 0]
     return paces[paces > 0]
+
+
+def _usual_gap(patterns: SpikePatterns) -> float:
+    """Between spikes, or 0 if there are too few. Unlike the pace, it ignores pauses and stray spikes."""
+    gaps = np.diff(patterns.times[:100_000])
+    return float(np.median(gaps[gaps > 0])) if np.count_nonzero(gaps > 0) >= 10 else 0.0
 
 
 def _were_cut(patterns: SpikePatterns) -> bool:

@@ -94,7 +94,6 @@ def test_potentials_cross_the_threshold_at_the_detections(small, counter):
         assert (neurons.tolist(), (steps * counter.grid_.dt).tolist()) == (outputs.tolist(), times.tolist())
 
 
-@pytest.mark.filterwarnings("ignore:X has a spike every")
 def test_detect_runs_over_hours_in_little_memory(small, counter):
     (indices, times), starts = small[0][0], 600_000.0 * np.arange(19)
     hours = SpikePatterns.from_events([(np.tile(indices, 19), (starts[:, None] + times).ravel())], 80)

@@ -132,10 +132,10 @@ def test_a_small_class_gets_fewer_folds(quick):
 
 
 def test_a_stray_spike_is_named_once_by_its_own_trial(quick):
-    events = [*X[:59], ([0], [1e6])]
+    events = [*X[:59], ([*X[59][0], 0], [*X[59][1], 1e6])]
     with warnings.catch_warnings(record=True, action="always") as caught:
         report = quick(SpikePatterns.from_events(events), model=CaputronClassifier(epochs=1))
-    assert ["trial 59" in str(own.message) for own in caught] == [True]
+    assert ["Sample 59" in str(own.message) for own in caught] == [True]
     assert report.times[-1] < 500
 
 

@@ -157,12 +157,13 @@ def _for_rows(model: Any) -> Parts:
 
 def _for_spikes(model: Any, input_layer: str) -> Parts:
     layout, indices = layout_of(model), list(range(min(model.n_features_in_, 10)))
+    length = getattr(getattr(model, "spike_profile_", None), "length", None) or math.inf
     constants = {
         "COLUMNS": [None if own.position < 0 else own.name or own.kind for own in layout.fields],
         "INPUTS": layout.inputs,
         "MS_PER_UNIT": MILLISECONDS[layout.fields[2].unit],
         "ORIGIN": layout.origin,
-        "STOP": math.inf if layout.stop is None else layout.stop,
+        "STOP": layout.origin + length + 1e-6 if layout.stop is None else layout.stop,
         "MISSING": _missing(layout.missing),
         "EXAMPLE": [(indices, [round(n * model.network_.grid.dt, 3) for n in indices])],
     }
