@@ -214,11 +214,11 @@ class SpikePatterns:
         return cls._of(read_trains(samples, duration))
 
     @classmethod
-    def from_monitor(cls, monitor: Any, trial: Any, start: Any = None) -> "SpikePatterns":
-        """From a Brian2 ``SpikeMonitor``, cut into trials of length ``trial`` from ``start`` on, or 0.
+    def from_monitor(cls, monitor: Any, trial: Any, start: Any = 0) -> "SpikePatterns":
+        """From a Brian2 ``SpikeMonitor``, cut into trials of length ``trial`` from time ``start`` on.
 
-        A last trial that the run did not finish is left out. Silent trials are kept, but without ``start``
-        a run of them that is too long for chance is refused, as the monitor may not have been recording.
+        A last trial that the run did not finish is left out. Silent trials are kept, but a run of them that
+        is too long for chance is refused unless you give ``start``, be it ``0 * ms``.
         """
         return cls._of(read_monitor(monitor, trial, start))
 

@@ -101,7 +101,8 @@ def _plain(X: Any) -> object:
         kinds = list(pd.DataFrame(X).dtypes.items())
         return repr(kinds), pd.util.hash_pandas_object(X, index=False).to_numpy()
     if isinstance(X, SpikePatterns):
-        return {name: getattr(X, name) for name in _OF_PATTERNS}
+        unequal = {"lengths": X.lengths} if (X.lengths < X.duration).any() else {}
+        return {name: getattr(X, name) for name in _OF_PATTERNS} | unequal
     if isinstance(X, np.ndarray):
         return repr(X.tolist()) if X.dtype == object else np.ascontiguousarray(X)
     return X

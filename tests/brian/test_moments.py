@@ -55,8 +55,8 @@ def test_any_spiking_group_is_a_source(spiking):
     indices, times = [0, 1, 2, 0], [0, 3.2, 3.4, 19.9] * b2.ms
     source = b2.SpikeGeneratorGroup(3, indices, times, dt=0.5 * b2.ms)
     units = CumulantGroup(model, dt=0.5 * b2.ms)
-    b2.Network(source, units, CumulantSynapses(source, units)).run(20 * b2.ms, namespace={})
-    expected = model.outputs(SpikePatterns.from_events([(indices, times)], duration=20))
+    b2.Network(source, units, CumulantSynapses(source, units)).run(50 * b2.ms, namespace={})
+    expected = model.outputs(SpikePatterns.from_events([(indices, times)], duration=50))
     np.testing.assert_allclose(units.outputs, expected, atol=1e-10)
 
 

@@ -7,6 +7,7 @@ import neo
 import numpy as np
 import pytest
 import quantities as pq
+from sklearn.datasets import load_iris
 
 from brian_caputron import SpikePatterns
 from brian_caputron.errors import InputError
@@ -106,6 +107,7 @@ def test_bins_and_padding_are_not_taken_for_times(build, given, message):
         np.sort(RNG.integers(5, size=(20, 4, 8))) * 20,
         RNG.uniform(0, 50, (60, 10, 6)).round(),
         RNG.poisson(3, (40, 10)) * pq.ms,
+        10 * load_iris().data,
     ],
 )
 def test_whole_rounded_and_clipped_times_are_times(build, times):
@@ -152,6 +154,6 @@ def test_a_pause_of_the_monitor_is_not_taken_for_silence(monkeypatch):
         network.run(100 * b2.ms, namespace={})
     with pytest.raises(InputError, match="Trials 0 to 9 are silent"):
         SpikePatterns.from_monitor(monitor, 10)
-    assert len(SpikePatterns.from_monitor(monitor, 10, start=0)) == 20
+    assert len(SpikePatterns.from_monitor(monitor, 10, start=0 * b2.ms)) == 20
     patterns = SpikePatterns.from_monitor(monitor, 10, start=100)
     assert (patterns.counts().tolist(), patterns.dt, patterns.onsets[1]) == ([[1, 1]] * 10, 2, 110)

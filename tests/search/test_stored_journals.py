@@ -81,7 +81,7 @@ def test_what_spike_patterns_carry_beside_their_spikes_is_no_difference(resumed,
 
     def build_with_more(patterns, *arguments, **keywords):
         build(patterns, *arguments, **keywords)
-        patterns.novelty = "anything"
+        vars(patterns)["novelty"] = "anything"
 
     monkeypatch.setattr(SpikePatterns, "__init__", build_with_more)
     assert len(resumed("spikes", *stored.spikes())) == 5

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.sources.events import Spikes, read_events
-from brian_caputron.core.units import duration_ms, milliseconds, time_ms
+from brian_caputron.core.units import duration_ms, is_plain, milliseconds, time_ms
 from brian_caputron.errors import InputError, warn
 
 
 def read_monitor(monitor: Any, trial: Any, start: Any) -> Spikes:
     if not monitor.record:
         raise InputError("The monitor kept no spike times. Make it with record=True.")
-    length, origin = duration_ms(trial, "trial"), 0.0 if start is None else time_ms(start, "start")
+    length, origin = duration_ms(trial, "trial"), time_ms(start, "start")
     dt = float(milliseconds(monitor.clock.dt, "dt"))
     slack = 1e-3 * dt  # times are rounded multiples of dt
     recorded = float(milliseconds(monitor.clock.t, "t")) - origin
@@ -29,7 +29,7 @@ def read_monitor(monitor: Any, trial: Any, start: Any) -> Spikes:
     if recorded - trials * length > slack:
         warn(f"The last {recorded - trials * length:g} ms are less than a trial and were left out.")
     cuts = np.searchsorted(times, np.arange(trials + 1) * length - slack)
-    if start is None:
+    if origin == 0 and is_plain(start):
         _check_no_gap(np.diff(cuts))
     events = (
         (indices[cuts[n] : cuts[n + 1]], np.maximum(times[cuts[n] : cuts[n + 1]] - n * length, 0))
@@ -52,6 +52,6 @@ def _check_no_gap(counts: NDArray[np.int64]) -> None:
         which = f"Trial {first} is" if stop - first == 1 else f"Trials {first} to {stop - 1} are"
         raise InputError(
             f"{which} silent, though the others average {others.mean():.3g} spikes, as if the monitor was "
-            "added late, inactive or removed. Give the time at which it began as start, be it 0. That keeps "
-            "all trials from then on, so leave out any that it missed."
+            "added late, inactive or removed. Give the time at which it began as start, be it 0 * ms. That "
+            "keeps all trials from then on, so leave out any that it missed."
         )

@@ -79,4 +79,5 @@ def _are_counts(table: NDArray[np.float64]) -> bool:
         return False
     fano, top = np.median(table.var(axis=0, ddof=1) / table.mean(axis=0)), table.max()
     thins_out = np.mean(table > top - np.ptp(table) / 5) < 0.1
-    return bool(fano >= 0.5 and (top <= 5 or (thins_out and (top < 100 or fano <= 3))))
+    may_be_high = fano <= 2 or (top < 200 and np.median(table) < top / 4)  # Poisson's, or of a few busy units
+    return bool(fano >= 0.5 and (top <= 5 or (thins_out and (top <= 50 or may_be_high))))
