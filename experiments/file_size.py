@@ -44,7 +44,9 @@ def write_events(path, spikes):
             own = zip(
                 rng.integers(500, size=10_000).tolist(), rng.uniform(0, 2000, 10_000).tolist(), strict=True
             )
-            file.writelines(f"{trial},{unit},{ms},drifting_grating_{trial % 8 * 45:03}\n" for unit, ms in own)
+            file.writelines(
+                f"{trial},{unit},{ms},drifting_grating_{trial % 8 * 45:03}deg\n" for unit, ms in own
+            )
 
 
 def measure(output, *arguments, program=("-m", "brian_caputron")):

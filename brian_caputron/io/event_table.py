@@ -10,14 +10,14 @@ from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.column_kinds import ID_NAME, SUBJECT_NAME
-from brian_caputron.fitting.notation import some
+from brian_caputron.fitting.column_kinds import ID_NAME, REMARK_NAME, SUBJECT_NAME
+from brian_caputron.fitting.notation import some, some_lines
 from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
 from brian_caputron.io.event_rows import read_rows
 from brian_caputron.io.event_trials import find_trials
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.label_column import LabelColumn
+from brian_caputron.io.label_column import LabelColumn, class_key
 from brian_caputron.io.layout import ROLES, Field, Layout
 from brian_caputron.io.matching import find_fields
 from brian_caputron.io.table import Table
@@ -53,6 +53,10 @@ class EventTable:
         self._require(keys[0], numbers.isna(), "names no trial. Every row needs one.")
         self._require(keys[-1], inputs.isna() & fired, "names no input, though the row has a time.")
         known = {n: self._known(n) for n in others}
+        if label is not None:  # mint and Mint are one label
+            codes, keys_of_classes = pd.factorize(known[label].categories.map(class_key))
+            known[label] = pd.Categorical.from_codes(np.r_[codes, -1][known[label].codes], keys_of_classes)
+        self.timeless = rows.lines[inputs.notna() & ~fired]
         trials, names = find_trials(table, rows, numbers, inputs.codes, known, label, [self.group])
         self.per_trial = {n: self._first_of_each(n, known[n], trials) for n in carried}
         scale = MILLISECONDS[self.unit or (trained.fields[2].unit if trained else "ms")]
@@ -65,7 +69,8 @@ class EventTable:
 
     def _repeats(self, position: int) -> bool:
         cells = self.table.first_cells(position)
-        return 2 * len(set(cells)) <= max(len(cells), 20)
+        is_remark = REMARK_NAME.fullmatch(self.table.names[position])
+        return not is_remark and 2 * len(set(cells)) <= max(len(cells), 20)
 
     def _column(self, position: int, rows: np.ndarray) -> Column:
         cells = np.array(self._rows.texts[position][rows].tolist(), dtype=np.dtypes.StringDType())
@@ -93,6 +98,9 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
         return None
     ignored = {table.position(name, "--ignore") for name in hints.ignore}
     ignored |= {table.position(hints.groups, "--groups")} if hints.groups else set()
+    ignored |= {
+        n for n, name in enumerate(table.names) if REMARK_NAME.fullmatch(name) and name != hints.label
+    }
     blocks = {n for n, name in enumerate(table.names) if event_columns.BLOCK_NAME.fullmatch(name)}
     named = {*event_columns.named_roles(table, ignored), *ignored}
     rest = [n for n in range(table.least) if table.names[n] and n not in named | blocks]
@@ -131,6 +139,7 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
     account, uses = Account(table.names), zip(places, ("trials", "inputs", f"times in {unit}"), strict=True)
     account.uses |= {n: (False, "not part of an event") for n in range(table.least) if n != label}
     account.uses |= {n: (True, use) for n, use in uses if n >= 0}
+    notes += [f"No time, so no spike: {some_lines(read.timeless)}"] if len(read.timeless) else []
     form = f"Read as {table.describe()}{', decimal commas' * (shown.decimal == ',')}"
     notes = [form, *table.skipped(), *notes, events.describe(X), f"Label: {label_column.title}"]
     facts = {

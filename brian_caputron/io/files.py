@@ -14,7 +14,8 @@ from brian_caputron.io.labelled import LabelledTable
 from brian_caputron.io.limits import reading
 from brian_caputron.io.opening import open_table
 from brian_caputron.io.series import read_series
-from brian_caputron.io.sessions.samples import is_session, read_recording
+from brian_caputron.io.sessions.opening import is_session
+from brian_caputron.io.sessions.samples import read_recording
 from brian_caputron.io.twin import find_test_file, with_test_table
 
 ARRAY_FORMATS = (".npz", ".ts")

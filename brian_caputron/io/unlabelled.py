@@ -23,7 +23,8 @@ from brian_caputron.io.limits import reading
 from brian_caputron.io.matching import find_fields
 from brian_caputron.io.only_column import OnlyColumn
 from brian_caputron.io.opening import open_table
-from brian_caputron.io.sessions.samples import is_session, read_new_recording
+from brian_caputron.io.sessions.new_samples import read_new_recording
+from brian_caputron.io.sessions.opening import is_session
 from brian_caputron.io.table import BLOCK_CELLS, Table
 from brian_caputron.io.values import Column, ValueReader, as_frame, as_series
 

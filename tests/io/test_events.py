@@ -41,6 +41,7 @@ EXPECTED = [([(t + n) % 3 for n in range(3)], [10 * n + t for n in range(3)]) fo
         ([HEADER, *([t, i, s - 200, y] for t, i, s, y in EVENTS)], {}),
         ([HEADER, *([t, i, s + 5000, y] for t, i, s, y in EVENTS)], {}),
         (EVENTS, {"kind": "events"}),
+        ([[*HEADER, "notes"], *([t, i, s, y, "ok" * i] for t, i, s, y in EVENTS)], {}),
         ([["trial_idx", "synapse", "time_in_ms", "odour"], *EVENTS], {}),
         ([["", *HEADER], *([n, *row] for n, row in enumerate(EVENTS))], {}),
         ([HEADER, *([t, i, s, y if s < 10 else ""] for t, i, s, y in EVENTS)], {}),
@@ -140,6 +141,13 @@ def test_a_column_about_the_inputs_or_the_spikes_draws_no_warning(tmp_path):
 
 def test_a_row_without_a_time_is_no_spike(tmp_path):
     assert spikes(read(tmp_path, text_of([HEADER, *EVENTS, [0, 1, "NA", "a"]])).X) == EXPECTED
+
+
+def test_a_trials_label_may_be_spelled_in_two_ways(tmp_path):
+    rows = [
+        [t, i, s, ("mint", "rose")[t % 2] if s < 20 else ("Mint", "ROSE")[t % 2]] for t, i, s, _ in EVENTS
+    ]
+    assert read(tmp_path, text_of([HEADER, *rows])).y.tolist() == ["mint", "rose"] * 3
 
 
 def test_gaps_between_cells_ids_are_no_cells(tmp_path):

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some
+from brian_caputron.fitting.notation import MISSING_TEXT, fold, parse_number, shorten, some
 from brian_caputron.io.sessions.session import column
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*")
@@ -40,9 +40,9 @@ def meet(table: pd.DataFrame, condition: str, flag: str) -> NDArray[np.bool_]:
 
 def noise(units: pd.DataFrame, conditions: Sequence[str]) -> NDArray[np.bool_]:
     """The units that the file calls noise, in a column on which the user has set no condition."""
-    chosen = {parts[1] for own in conditions if (parts := _CONDITION.fullmatch(own))}
+    chosen = {fold(parts[1]) for own in conditions if (parts := _CONDITION.fullmatch(own))}
     found = np.zeros(len(units), dtype=bool)
-    for name in filter(_VERDICT_NAME.search, set(units) - chosen):
+    for name in (own for own in units if _VERDICT_NAME.search(own) and fold(own) not in chosen):
         values = column(units, name, "")
         if re.fullmatch("(is_?)?noise", name, re.I):
             found |= among(values, ["1"])

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import shorten, some
+from brian_caputron.fitting.notation import fold, shorten, some
 
 Times = NDArray[np.floating]
 Intervals = NDArray[np.floating]
@@ -43,6 +43,8 @@ class Session:
 
 def column(table: pd.DataFrame, name: str, flag: str) -> NDArray:
     """Numbers, truth values or texts. ``id`` is the rows' names, unless a column is called so."""
+    if name not in table and len(alike := [own for own in table if fold(own) == fold(name)]) == 1:
+        name = alike[0]
     if name not in table and name != "id":
         listed = some(map(shorten, table), 30) or "'id'"
         raise InputError(f"{flag} {name!r} is no column with one number or text in each row. Give {listed}.")

@@ -1,0 +1,77 @@
+"""Reading a session from Python."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from brian_caputron.core.checks import check_choice
+from brian_caputron.core.units import MILLISECONDS, milliseconds
+from brian_caputron.datasets import Dataset
+from brian_caputron.errors import InputError
+from brian_caputron.io.hints import Hints, Window
+from brian_caputron.io.sessions.samples import read_recording
+
+
+def read_session(
+    path: str | os.PathLike[str],
+    label: str | None = None,
+    *,
+    align: str | None = None,
+    window: Window | None = None,
+    groups: str | None = None,
+    units_where: str | Sequence[str] = (),
+    trials_where: str | Sequence[str] = (),
+    trials: str | os.PathLike[str] | pd.DataFrame | None = None,
+    sheet: str | None = None,
+    units: str | None = None,
+    missing: float | str | Sequence[float | str] = (),
+    time_unit: str = "s",
+) -> Dataset:
+    """Read an NWB file or Zarr store, or a Kilosort or Phy folder, as the command does.
+
+    The result has ``X`` (``SpikePatterns``), ``y`` and ``groups``, and ``notes`` on what was left out. Each
+    parameter is the command's flag of that name, by which messages call it.
+
+    Parameters
+    ----------
+    label, align, groups
+        Columns of the trials: the class, the event (their start unless given), and the block or condition.
+    window
+        (start, stop) from the event, in ``time_unit``. Unless given, from 0 to the end of the shortest trial.
+    units_where, trials_where
+        One condition on a column, or several that must all hold: ``"location=CA1,CA3"``, ``"snr>2"``.
+    trials
+        A file or data frame with a row for each trial, in seconds. A Phy folder needs it.
+    sheet, units
+        The names of the NWB tables of trials and of units, where the file has several.
+    missing
+        What marks a missing label or event, such as -1.
+    """
+    check_choice("time_unit", time_unit, MILLISECONDS)
+    if window is not None:
+        edges = milliseconds(window, "window", time_unit) / 1000
+        if edges.shape != (2,) or not -np.inf < edges[0] < edges[1] < np.inf:
+            raise InputError(f"window must be (start, stop), with start first, not {window!r:.60}.")
+        window = tuple(edges.tolist())
+    is_frame = isinstance(trials, pd.DataFrame)
+    hints = Hints(
+        label=label,
+        align=align,
+        window=window,
+        groups=groups,
+        units_where=_texts(units_where),
+        trials_where=_texts(trials_where),
+        trials=None if trials is None or is_frame else os.fspath(trials),
+        sheet=sheet,
+        units=units,
+        missing=_texts(missing),
+    )
+    frame = pd.DataFrame(trials).rename(columns=str, index=str) if is_frame else None
+    return read_recording(Path(path).expanduser(), hints, frame)
+
+
+def _texts(values: float | str | Sequence[float | str]) -> tuple[str, ...]:
+    return tuple(map(str, np.atleast_1d(np.asarray(values, dtype=object))))
