@@ -84,7 +84,7 @@ class EventTable:
 
     def _require(self, position: int, is_wrong: np.ndarray, problem: str) -> None:
         if is_wrong.any():
-            raise self._column(position, is_wrong.argmax(keepdims=True)).error(0, problem)
+            raise self._column(position, is_wrong.argmax(0, keepdims=True)).error(0, problem)
 
     def _first_of_each(self, position: int, known: pd.Categorical, trials: np.ndarray) -> Column:
         """A trial's label needs to be typed in only one of its rows."""
@@ -98,14 +98,15 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
         return None
     ignored = {table.position(name, "--ignore") for name in hints.ignore}
     ignored |= {table.position(hints.groups, "--groups")} if hints.groups else set()
-    ignored |= {
-        n for n, name in enumerate(table.names) if REMARK_NAME.fullmatch(name) and name != hints.label
-    }
     blocks = {n for n, name in enumerate(table.names) if event_columns.BLOCK_NAME.fullmatch(name)}
     named = {*event_columns.named_roles(table, ignored), *ignored}
     rest = [n for n in range(table.least) if table.names[n] and n not in named | blocks]
-    label_column = LabelColumn(table, hints, named | blocks if len(rest) == 1 else ignored)
+    remarks = {n for n in rest if REMARK_NAME.fullmatch(table.names[n])}
+    is_one_left = 1 in (len(rest), len(rest) - len(remarks))
+    passed = named | blocks | (remarks if rest[1:] else set())
+    label_column = LabelColumn(table, hints, passed if is_one_left else ignored)
     label = label_column.position
+    ignored |= remarks - {label}
     if (roles := event_columns.find_roles(table, label, ignored, hints)) is None:
         return None
     if label in ignored:

@@ -41,6 +41,7 @@ EXPECTED = [([(t + n) % 3 for n in range(3)], [10 * n + t for n in range(3)]) fo
         ([HEADER, *([t, i, s - 200, y] for t, i, s, y in EVENTS)], {}),
         ([HEADER, *([t, i, s + 5000, y] for t, i, s, y in EVENTS)], {}),
         (EVENTS, {"kind": "events"}),
+        ([[*HEADER[:3], "note"], *EVENTS], {}),
         ([[*HEADER, "notes"], *([t, i, s, y, "ok" * i] for t, i, s, y in EVENTS)], {}),
         ([["trial_idx", "synapse", "time_in_ms", "odour"], *EVENTS], {}),
         ([["", *HEADER], *([n, *row] for n, row in enumerate(EVENTS))], {}),

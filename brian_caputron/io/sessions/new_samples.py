@@ -43,7 +43,7 @@ def read_new_recording(
         units = _units_of_model(session.units.index.tolist(), layout.inputs, n_inputs)
         trials = Trials(session, hints)
         trials.place(window or (layout.origin / 1000, layout.stop / 1000))
-        trials.keep_observed(trials.observed(units).all(axis=0))
+        trials.keep_observed(np.logical_and.reduce(trials.observed(units)))
         X = trials.cut(units)
     return events.as_trained(X, trained), trials.names.tolist(), trials.kept
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
 from brian_caputron.io.limits import MAX_SPIKE_TIMES, check_limit
-from brian_caputron.io.sessions.session import Session
+from brian_caputron.io.sessions.session import Session, Times
 
 SPIKE_TIMES = "spike_times.npy"
 _RATE = re.compile(rb"^(?:\xef\xbb\xbf)?sample_rate *= *([^#\r\n]*)", re.MULTILINE)
@@ -33,7 +33,7 @@ def read_phy(folder: Path, trials: pd.DataFrame | None) -> Session:
     for path in sorted(files, key=lambda own: (own.stem != "cluster_info", own.stem == "cluster_group", own)):
         units = units.assign(**dict(_cluster_table(path).reindex(ids).items()))
     identity = hashlib.sha256(samples.data).hexdigest()[:16]  # Phy gives new ids to what it splits or merges
-    trains = np.split(times, counts.cumsum()[:-1])
+    trains: list[Times] = np.split(times, counts.cumsum()[:-1])
     return Session("a Phy folder", identity, units.set_axis(ids.astype(str)), trains, trials)
 
 
