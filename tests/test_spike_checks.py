@@ -92,6 +92,8 @@ def test_training_times_in_another_unit_or_on_another_clock(times, duration, mes
 def test_bursts_whose_time_tells_the_class_are_on_no_clock():
     patterns = SpikePatterns.from_array(TIMES / 10 + 400 * Y[:, None])
     assert same(check_training(patterns)[0], patterns)
+    volleys = SpikePatterns.from_array(TIMES / 500 + RNG.permutation(CLOCK) / 200, duration=600)
+    assert same(check_training(volleys)[0], volleys)
 
 
 def test_a_silent_sample_among_busy_ones_is_named():
@@ -189,6 +191,7 @@ def test_a_model_of_version_2_reads_to_the_end_of_a_short_grid():
     grid = TimeGrid(100, 1)
     profile = SpikeProfile(**completed({"spikes": old, "settings": {"grid": grid}})["spikes"])
     assert len(rasterize(check_new(CLEAN, profile), grid).steps) == np.sum(TIMES < 99.999) > 0
+    assert check_new(SpikePatterns.from_counts(np.ones((1, 30, 10)), 50), profile).duration == 100
 
 
 @pytest.mark.parametrize(

@@ -231,8 +231,8 @@ def _check_not_late(patterns: SpikePatterns, end: float) -> None:
 def _in_bins_of(profile: SpikeProfile, patterns: SpikePatterns) -> SpikePatterns:
     """A binned spike lies at the start of its bin, so a model expects it there."""
     own, width = patterns.bin_width, profile.bin_width
-    if width is None:
-        is_coarse = own and profile.length and own > profile.length / 20
+    if width is None:  # a file of version 2 knows no bins, and its length, if any, is before its spikes' end
+        is_coarse = own and profile.length and profile.earliest_end <= profile.length < 20 * own
     else:
         is_coarse = own and (own > 1.5 * width or abs(width / own - round(width / own)) > 1e-6)
     if is_coarse:

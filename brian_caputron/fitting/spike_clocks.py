@@ -9,6 +9,9 @@ from brian_caputron.errors import InputError
 ANOTHER_UNIT = 30
 """Spikes that come this many times faster than in nearly all training samples are in another unit."""
 
+LONG_TRIAL = 5000
+"""In ms. Within a stated duration below this, samples that do not overlap are brief volleys."""
+
 _CUT = "Count each time from the start of its own trial, as SpikePatterns.from_recording does."
 
 
@@ -22,6 +25,7 @@ def check_own_clocks(patterns: SpikePatterns) -> None:
         return
     order = np.argsort(first)
     are_apart = np.mean(first[order][1:] >= last[order][:-1]) >= 0.95
+    are_apart &= not patterns.has_known_end or last.max() > LONG_TRIAL
     are_in_order = np.mean(np.diff(first) > 0) >= 0.9
     if len(first) >= 12:
         is_clock = are_in_order or (are_apart and spikes_each >= 3)
@@ -30,7 +34,8 @@ def check_own_clocks(patterns: SpikePatterns) -> None:
     if is_clock:
         raise InputError(
             f"The samples follow one another in time, from {first.min():g} to {last.max():g} ms, as if they "
-            f"were on the clock of the recording. {_CUT}"
+            f"were on the clock of the recording. {_CUT} If they already do, shuffle them and give the "
+            "duration."
         )
     if patterns.has_known_end or len(first) < 12 or spikes_each < 10:
         return
@@ -44,15 +49,15 @@ def check_own_clocks(patterns: SpikePatterns) -> None:
 
 def check_one_unit(patterns: SpikePatterns) -> None:
     """Samples that were gathered from several files may be in seconds and in ms."""
-    last, counts = first_and_last(patterns)[1], np.diff(patterns.offsets)
+    (first, last), counts = first_and_last(patterns), np.diff(patterns.offsets)
     if _were_cut(patterns) or len(last) < 2:
         return
-    usual = np.quantile(last, 0.9, method="lower")
+    usual = np.quantile(last - first, 0.9, method="lower")
     is_early = (counts[counts > 0] >= 10) & (last > 0) & (last * 10 * ANOTHER_UNIT < usual)
     if is_early.any():
         raise InputError(
             f"The spikes of sample {np.flatnonzero(counts)[is_early][0]} end at {last[is_early][0]:g} ms, "
-            f"but others at {usual:g} ms. If some samples are in seconds, convert them to ms."
+            f"but others last {usual:g} ms. If some samples are in seconds, convert them to ms."
         )
 
 

@@ -141,8 +141,8 @@ def test_a_stated_span_settles_what_was_recorded():
 
 def test_trials_without_an_answer_are_kept_where_units_fire_only_in_answer():
     onsets, answers = np.arange(1.0, 41), np.arange(40) % 2 == 0
-    patterns = cut([(onsets[answers, None] + RNG.uniform(0.02, 0.05, (20, 30))).ravel()], onsets)
-    assert patterns.counts().ravel().tolist() == (30 * answers).tolist()
+    patterns = cut([(onsets[answers, None] + RNG.uniform(0.02, 0.05, (20, 300))).ravel()], onsets)
+    assert patterns.counts().ravel().tolist() == (300 * answers).tolist()
 
 
 def test_nan_or_a_mask_ends_a_trial_of_counts():

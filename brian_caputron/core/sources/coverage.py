@@ -68,12 +68,15 @@ def check_within_spikes(units: Units, begins: NDArray[np.float64], ends: NDArray
     if not is_silent.any() and beyond.max() <= ten_spikes:
         return
     pooled = np.sort(np.concatenate(fired))
-    gaps = np.diff(pooled, prepend=first)
-    pause, longest = max(30 * np.quantile(gaps, 0.99), ten_spikes), max(2 * gaps.max(), ten_spikes)
-    is_paused = gaps[np.minimum(np.searchsorted(pooled, ends), len(gaps) - 1)] > pause
-    outside = is_silent & ((beyond > min(pause, longest)) | is_paused)
+    gaps = np.diff(pooled)
+    usual, longest = (np.quantile(gaps, 0.99), gaps.max()) if len(gaps) else (0, 0)
+    around = np.r_[first - begins.min(), gaps, ends.max() - last][np.searchsorted(pooled, [begins, ends])]
+    meets_pause = (around > max(30 * usual, ten_spikes)).any(axis=0)
+    are_pauses_usual = np.sum(meets_pause & ~is_silent) > np.sum(~is_silent) / 5  # as between bursts
+    is_beyond = beyond > max(2 * longest, ten_spikes)
+    outside = is_silent & (is_beyond | (meets_pause & ~are_pauses_usual))
     if len(begins) >= 8:  # enough to tell how long a silence can last
-        outside |= beyond > longest
+        outside |= is_beyond
     if outside.any():
         trial = outside.argmax()
         raise InputError(
