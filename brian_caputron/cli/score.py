@@ -1,13 +1,16 @@
 """What must stand beside an accuracy before it can be trusted."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from brian_caputron.errors import TrainingWarning, warn
+
+if TYPE_CHECKING:
+    from brian_caputron.datasets import Dataset
 
 LOPSIDED = 0.8
 
 
-def beside_accuracy(dataset: Any, accuracy: float, tested: Any) -> tuple[str, float]:
+def beside_accuracy(dataset: "Dataset", accuracy: float, tested: Any) -> tuple[str, float]:
     """Further lines for the report, and the share of the commonest class among the ``tested`` labels."""
     import numpy as np
 
@@ -20,7 +23,7 @@ def beside_accuracy(dataset: Any, accuracy: float, tested: Any) -> tuple[str, fl
     return f"\nChance is {chance:.1%}, from {always}.{guessed_label(dataset)}", chance
 
 
-def guessed_label(dataset: Any, before: str = "\n") -> str:
+def guessed_label(dataset: "Dataset", before: str = "\n") -> str:
     if dataset.facts.get("label_was_named", True):
         return ""
     return f"{before}Column {dataset.facts['label']!r} was taken as the label; --label names another."

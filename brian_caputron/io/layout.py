@@ -4,6 +4,8 @@ import math
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
+from sklearn.base import BaseEstimator
+
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.notation import Notation, parse_kind
 
@@ -56,12 +58,12 @@ class Layout:
             )
         return replace(self, origin=start, stop=stop)
 
-    def attach(self, model: Any) -> None:
+    def attach(self, model: BaseEstimator) -> None:
         """Plain data, which the model's file can hold without knowing this class."""
         model.file_layout_ = asdict(self) | {"fields": [list(own) for own in self.fields]}
 
     @classmethod
-    def of(cls, model: Any) -> "Layout | None":
+    def of(cls, model: BaseEstimator) -> "Layout | None":
         plain = getattr(model, "file_layout_", None)
         return None if plain is None else cls(**plain | {"fields": [Field(*own) for own in plain["fields"]]})
 
@@ -71,20 +73,20 @@ def event_layout(label: str) -> Layout:
     return Layout([Field(n, role, role, "ms") for n, role in enumerate(ROLES)], 4, 3, [*ROLES, label])
 
 
-def kind_of_model(model: Any) -> str:
+def kind_of_model(model: BaseEstimator) -> str:
     return "series" if not hasattr(model, "encoder_") else "events" if model.encoder_ is None else "table"
 
 
-def classes_of(model: Any) -> list[Any]:
+def classes_of(model: BaseEstimator) -> list[Any]:
     """A counter has none."""
     return model.classes_.tolist() if hasattr(model, "classes_") else []
 
 
-def categories_of(model: Any) -> dict[int, list[Any]]:
+def categories_of(model: BaseEstimator) -> dict[int, list[Any]]:
     return getattr(model, "categories_", {})
 
 
-def layout_of(model: Any) -> Layout:
+def layout_of(model: BaseEstimator) -> Layout:
     """A Caputron's layout. One that was fitted in Python gets it from its columns, with the label last."""
     stored = Layout.of(model)  # outdated if the model has since been fitted to other data
     kinds = tuple(own.kind for own in stored.fields) if stored else ()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 from brian_caputron.errors import InputError, warn
 from brian_caputron.fitting.column_kinds import find_known
@@ -39,7 +40,7 @@ class Batch(NamedTuple):
     answered: NDArray[np.bool_] | None = None
 
 
-def read_batches(path: Path, model: Any, hints: Hints) -> Iterator[Batch]:
+def read_batches(path: Path, model: BaseEstimator, hints: Hints) -> Iterator[Batch]:
     """The samples of a file, in order. Tables come in batches, so that memory stays flat."""
     kind = kind_of_model(model)
     layout = Layout.of(model) if kind == "series" else layout_of(model)
@@ -59,7 +60,7 @@ def read_batches(path: Path, model: Any, hints: Hints) -> Iterator[Batch]:
         yield from _table_batches(path, model, layout, hints)
 
 
-def _table_batches(path: Path, model: Any, layout: Layout, hints: Hints) -> Iterator[Batch]:
+def _table_batches(path: Path, model: BaseEstimator, layout: Layout, hints: Hints) -> Iterator[Batch]:
     kind, categories = kind_of_model(model), [v for own in categories_of(model).values() for v in own]
     only = OnlyColumn(layout.fields[0], frozenset(fold(str(own)) for own in categories), layout.separator)
     expected = expected_of(layout, [*classes_of(model), *categories])
@@ -73,7 +74,7 @@ def _table_batches(path: Path, model: Any, layout: Layout, hints: Hints) -> Iter
             warn(f"{note}.")
 
 
-def _row_batches(table: Table, reader: ValueReader, model: Any, layout: Layout) -> Iterator[Batch]:
+def _row_batches(table: Table, reader: ValueReader, model: BaseEstimator, layout: Layout) -> Iterator[Batch]:
     """A row with no value to go by keeps its place, so that the answers can be laid beside the rows."""
     encoder, known = getattr(model, "encoder_", None), categories_of(model)
     positions = find_fields(table, layout, classes_of(model), getattr(encoder, "knots_", None))
@@ -115,7 +116,7 @@ def _empty_lines(table: Table, last: int) -> NDArray[np.int64]:
     return np.array([line for line in found if line > table.lines_above], dtype=np.int64)
 
 
-def _array_batches(path: Path, model: Any, layout: Layout | None, hints: Hints) -> Iterator[Batch]:
+def _array_batches(path: Path, model: BaseEstimator, layout: Layout | None, hints: Hints) -> Iterator[Batch]:
     kind = kind_of_model(model)
     with reading(path):
         if kind == "events" or categories_of(model):
