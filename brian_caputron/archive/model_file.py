@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron import writing
@@ -25,7 +26,7 @@ MAX_JSON_BYTES = 2**26
 _DAMAGE = (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, ValueError)
 
 
-def save_model(model: Any, path: writing.AnyPath, force: bool = False) -> None:
+def save_model(model: BaseEstimator, path: writing.AnyPath, force: bool = False) -> None:
     """Write the model's settings and all it has learned. If that fails, an older file stays as it was."""
     check_is_fitted(model)
     arrays: dict[str, Any] = {}

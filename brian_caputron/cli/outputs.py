@@ -98,7 +98,7 @@ def _files_of(source: DataSource | Path | None) -> list[Path]:
         return [Path(os.path.expanduser(source))] if source else []
     from brian_caputron.io.twin import find_test_file
 
-    named = [own for own in vars(source.hints).values() if isinstance(own, Path)]
+    named = [Path(os.path.expanduser(source.hints.trials))] if source.hints.trials else []
     if source.name:
         path = Path(os.path.expanduser(source.name))
         named += [path, *filter(None, [os.path.isfile(path) and find_test_file(path)])]

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import Polynomial
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from brian_caputron.core.checks import check_count, make_generator
-from brian_caputron.core.labels import as_labels, class_numbers, find_classes
+from brian_caputron.core.labels import as_labels
 from brian_caputron.core.progress import Progress
 from brian_caputron.cumulants.base import fitted_series
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.perceptron import CumulantPerceptron
 from brian_caputron.cumulants.poster import unit_cumulants
 from brian_caputron.cumulants.series import Array
-from brian_caputron.cumulants.training import Targets
 from brian_caputron.errors import InputError
 
 ORDER_NAMES = {1: "mean", 2: "covariance", 3: "skewness", 4: "kurtosis"}
@@ -113,9 +112,7 @@ def explain(
         used = [order for order in orders if order <= highest]
         return CumulantPerceptron.from_poster(used, bias=True, tau=tau, dt=dt, random_state=rng)
 
-    series, _ = model(orders[-1])._training_series(X)
-    labels = as_labels(y, len(series))
-    targets = class_numbers(labels, find_classes(labels))
+    series, (targets, _), _, _ = model(orders[-1])._training_set(X, y)
     rows = _class_by_class(targets, max_samples, rng)
     shared = rows if groups is None else as_labels(groups, len(series))[rows]
     series, targets = [series[row] for row in rows], targets[rows]
@@ -167,7 +164,7 @@ def order_shares(model: CumulantPerceptron, X: Any) -> dict[int, float]:
     return dict(zip(orders, shares.tolist(), strict=True))
 
 
-def _class_by_class(targets: Targets, most: int, rng: np.random.Generator) -> Targets:
+def _class_by_class(targets: NDArray[np.int64], most: int, rng: np.random.Generator) -> NDArray[np.int64]:
     """At most ``most`` samples, sorted by class and shuffled within it: dealt out in turn, they stratify."""
     rows = np.lexsort((rng.random(len(targets)), targets))
     if len(rows) > most:

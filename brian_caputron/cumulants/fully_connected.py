@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_choice, check_count, check_flag, check_positive, make_generator
-from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.core.progress import Progress
 from brian_caputron.cumulants.base import SeriesClassifier
 from brian_caputron.cumulants.limits import Orders, check_memory, check_orders
@@ -71,10 +70,7 @@ class FullyConnectedClassifier(SeriesClassifier):
         keep = None if self.keep is None else check_count("keep", self.keep)
         check_choice("pruning", self.pruning, ("magnitude", "random"))
         rng = make_generator(self.random_state)
-        series, profile = self._training_series(X)
-        labels = as_labels(y, len(series))
-        classes = find_classes(labels)
-        targets = class_numbers(labels, classes)
+        series, targets, classes, profile = self._training_set(X, y)
         centre, gain = channel_scales(series)
 
         entries = _entries(fill_absent(series, centre), gain, orders)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from brian_caputron.core.checks import check_choice, check_count, check_flag, check_positive, make_generator
-from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.core.progress import Progress
 from brian_caputron.cumulants import poster, windowed
 from brian_caputron.cumulants.added_channels import choose_lags
@@ -117,19 +117,22 @@ class CumulantPerceptron(SeriesClassifier):
         settings = {"recipe": "poster", **_FIXED["poster"], "bias": False, "l2": 1e-3, "max_iter": 300}
         return cls(orders, **(settings | overrides))
 
-    def fit(self, X: Any, y: Any, *, progress: Progress | None = None) -> Self:
-        """Train B and α together. ``progress(done, total)`` is called as the work goes on."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, progress: Progress | None = None
+    ) -> Self:
+        """Train B and α together. ``progress(done, total)`` is called as the work goes on.
+
+        A sample of weight 2 counts as two samples, and one of weight 0 as none.
+        """
         self._check_settings()
         orders = check_orders(self.orders)
         if self.recipe == "windowed" and (shapes := stated_shapes(X)):
             self._check_size(shapes, classes=2)  # with the fewest classes, before X is copied
-        series, profile = self._training_series(X)
-        labels = as_labels(y, len(series))
-        classes = find_classes(labels)
-        centre, gain = channel_scales(series)
-        lags = choose_lags(self.lags, len(centre), float(np.median([x.shape[1] for x in series])))
+        series, targets, classes, profile = self._training_set(X, y, sample_weight)
+        centre, gain = channel_scales(series, targets.weights)
+        lags = choose_lags(self.lags, len(centre), _median([x.shape[1] for x in series], targets.weights))
 
-        data = fill_absent(series, centre), class_numbers(labels, classes), len(classes), centre, gain
+        data = fill_absent(series, centre), targets, len(classes), centre, gain
         settings: dict[str, Any] = {
             "orders": orders,
             "l2": self.l2,
@@ -194,3 +197,11 @@ class CumulantPerceptron(SeriesClassifier):
                     f"The {self.recipe} recipe needs {name}={value}, not {getattr(self, name)!r}. Start from "
                     "CumulantPerceptron.from_poster() for the poster's model, or else CumulantPerceptron()."
                 )
+
+
+def _median(lengths: list[int], weights: Array | None) -> float:
+    below, above = (
+        sign * np.quantile(sign * np.array(lengths), 0.5, weights=weights, method="inverted_cdf")
+        for sign in (1, -1)
+    )
+    return float(below + above) / 2

@@ -30,10 +30,10 @@ def objective(
     Y, backward = inputs.cumulants(B)
     used = Y[rows, :, 0]
     loss, dZ = cross_entropy((alpha[:, None, None] * used).sum(axis=0) + sum(bias), targets)
-    dZ /= len(targets)
+    dZ /= targets.total
     dY = np.zeros_like(Y)
     dY[rows, :, 0] = alpha[:, None, None] * dZ
-    return loss / len(targets) + l2 / 2 * ((B**2).sum() + alpha @ alpha), [
+    return loss / targets.total + l2 / 2 * ((B**2).sum() + alpha @ alpha), [
         backward(dY) + l2 * B,
         (used * dZ).sum(axis=(1, 2)) + l2 * alpha,
         *(dZ.sum(axis=0) for _ in bias),

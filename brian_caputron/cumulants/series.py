@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.patterns import SpikePatterns, rasterize
+from brian_caputron.cumulants.gaps import fill_gaps
 from brian_caputron.cumulants.limits import MAX_VALUE, check_memory
 from brian_caputron.errors import InputError, InputTypeError
 
@@ -17,6 +18,7 @@ Series = list[Array]
 """One array of shape (channels, steps) for each sample."""
 
 _FORMS = "an array (samples, channels, steps), a list of (channels, steps) arrays, or SpikePatterns"
+_SWAP = " If the steps come before the channels, swap those axes: X.swapaxes(1, 2), or x.T for each series."
 
 
 def as_series(X: Any, order: int, channels: int | None = None) -> Series:
@@ -34,11 +36,13 @@ def as_series(X: Any, order: int, channels: int | None = None) -> Series:
         if channels is not None and len(x) != channels:
             raise InputError(
                 f"Sample {number} has {len(x)} channels, but the model was fitted on {channels}."
+                + (_SWAP if x.shape[1] == channels else "")
             )
         if series and len(x) != len(series[0]):
             raise InputError(
                 f"Sample {number} has {len(x)} channels, but sample 0 has {len(series[0])}. "
                 "Each sample must have the shape (channels, steps)."
+                + (_SWAP if x.shape[1] == series[0].shape[1] else "")
             )
         missing = np.isnan(x)
         observed = np.flatnonzero(~missing.all(axis=0))
@@ -46,9 +50,27 @@ def as_series(X: Any, order: int, channels: int | None = None) -> Series:
             raise InputError(
                 f"Sample {number} is too short: it has values at {len(observed)} steps, and a cumulant of "
                 f"order {order} needs at least {order}. Leave it out, or use lower orders."
+                + (_SWAP if len(x) > x.shape[1] else "")
             )
-        series.append(_fill_gaps(x[:, observed[0] : observed[-1] + 1]) if missing.any() else x)
+        series.append(fill_gaps(x[:, observed[0] : observed[-1] + 1]) if missing.any() else x)
     return series
+
+
+def check_axes(series: Series) -> None:
+    """Refuse series that are short and wide, yet smoother from channel to channel than from step to step."""
+    channels, steps = len(series[0]), max(x.shape[1] for x in series)
+    if channels < 16 or channels < 4 * steps or min(x.shape[1] for x in series) < 2:
+        return
+    across = along = 0.0
+    for x in series:
+        x = x - x.mean(axis=0)
+        x /= np.maximum(x.std(axis=0), 1e-300)  # true channels may differ in offset and scale
+        across, along = across + np.mean(np.diff(x, axis=0) ** 2), along + np.mean(np.diff(x, axis=1) ** 2)
+    if across < min(along / 2, len(series)):  # unrelated neighbours would give 2 for each series
+        raise InputError(
+            f"X has {channels:,} channels of {steps} steps, and changes smoothly from channel to channel."
+            f"{_SWAP} If not, shuffle the channels, whose order means nothing to the model."
+        )
 
 
 def stated_shapes(X: Any) -> list[tuple[int, ...]]:
@@ -65,17 +87,17 @@ def stated_shapes(X: Any) -> list[tuple[int, ...]]:
     return shapes if all(map(all, shapes)) else []
 
 
-def channel_scales(series: Series) -> tuple[Array, Array]:
+def channel_scales(series: Series, weights: Array | None = None) -> tuple[Array, Array]:
     """Each channel's mean over all samples, and 1 / its standard deviation (0 for a constant channel).
 
     These are never taken per sample: that would erase the means and variances that carry the class.
     """
     means = np.array([x.mean(axis=1) for x in series])
     variances = np.array([x.var(axis=1) for x in series])
-    present = ~np.isnan(means)
-    count = np.maximum(present.sum(axis=0), 1)
-    centre = np.nansum(means, axis=0) / count
-    spread = np.sqrt(np.nansum(variances + (means - centre) ** 2, axis=0) / count)
+    weight = np.ones((len(series), 1)) if weights is None else weights[:, None]
+    count = np.maximum((weight * ~np.isnan(means)).sum(axis=0), 1e-300)
+    centre = np.nansum(weight * means, axis=0) / count
+    spread = np.sqrt(np.nansum(weight * (variances + (means - centre) ** 2), axis=0) / count)
     varies = spread > 1e-13 * np.abs(centre)  # anything less is rounding
     return centre, np.divide(1, spread, out=np.zeros_like(spread), where=varies)
 
@@ -119,13 +141,3 @@ def _as_array(sample: Any, number: int) -> Array:
             "Mark a gap with NaN."
         )
     return np.atleast_2d(x)
-
-
-def _fill_gaps(x: Array) -> Array:
-    """Join the values on both sides of each gap by a line. A channel without any value stays NaN."""
-    filled, steps = x.copy(), np.arange(x.shape[1])
-    for channel in filled:
-        known = ~np.isnan(channel)
-        if known.any():
-            channel[~known] = np.interp(steps[~known], steps[known], channel[known])
-    return filled

@@ -9,9 +9,26 @@ from scipy.optimize import minimize
 
 from brian_caputron.cumulants.series import Array
 
-Targets = NDArray[np.int64]
 Objective = Callable[..., tuple[float, list[Array]]]
 """Takes some arrays, and gives a loss and its gradient in each of them."""
+
+
+class Targets(NamedTuple):
+    """Each sample's class number, and how many samples it counts as. None counts each once."""
+
+    numbers: NDArray[np.int64]
+    weights: Array | None = None
+
+    @property
+    def total(self) -> float:
+        return len(self.numbers) if self.weights is None else float(self.weights.sum())
+
+    def mean(self, values: Array) -> Array:
+        """Over the samples, which are on the first axis."""
+        return np.average(values, axis=0, weights=self.weights)
+
+    def variance(self, values: Array) -> Array:
+        return self.mean((values - self.mean(values)) ** 2)
 
 
 def cross_entropy(Z: Array, targets: Targets) -> tuple[float, Array]:
@@ -20,9 +37,12 @@ def cross_entropy(Z: Array, targets: Targets) -> tuple[float, Array]:
     gradient = np.exp(shifted)
     total = gradient.sum(axis=1)
     gradient /= total[:, None]
-    own = np.arange(len(Z)), targets
+    own = np.arange(len(Z)), targets.numbers
     gradient[own] -= 1
-    return float((np.log(total) - shifted[own]).sum()), gradient
+    losses = np.log(total) - shifted[own]
+    if targets.weights is None:
+        return float(losses.sum()), gradient
+    return float(targets.weights @ losses), targets.weights[:, None] * gradient
 
 
 class Descent(NamedTuple):

@@ -105,11 +105,11 @@ def fit(
 ) -> tuple[Array, Array, Array, int]:
     """B for the centred and added channels, α (classes, orders, windows, units), biases and iterations."""
     inputs = _prepare(series, centre, gain, lags, windows, np.float32)  # twice as quick as float64
-    added_gain = _standardise(inputs)
+    added_gain = _standardise(inputs, targets)
     start = _starting_weights(inputs, targets, orders, units, rng)
 
     F, _ = features(inputs, start, orders)
-    offset, scale = F.mean(axis=0), _feature_scale(F, targets, orders, windows, units)
+    offset, scale = targets.mean(F), _feature_scale(F, targets, orders, windows, units)
     alpha, bias = fit_linear((F - offset) * scale, targets, classes, l2, WARM_UP).arrays
 
     done = count(1)
@@ -144,10 +144,12 @@ def _prepare(
     return Steps(extended, [x.shape[1] for x in series], len(gain) * (1 + 2 * len(lags)), windows, dtype)
 
 
-def _standardise(inputs: Steps) -> Array:
+def _standardise(inputs: Steps, targets: Targets) -> Array:
     """Give every channel, added or not, a variance of 1, in place; returns the factors."""
-    within = np.einsum("tc,tc->c", inputs.x, inputs.x, dtype=np.float64) / len(inputs.x)
-    spread = np.sqrt(within + inputs.means.var(axis=0))
+    firsts = inputs.cuts[:: inputs.averaging.shape[2]]
+    squares = [np.einsum("tc,tc->c", own, own, dtype=np.float64) for own in np.split(inputs.x, firsts[1:-1])]
+    within = targets.mean(np.array(squares)) / targets.mean(np.diff(firsts))
+    spread = np.sqrt(within + targets.variance(inputs.means))
     gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
     inputs.x *= gain.astype(inputs.x.dtype)
     inputs.means *= gain
@@ -172,16 +174,20 @@ def _starting_weights(
 def _feature_scale(F: Array, targets: Targets, orders: Orders, windows: int, units: int) -> Array:
     """Factors that standardise the features, weigh them, and give a sample the length ``FEATURE_NORM``."""
     emphasis = np.outer(ORDER_EMPHASIS[np.subtract(orders, 1)], [1] + [WINDOW_EMPHASIS] * (windows - 1))
-    spread = F.std(axis=0)
+    spread = np.sqrt(targets.variance(F))
     scale = np.repeat(emphasis, units) * (BASE_EMPHASIS + _explained(F, targets)) / (spread + 0.01)
     return FEATURE_NORM * scale / max(float(np.linalg.norm(spread * scale)), 1.0)
 
 
 def _explained(F: Array, targets: Targets) -> Array:
     """The share of each feature's variance that lies between the classes; samples are on the first axis."""
-    F = F - F.mean(axis=0)
-    between = sum(size * F[targets == c].mean(axis=0) ** 2 for c, size in enumerate(np.bincount(targets)))
-    return between / ((F**2).sum(axis=0) + 1e-12)
+    F = F - targets.mean(F)
+    weights = np.ones(len(F)) if targets.weights is None else targets.weights
+    between = sum(
+        np.tensordot(weights[targets.numbers == c], F[targets.numbers == c], 1) ** 2 / size
+        for c, size in enumerate(np.bincount(targets.numbers, weights))
+    )
+    return (between / (targets.total * targets.mean(F**2) + 1e-12)).astype(F.dtype)
 
 
 def _batches(series: Series, steps: int) -> Iterator[Series]:

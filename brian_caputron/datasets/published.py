@@ -9,7 +9,7 @@ import pooch
 from brian_caputron.core.checks import check_choice
 from brian_caputron.datasets.dataset import Dataset
 from brian_caputron.datasets.formats import read_idx, read_uci
-from brian_caputron.errors import FileError
+from brian_caputron.errors import FileError, InputError, file_errors
 
 FOLDER_VARIABLE = "BRIAN_CAPUTRON_DATA"
 NAMES = ("iris", "liver", "sonar", "mnist")
@@ -90,10 +90,14 @@ def load_dataset(name: str) -> Dataset:
 
 
 def locate(source: Source) -> Path:
-    """The file in the user's data folder, or else in the cache, after a download checked by its hash."""
+    """The file in the user's data folder, or else a download in the cache. Each is checked by its hash."""
     folder = os.environ.get(FOLDER_VARIABLE)
     own = Path(folder).expanduser() / source.folder / source.name if folder else None
     if own is not None and own.is_file():
+        with file_errors():
+            found = pooch.file_hash(str(own))
+        if found != source.sha256:
+            raise InputError(f"{own} is not the published file: its hash differs. Get it from {source.url}.")
         return own
     cache = Path(pooch.os_cache("brian-caputron")) / source.folder
     try:

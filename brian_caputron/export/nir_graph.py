@@ -10,14 +10,23 @@ from typing import Any
 import numpy as np
 
 from brian_caputron import writing
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.network import Layer, Network
 from brian_caputron.errors import InputError
 
 READERS_STEP = 1e-4  # seconds: the one step that snnTorch takes, and the one that Rockpool derives from r
+OUT_OF_REACH = 1e6  # a threshold that makes a CubaLI of a CubaLIF, which is all that these two read
+ANSWERS = {
+    "peak": "the class of the output whose potential peaks highest",
+    "end": "the class of the output that is highest at the last step",
+    "spike": "the class of the first output to fire; ties and silence go to the lowest",
+    "single": "the second class if an output fires, and otherwise the first",
+    "count": "each output's number of spikes",
+}
 
 
-def nir_file(model: Any) -> bytes:
+def nir_file(model: SpikingEstimator) -> bytes:
     """Made in memory: HDF5 does not survive a disk that fills up under it."""
     graph, file = nir_graph(model), BytesIO()
     _nir().write(file, graph)
@@ -45,10 +54,10 @@ def _nir() -> ModuleType:
     return nir
 
 
-def nir_graph(model: Any) -> Any:
+def nir_graph(model: SpikingEstimator) -> Any:
     """The layers by NIR's definition: in seconds, and with every spike a pulse of unit area."""
     nir, network = _nir(), model.network_
-    _check_expressible(network, hasattr(model, "neurons_per_class_"))
+    _check_expressible(network)
     shape = network.layers[0].input_shape or (network.n_inputs,)
     nodes, below = {"input": nir.Input(np.array(shape))}, "input"
     edges: list[tuple[str, str]] = []
@@ -68,21 +77,22 @@ def nir_graph(model: Any) -> Any:
             source = add(f"{prefix}delay_{delay}", nir.Delay(seconds), below) if delay else below
             name = f"{prefix}synapses_{delay}" if delay else f"{prefix}synapses"
             synapses.append(add(name, _synapses(nir, layer, tap), source))
-        below, shape = add(f"{prefix}neurons", _neurons(nir, layer), *synapses), layer.shape
+        below, shape = add(f"{prefix}neurons", _neurons(nir, layer, network), *synapses), layer.shape
     if network.layers[-1].reset is None:
         below = add("bias", nir.Affine(np.eye(network.n_outputs), network.layers[-1].bias.copy()), below)
     add("output", nir.Output(np.array(shape)), below)
     return nir.NIRGraph(nodes, edges, metadata=_metadata(model, network))
 
 
-def what_nir_lacks(model: Any) -> str:
-    if hasattr(model, "neurons_per_class_"):
-        return "NIR has no encoder, no winner-take-all, and no limit of one spike in a trial."
-    step = model.network_.grid.dt
-    return f"NIR has no encoder and no time step. For the same spikes, integrate exactly, {step:g} ms a step."
+def what_nir_lacks(model: SpikingEstimator) -> str:
+    network = model.network_
+    return (
+        f"NIR has no encoder and no time step: integrate exactly, {network.grid.dt:g} ms a step.\n"
+        f"The answer is {ANSWERS[network.readout]}."
+    )
 
 
-def _check_expressible(network: Network, is_one_layer: bool) -> None:
+def _check_expressible(network: Network) -> None:
     for position, layer in enumerate(network.layers):
         where, is_last = network.name_of(position), layer is network.layers[-1]
         if layer.reset == "subtract" or (not is_last and layer.reset != "zero"):
@@ -91,8 +101,15 @@ def _check_expressible(network: Network, is_one_layer: bool) -> None:
                 f"NIR's neurons return to a fixed potential after each spike, but {where} has "
                 f"reset={layer.reset!r}. {remedy}, or export with --brian2."
             )
-        if is_last and layer.reset is not None and network.readout != "count" and not is_one_layer:
-            raise InputError("NIR cannot score the potential of outputs that fire. Give them reset=None.")
+        if is_last and network.readout in ("peak", "end") and layer.reset is not None:
+            if layer.reset != "once" or layer.bias.any():
+                raise InputError("NIR cannot score the potential of outputs that fire. Give them reset=None.")
+            if network.winner_take_all or layer.shunting:
+                cause = "winner_take_all" if network.winner_take_all else "shunting"
+                raise InputError(
+                    f"NIR has nothing like {cause}=True, which changes the peaks that this model compares. "
+                    f'Train it with {cause}=False or readout="spike", or export with --brian2.'
+                )
         below = network.layers[position - 1].shape if position else layer.input_shape
         if layer.is_convolution and (layer.input_shape != below or len(set(layer.weights.shape[2:])) > 1):
             raise InputError(
@@ -100,14 +117,14 @@ def _check_expressible(network: Network, is_one_layer: bool) -> None:
             )
 
 
-def _synapses(nir: Any, layer: Layer, tap: int) -> Any:
+def _synapses(nir: ModuleType, layer: Layer, tap: int) -> Any:
     if layer.input_shape is None:
         return nir.Linear(layer.weights[:, :, tap].copy())
     no_bias = np.zeros(len(layer.weights))  # NIR's would be a current, and take time to build up
     return nir.Conv2d(layer.input_shape[1:], layer.weights.copy(), int(layer.stride), 0, 1, 1, no_bias)
 
 
-def _neurons(nir: Any, layer: Layer) -> Any:
+def _neurons(nir: ModuleType, layer: Layer, network: Network) -> Any:
     """Their v is our potential without its bias, so that every state starts from 0.
 
     A pulse of unit area adds r·w_in/(τm − τs)·(exp(−t/τm) − exp(−t/τs)) to v. The definition thus fixes only
@@ -120,12 +137,13 @@ def _neurons(nir: Any, layer: Layer) -> Any:
     leaky = {name: value * each for name, value in shared.items()}
     if layer.reset is None:
         return nir.CubaLI(**leaky)
-    return nir.CubaLIF(
-        **leaky, v_threshold=THRESHOLD - layer.neuron_bias.reshape(layer.shape), v_reset=0 * each
-    )
+    threshold = THRESHOLD - layer.neuron_bias.reshape(layer.shape)
+    if layer.reset == "once" and network.readout in ("peak", "end"):  # a reset would cut the potential off
+        threshold = OUT_OF_REACH * each
+    return nir.CubaLIF(**leaky, v_threshold=threshold, v_reset=0 * each)
 
 
-def _metadata(model: Any, network: Network) -> dict[str, Any]:
+def _metadata(model: SpikingEstimator, network: Network) -> dict[str, Any]:
     metadata = {"readout": network.readout, "dt": network.grid.dt / 1000, "steps": network.grid.steps}
     metadata["writer"] = "brian-caputron"
     if hasattr(model, "classes_"):

@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse, stats
+from scipy.signal import lfilter
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -13,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.cumulants import CumulantPerceptron, FullyConnectedClassifier, make_series, windowed
 from brian_caputron.cumulants.series import as_series, filter_spikes
+from brian_caputron.errors import InputError
 from brian_caputron.io import read_series
 
 MODELS = {
@@ -144,9 +146,62 @@ def test_gaps_and_unequal_lengths(model, data):
     np.testing.assert_allclose(model.outputs([padded]), model.outputs([ragged[5]]))
 
 
-def test_a_gap_is_bridged_by_a_line():
-    masked = np.ma.array([[[0, 9, 9, 3], [9, 5, 6, 9]]], mask=[[[0, 1, 1, 0], [1, 0, 0, 1]]])
-    np.testing.assert_array_equal(as_series(masked, order=1), [[[0, 1, 2, 3], [5, 5, 6, 6]]])
+def test_a_gap_in_a_line_continues_it():
+    ramp = np.arange(12.0)
+    masked = np.ma.array([[ramp]], mask=np.isin(ramp, [3, 6, 7]))
+    np.testing.assert_allclose(as_series(masked, order=1), [[ramp]])
+
+
+@pytest.mark.parametrize("memory", [0, 0.8])
+@pytest.mark.parametrize("gap", [1, 50])
+def test_gaps_keep_the_covariance_of_a_series_and_of_its_slope(memory, gap):
+    rng = np.random.default_rng(0)
+    x = lfilter([1], [1, -memory], [[1, 0], [0.8, 0.6]] @ rng.normal(size=(2, 20_000)))
+    (filled,) = as_series([np.where((rng.random(20_000 // gap) < 0.5).repeat(gap), np.nan, x)], order=2)
+    np.testing.assert_allclose(np.cov(filled), np.cov(x), rtol=0.08)
+    np.testing.assert_allclose(np.cov(np.diff(filled)), np.cov(np.diff(x)), rtol=0.08)
+
+
+def test_any_gaps_are_filled_and_leave_the_values_alone():
+    rng = np.random.default_rng(0)
+    for steps in rng.integers(1, 30, 300):
+        x = np.where(rng.random((2, steps)) < rng.random(), np.nan, rng.integers(3, size=(2, steps)))
+        x[0, 0] = x[1, -1] = 1
+        (filled,) = as_series([x], order=1)
+        assert np.isfinite(filled).all()
+        np.testing.assert_array_equal(filled[~np.isnan(x)], x[~np.isnan(x)])
+
+
+@pytest.mark.parametrize("channels", [1, 3, 6])
+def test_series_with_their_steps_first_are_refused_with_the_remedy(channels):
+    rng, y = np.random.default_rng(0), np.arange(8) % 2
+    X = rng.normal(size=(8, channels, 120)).cumsum(axis=2) + 100 * np.arange(channels)[:, None]
+    model, ragged = CumulantPerceptron(max_iter=1), [x[:, n:].T for n, x in enumerate(X)]
+    for call in (model.fit, clone(model).fit(X, y).score):
+        for swapped in (X.swapaxes(1, 2), ragged):
+            with pytest.raises(ValueError, match="swap those axes"):
+                call(swapped, y)
+
+
+def test_many_channels_of_few_steps_are_no_mistake():
+    rng, y = np.random.default_rng(0), np.arange(20) % 2
+    counts = rng.poisson(np.sort(rng.exponential(5, 100))[:, None] * (1 + y[:, None, None]), (20, 100, 8))
+    assert held_out(CumulantPerceptron(random_state=0), counts, y) == 1
+
+
+@pytest.mark.parametrize("name", ["default", "poster", "biased"])
+def test_a_weight_is_a_number_of_copies(name, data):
+    X, y = [x[:, : 30 + n // 2] for n, x in enumerate(data[0])], data[1]
+    weights = np.random.default_rng(0).integers(4, size=60) * (y < 2)
+    model, copies = clone(MODELS[name]).set_params(max_iter=5), np.repeat(np.arange(60), weights)
+    wanted = clone(model).fit([X[n] for n in copies], y[copies]).outputs(X)
+    np.testing.assert_allclose(model.fit(X, y, weights).outputs(X), wanted, atol=0.01)
+
+
+@pytest.mark.parametrize("weights", [[1, 1], [1, -1, 1], [1, np.nan, 1], [0, 0, 0], np.ones((3, 2))], ids=str)
+def test_bad_weights_are_refused(weights, data):
+    with pytest.raises(InputError, match=r"(?i)sample.weight"):
+        CumulantPerceptron().fit(data[0][:3], data[1][:3], weights)
 
 
 @pytest.mark.filterwarnings("error")

@@ -11,11 +11,13 @@ from brian_caputron.cumulants import poster, windowed
 from brian_caputron.cumulants.added_channels import add_channels, choose_lags
 from brian_caputron.cumulants.propagation import Steps, window_shapes
 from brian_caputron.cumulants.tensors import Tensors, cumulant_tensor, distinct_entries
+from brian_caputron.cumulants.training import Targets
 
 ALL_ORDERS = (1, 2, 3, 4)
 SUBSETS = [orders for size in ALL_ORDERS for orders in combinations(ALL_ORDERS, size)]
 LENGTHS = [30, 7, 18, 41, 5, 22]
-TARGETS = np.arange(6) % 2
+NUMBERS = np.arange(6) % 2
+TARGETS = Targets(NUMBERS, 0.5 + np.arange(len(NUMBERS)))
 
 
 @pytest.fixture

@@ -55,6 +55,9 @@ def test_offline_the_message_says_which_file_to_put_where(server, tmp_path, monk
     place.parent.mkdir(parents=True)
     place.write_bytes(CONTENT)
     assert published.load_dataset("sonar").rows == 2
+    place.write_bytes(CONTENT * 2)
+    with pytest.raises(ValueError, match="is not the published file"):
+        published.load_dataset("sonar")
 
 
 def test_the_hashes_are_those_of_the_published_files(published_data):

@@ -12,7 +12,9 @@ from scipy.linalg import expm
 
 from brian_caputron import CaputronClassifier, CumulantPerceptron, Kernel, SpikePatterns, TimeGrid
 from brian_caputron.core.encoders import LinearLatency
+from brian_caputron.export.nir_graph import nir_graph
 from brian_caputron.export.script import brian_script
+from tests.export.by_definition import run_graph
 from tests.io.command import run
 from tests.io.forms import FORMS, SAMPLES, write
 
@@ -96,12 +98,12 @@ def test_the_script_reads_and_writes_the_cells_that_predict_does(tmp_path, capsy
     assert printed == run("predict", "model.npz", "new.csv").partition("\n")[2]
 
 
-def exported_graph(kernel, grid):
+def exported_graph(kernel, grid, **settings):
     """The graph from its file, the input spikes as counts (steps, samples, inputs), and our potentials."""
     X, y = spike_problem()
-    model = CaputronClassifier(kernel=kernel, grid=grid, epochs=5, random_state=0).fit(X, y)
+    model = CaputronClassifier(kernel=kernel, grid=grid, epochs=5, random_state=0, **settings).fit(X, y)
     model.save("model.npz")
-    assert "winner-take-all" in run("export", "model.npz", "--nir", "model.nir")
+    assert "The answer is" in run("export", "model.npz", "--nir", "model.nir")
     counts = np.zeros((grid.steps, *X.shape))
     for sample, (indices, times) in enumerate(X):
         np.add.at(counts[:, sample], (grid.step_of(times), indices), 1)
@@ -118,7 +120,29 @@ def test_the_equations_of_the_nir_graph_give_our_potentials():
         state = np.tensordot(one_step, state, 1)
         state[0] += w_in / tau_s * spikes @ weights.T
         np.testing.assert_allclose(state[1], potentials, atol=1e-12)
-    assert ours.max() > neurons.v_threshold[0] == 1
+    assert 1 < ours.max() < neurons.v_threshold.min()
+
+
+@pytest.mark.parametrize("readout", ["spike", "single"])
+@pytest.mark.parametrize("others", [False, True])
+def test_the_spikes_of_the_nir_graph_give_the_models_answers(readout, others):
+    X, y = spike_problem()
+    settings = {"readout": readout, "winner_take_all": others, "shunting": others, "neurons_per_class": 1}
+    model = CaputronClassifier(epochs=5, random_state=0, **settings).fit(X, y > 0)
+    graph, grid, answers = nir_graph(model), model.network_.grid, []
+    for indices, times in model.encode(X):
+        counts = np.zeros((grid.steps, X.n_inputs))
+        np.add.at(counts, (grid.step_of(times), indices), 1)
+        spikes = run_graph(graph, counts, graph.metadata["dt"])["output"]
+        answers.append(spikes.any() if readout == "single" else spikes.argmax() % 2 == 1)
+    assert answers == model.predict(X).tolist()
+    assert 0 < np.mean(answers) < 1
+
+
+@pytest.mark.parametrize("setting", ["winner_take_all", "shunting"])
+def test_peaks_that_nir_cannot_give_are_refused(setting, iris):
+    with pytest.raises(ValueError, match=f"{setting}=True"):
+        nir_graph(CaputronClassifier(epochs=1, **{setting: True}).fit(*iris))
 
 
 @pytest.mark.slow
@@ -132,20 +156,13 @@ def test_snntorch_runs_the_nir_graph():
     graph, counts, ours = exported_graph(Kernel(15, 5), TimeGrid(500, 1000 * dt))
     network = import_from_nir(graph)
     (neurons,) = (module for module in network.modules() if isinstance(module, snntorch.Synaptic))
-    potentials, spikes = [], []
+    potentials, threshold = [], graph.nodes["neurons"].v_threshold[0]
     with torch.no_grad():
         for step in torch.tensor(counts / dt, dtype=torch.float32):
-            spikes.append(network(step)[0].numpy())
-            potentials.append((neurons.mem / neurons.threshold).numpy())
-    # It resets a neuron that has fired, which ours do not. And it shows a spike's effect one step sooner.
-    before_spike = np.cumsum(spikes, axis=0)[:-1] == 0
-    error = np.abs(np.array(potentials)[:-1] - ours[1:])[before_spike]
-    assert error.max() < 0.02
-    assert np.abs(np.array(potentials)[:-1] - 1.1 * ours[1:])[before_spike].max() > 0.03
-    clear = np.abs(ours.max(axis=0) - 1) > 0.03
-    fired = np.any(spikes, axis=0)[clear]
-    np.testing.assert_array_equal(fired, (ours.max(axis=0) >= 1)[clear])
-    assert 0 < fired.mean() < 1
+            network(step)
+            potentials.append((neurons.mem / neurons.threshold).numpy() * threshold)
+    theirs = np.array(potentials)[:-1]  # it shows a spike's effect one step sooner
+    assert np.abs(theirs - ours[1:]).max() < 0.02 * ours.max() < np.abs(theirs - 1.1 * ours[1:]).max()
 
 
 @pytest.mark.slow
@@ -160,7 +177,6 @@ def test_rockpool_runs_the_nir_graph_with_the_settings_of_the_manual():
     gain = cuba.r[0] * cuba.w_in[0] / (tau_m - tau_s) * (np.exp(dt / tau_s - dt / tau_m) - 1)
     network = rockpool.from_nir(graph)
     network.neurons.dt = dt
-    network.neurons.threshold.data.fill_(1e9)  # so that no reset cuts a peak off
 
     def potentials(gain):
         network.neurons.reset_state()

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from brian_caputron import writing
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.counting import lengths_of
 from brian_caputron.core.dynamics import as_one_layer
 from brian_caputron.core.network import Layer, Network
@@ -51,7 +52,7 @@ Parts = tuple[dict[str, Any], dict[str, Any]]
 """What fills the frame's gaps, and the constants at the end of the script."""
 
 
-def brian_script(model: Any) -> str:
+def brian_script(model: SpikingEstimator) -> str:
     """Users' labels and names enter the script through ``repr`` only, and never a Brian2 code string."""
     network = model.network_
     if (size := sum(layer.weights.size for layer in network.layers)) > MAX_WEIGHTS:
@@ -78,7 +79,7 @@ def is_script(path: Path) -> bool:
         return b", exported by brian-caputron. It needs" in file.readline(200) or writing.is_sealed(path)
 
 
-def _one_layer(model: Any, network: Network) -> Parts:
+def _one_layer(model: SpikingEstimator, network: Network) -> Parts:
     dynamics, weights = as_one_layer(network)
     code = _filled(
         "one_layer",
@@ -95,7 +96,7 @@ def _one_layer(model: Any, network: Network) -> Parts:
     return {"title": title, "brian_names": names, "network": code}, {"WEIGHTS": weights}
 
 
-def _layers(model: Any, network: Network) -> Parts:
+def _layers(model: SpikingEstimator, network: Network) -> Parts:
     counts, first = network.readout == "count", network.layers[0]
     if counts:
         silence = SpikePatterns.from_events([([], [])])
@@ -133,7 +134,7 @@ def _layer_entry(name: str, layer: Layer) -> str:
     return f"    # {name.capitalize()}: {' x '.join(map(str, layer.shape))} neurons\n{call}"
 
 
-def _for_rows(model: Any) -> Parts:
+def _for_rows(model: SpikingEstimator) -> Parts:
     drives, learned, example = encoder_code(model.encoder_, model.n_features_in_)
     categories = {column: [str(value) for value in values] for column, values in model.categories_.items()}
     names = getattr(model, "feature_names_in_", range(1, model.n_features_in_ + 1))
@@ -155,7 +156,7 @@ def _for_rows(model: Any) -> Parts:
     }, constants
 
 
-def _for_spikes(model: Any, input_layer: str) -> Parts:
+def _for_spikes(model: SpikingEstimator, input_layer: str) -> Parts:
     layout, indices = layout_of(model), list(range(min(model.n_features_in_, 10)))
     length = getattr(getattr(model, "spike_profile_", None), "length", None) or math.inf
     constants = {
@@ -174,7 +175,7 @@ def _for_spikes(model: Any, input_layer: str) -> Parts:
     }, constants
 
 
-def _classes(model: Any) -> str:
+def _classes(model: SpikingEstimator) -> str:
     return _literal([own if type(own) in (int, float, bool) else str(own) for own in model.classes_.tolist()])
 
 
