@@ -66,8 +66,7 @@ Written by `python experiments/search_benchmark.py{" --quick" * arguments.quick}
 on {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}. Times are wall-clock.
 
 The paper's Sonar search, `brian-caputron search {" ".join(PAPERS_SEARCH)}`, as the median of {repeats} runs.
-One and two workers chose the same α, with the same accuracy. The command
-starts its second worker while Python imports the libraries, a part that no number of workers shortens.
+One and two workers chose the same α, with the same accuracy. Each worker first imports the libraries.
 
 | | One worker | Two workers | Speed-up |
 | --- | --- | --- | --- |

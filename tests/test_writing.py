@@ -13,6 +13,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from brian_caputron import CaputronClassifier, load, plots
+from brian_caputron.archive.model_file import is_model
 from brian_caputron.cli import app
 from brian_caputron.errors import FileError, InputError
 from brian_caputron.plots.saving import save_figure
@@ -73,6 +74,12 @@ def test_an_export_that_was_edited_is_kept(flag, name):
     assert f"{name} exists" in str(run(line).exception)
     assert run(f"{line} --force").exit_code == 0
     assert b"# mine" not in Path(name).read_bytes()
+
+
+def test_models_of_every_version_are_known_as_models():
+    stored = [path for path in Path(__file__).parent.rglob("*_v[0-9].npz") if "answers" not in path.name]
+    assert {path.stem[-1] for path in stored} >= {"1", "2"}
+    assert all(map(is_model, stored))
 
 
 def test_exports_of_the_first_release_are_replaced():

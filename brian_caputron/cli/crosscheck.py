@@ -1,7 +1,7 @@
 """``brian-caputron crosscheck``"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -16,6 +16,9 @@ from brian_caputron.cli.report import (
 )
 from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
+
+if TYPE_CHECKING:
+    from brian_caputron.datasets import Dataset
 
 EPOCHS_OF_DEFAULT_RECIPE = 3
 ROWS = 500
@@ -99,7 +102,7 @@ def _refuse(flags: dict[str, Any], reason: str) -> None:
             raise InputError(f"{flag} {reason}.")
 
 
-def _some_rows(dataset: Any, rows: int, seed: int) -> tuple[Any, Any]:
+def _some_rows(dataset: "Dataset", rows: int, seed: int) -> tuple[Any, Any]:
     from brian_caputron.cli import setup
 
     if len(dataset.y) <= rows:
@@ -108,7 +111,7 @@ def _some_rows(dataset: Any, rows: int, seed: int) -> tuple[Any, Any]:
 
 
 def _compare_in_lockstep(
-    dataset: Any, X: Any, y: Any, paper: bool, seed: int, **flags: Any
+    dataset: "Dataset", X: Any, y: Any, paper: bool, seed: int, **flags: Any
 ) -> tuple[Any, dict[str, Any], dict[str, Any], Draw]:
     from brian_caputron.cli import setup
     from brian_caputron.compare import lockstep
@@ -125,7 +128,7 @@ def _compare_in_lockstep(
 
 
 def _compare_series(
-    dataset: Any, X: Any, y: Any, paper: bool, seed: int, **flags: Any
+    dataset: "Dataset", X: Any, y: Any, paper: bool, seed: int, **flags: Any
 ) -> tuple[Any, dict[str, Any], dict[str, Any], Draw]:
     """Always the poster's model: it is the one that exists in Brian2."""
     from brian_caputron.cli import setup

@@ -1,12 +1,15 @@
 """The part of ``brian-caputron crosscheck`` that writes cases for another simulator and judges its record."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from brian_caputron.cli.outputs import Draw, Outputs
 from brian_caputron.errors import InputError
+
+if TYPE_CHECKING:
+    from brian_caputron.base import SpikingClassifier
 
 FACTS = (
     *("agree", "trials", "disagreements", "borderline", "with_traces", "with_updates"),
@@ -41,7 +44,12 @@ def claim_export(path: Path, outputs: Outputs) -> None:
 
 
 def export(
-    path: Path, features: str | None, force: bool, model: Any = None, X: Any = None, y: Any = None
+    path: Path,
+    features: str | None,
+    force: bool,
+    model: "SpikingClassifier | None" = None,
+    X: Any = None,
+    y: Any = None,
 ) -> Report:
     from brian_caputron.compare import export_cases
 

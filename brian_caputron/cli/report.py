@@ -3,7 +3,12 @@
 import errno
 import json
 import sys
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from brian_caputron.base import SpikingClassifier
+    from brian_caputron.cumulants import CumulantPerceptron
+    from brian_caputron.datasets import Dataset
 
 
 def print_report(lines: dict[str, Any], facts: dict[str, Any], as_json: bool) -> None:
@@ -30,22 +35,22 @@ def write_out(stream: IO[Any], content: str | bytes) -> None:
         raise
 
 
-def describe_data(dataset: Any, classes: list[Any]) -> str:
+def describe_data(dataset: "Dataset", classes: list[Any]) -> str:
     return "\n".join([f"{dataset.name}: {dataset.rows:,} rows, {len(classes)} classes", *dataset.notes])
 
 
-def data_facts(dataset: Any, classes: list[Any]) -> dict[str, Any]:
+def data_facts(dataset: "Dataset", classes: list[Any]) -> dict[str, Any]:
     return {"rows": dataset.rows, "classes": classes, **dataset.facts, "notes": list(dataset.notes)}
 
 
-def describe_perceptron(model: Any) -> str:
+def describe_perceptron(model: "CumulantPerceptron") -> str:
     return (
         f"Cumulant selective perceptron, {model.recipe} recipe, orders {', '.join(map(str, model.orders_))}\n"
         f"{len(model.weights_):,} units, {model.n_parameters_:,} parameters"
     )
 
 
-def describe_caputron(model: Any) -> str:
+def describe_caputron(model: "SpikingClassifier") -> str:
     """The one-layer classifier, or a network with what it chose."""
     network = model.network_
     source = "spike trains" if model.encoder_ is None else type(model.encoder_).__name__

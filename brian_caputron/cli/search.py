@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -12,6 +12,9 @@ from brian_caputron.cli.outputs import Outputs
 from brian_caputron.cli.report import data_facts, describe_caputron, describe_data
 from brian_caputron.cli.score import beside_accuracy
 from brian_caputron.errors import InputError
+
+if TYPE_CHECKING:
+    from brian_caputron.search import SwarmSearchCV
 
 PAPER_TEST_SHARE = 0.4
 
@@ -145,7 +148,7 @@ def _parse_interval(text: str) -> tuple[str, tuple[Any, ...]]:
         raise InputError(f"--vary must be NAME=LOW:HIGH or NAME=LOW:HIGH:log, not {text!r}.") from None
 
 
-def _describe_choice(swarm: Any, test_rows: int) -> dict[str, str]:
+def _describe_choice(swarm: "SwarmSearchCV", test_rows: int) -> dict[str, str]:
     chosen = ", ".join(f"{name} {value:.4g}" for name, value in swarm.best_params_.items())
     if swarm.optimistic:
         accuracy = (

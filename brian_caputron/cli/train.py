@@ -21,6 +21,10 @@ from brian_caputron.errors import CaputronWarning, InputError, warn
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from brian_caputron.base import SpikingClassifier
+    from brian_caputron.cli.setup import Rows
+    from brian_caputron.cumulants import CumulantPerceptron, Explanation
+
 MOST_ROWS_WATCHED = 20_000  # for the learning curve, ties and silence; their spikes stay in memory
 
 
@@ -85,7 +89,9 @@ def train(
     )
 
 
-def _try_caputron(model: Any, training: Any, test: Any) -> tuple[dict[str, Any], dict[str, Any], Draw]:
+def _try_caputron(
+    model: "SpikingClassifier", training: "Rows", test: "Rows"
+) -> tuple[dict[str, Any], dict[str, Any], Draw]:
     from sklearn.utils import _safe_indexing
 
     rows = list(range(0, len(test[1]), len(test[1]) // MOST_ROWS_WATCHED + 1))
@@ -116,7 +122,7 @@ def _try_caputron(model: Any, training: Any, test: Any) -> tuple[dict[str, Any],
 
 
 def _try_perceptron(
-    model: Any, training: Any, test: Any, groups: Any
+    model: "CumulantPerceptron", training: "Rows", test: "Rows", groups: Any
 ) -> tuple[dict[str, Any], dict[str, Any], Draw]:
     from brian_caputron.cumulants import explain
 
@@ -144,7 +150,7 @@ def _try_perceptron(
     return lines, facts, lambda: _series_figure(test[1], predicted, explanation)
 
 
-def _series_figure(y: Any, predicted: Any, explanation: Any) -> "Figure":
+def _series_figure(y: Any, predicted: Any, explanation: "Explanation | None") -> "Figure":
     from matplotlib.figure import Figure
 
     from brian_caputron.plots.cumulants import plot_gain, plot_orders

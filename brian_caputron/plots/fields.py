@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.errors import InputError
@@ -20,7 +21,9 @@ VALUES_AT_ONCE = 500_000
 MOST_CATEGORIES_NAMED = 30
 
 
-def plot_fields(model: Any, X: Any, feature: int | str = 0, ax: Axes | None = None) -> Axes:
+def plot_fields(
+    model: Encoder | SpikingEstimator, X: Any, feature: int | str = 0, ax: Axes | None = None
+) -> Axes:
     """The drive of each input that responds to ``feature``, over the values that it takes in ``X``.
 
     ``model`` is a fitted model or an ``Encoder``; an encoder that has not been fitted is copied and
@@ -46,7 +49,9 @@ def plot_fields(model: Any, X: Any, feature: int | str = 0, ax: Axes | None = No
     return ax
 
 
-def _encoder_and_rows(model: Any, X: Any) -> tuple[Encoder, NDArray[Any], dict[int, list[Any]]]:
+def _encoder_and_rows(
+    model: Encoder | SpikingEstimator, X: Any
+) -> tuple[Encoder, NDArray[Any], dict[int, list[Any]]]:
     if isinstance(model, Encoder):
         categories = find_categories(X)
         rows = as_matrix(X, categories)

@@ -15,7 +15,7 @@ from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.plots.style import plain
 
 
-def network_of(model: Any, plot: str) -> Network:
+def network_of(model: object, plot: str) -> Network:
     if not isinstance(model, SpikingEstimator):
         hint = " Pass its best_estimator_." if hasattr(model, "best_estimator_") else ""
         raise InputTypeError(f"{plot} draws a spiking model, not a {type(model).__name__}.{hint}")
@@ -28,7 +28,7 @@ def is_layered(network: Network) -> bool:
     return network.layers[-1].reset is None
 
 
-def output_names(model: Any) -> NDArray[Any]:
+def output_names(model: SpikingEstimator) -> NDArray[Any]:
     """The classes that have neurons: only the second, for a Tempotron that answers by firing or not."""
     network = model.network_
     if network.readout == "count":
@@ -36,7 +36,7 @@ def output_names(model: Any) -> NDArray[Any]:
     return model.classes_[1:] if network.readout == "single" else model.classes_
 
 
-def input_names(model: Any, X: Any = None) -> tuple[str, ...] | None:
+def input_names(model: SpikingEstimator, X: Any = None) -> tuple[str, ...] | None:
     """In the order of training, which the model gives to any later patterns."""
     return getattr(getattr(model, "spike_profile_", None), "names", None) or getattr(X, "names", None)
 

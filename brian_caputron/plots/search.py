@@ -1,7 +1,5 @@
 """What a swarm search found."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,9 +8,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron.core.checks import check_choice
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
+from brian_caputron.search import SwarmSearchCV
 
 
-def plot_search(search: Any, parameter: str | None = None, ax: Axes | None = None) -> Axes:
+def plot_search(search: SwarmSearchCV, parameter: str | None = None, ax: Axes | None = None) -> Axes:
     """Each candidate's fitness against one parameter of a ``SwarmSearchCV``; unless named, the first."""
     check_is_fitted(search)
     results, names = search.cv_results_, list(search.best_params_)
@@ -40,7 +39,7 @@ def plot_search(search: Any, parameter: str | None = None, ax: Axes | None = Non
     return ax
 
 
-def search_figure(search: Any) -> Figure:
+def search_figure(search: SwarmSearchCV) -> Figure:
     """One panel for each parameter."""
     names = list(search.best_params_)
     figure = Figure(figsize=(6 * len(names), 4.2), layout="constrained")

@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.labels import as_labels
 from brian_caputron.plots.fitted import is_layered, one_sample, start_of
 from brian_caputron.plots.style import plain
@@ -13,7 +14,7 @@ from brian_caputron.plots.trial import output_potentials, plot_raster, plot_tria
 from brian_caputron.plots.weights import plot_weights
 
 
-def summary_figure(model: Any, X: Any, y: Any, predicted: Any, rows: str) -> Figure:
+def summary_figure(model: SpikingEstimator, X: Any, y: Any, predicted: Any, rows: str) -> Figure:
     """Learning curve, confusion matrix of these ``rows``, and the trial of the first of them.
 
     A network also gets its first layer's weights, and its firing rates or, without hidden layers, its loss.
@@ -39,7 +40,7 @@ def summary_figure(model: Any, X: Any, y: Any, predicted: Any, rows: str) -> Fig
     return figure
 
 
-def crosscheck_figure(model: Any, X: Any, y: Any) -> Figure:
+def crosscheck_figure(model: SpikingEstimator, X: Any, y: Any) -> Figure:
     """The summary of the training rows, with Brian2's potentials laid over the fast simulator's."""
     figure = summary_figure(model, X, y, model.predict(X), "Training rows")
     potentials, _ = output_potentials(copy(model).set_params(backend="brian2"), one_sample(X, 0))

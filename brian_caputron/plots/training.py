@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.errors import InputError
@@ -16,7 +17,7 @@ MOST_CLASSES_WRITTEN = 12
 MOST_CLASSES_NAMED = 40
 
 
-def plot_learning_curve(model: Any, figure: str = "accuracy", ax: Axes | None = None) -> Axes:
+def plot_learning_curve(model: SpikingEstimator, figure: str = "accuracy", ax: Axes | None = None) -> Axes:
     """One figure of ``model.history_`` against the epoch.
 
     That is ``"accuracy"`` or ``"loss"``; a classifier's ``"ties"`` or ``"silence"``; or a network's
@@ -49,7 +50,7 @@ def plot_learning_curve(model: Any, figure: str = "accuracy", ax: Axes | None = 
     return ax
 
 
-def _unit_of_loss(model: Any) -> str:
+def _unit_of_loss(model: SpikingEstimator) -> str:
     network = getattr(model, "network_", None)
     if network is not None and network.readout == "count":
         return "spikes too many or too few"

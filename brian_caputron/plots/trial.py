@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.network import Network
@@ -26,7 +27,7 @@ MOST_CLASSES_IN_LEGEND = 12
 BAND = 0.88  # of the room of a layer in a raster; the rest parts it from the next
 
 
-def plot_raster(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
+def plot_raster(model: SpikingEstimator, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
     """The input spikes of one sample of ``X``, and below them those of each hidden layer."""
     network, row = _drawable_network(model, "plot_raster"), one_sample(X, sample)
     layers = [model.encode(row), *(model.simulate(row).hidden if len(network.layers) > 1 else ())]
@@ -43,7 +44,7 @@ def plot_raster(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> 
     return ax
 
 
-def plot_trial(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
+def plot_trial(model: SpikingEstimator, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
     """The output potentials for one sample of ``X``.
 
     Of a classifier: each class's highest neuron, with a dot at its spike. Under winner-take-all, what follows
@@ -69,7 +70,7 @@ def plot_trial(model: Any, X: Any, sample: int = 0, ax: Axes | None = None) -> A
     return ax
 
 
-def output_potentials(model: Any, row: Any) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+def output_potentials(model: SpikingEstimator, row: Any) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
     """For each class its potential, and the step of its spike or of its score."""
     trial = model.simulate(row, traces=True)
     if is_layered(model.network_):
@@ -82,7 +83,7 @@ def highest_of_each_class(peaks: NDArray[np.float64], neurons_per_class: int) ->
     return peaks.reshape(-1, neurons_per_class).argmax(axis=1) + np.arange(0, len(peaks), neurons_per_class)
 
 
-def _drawable_network(model: Any, plot: str) -> Network:
+def _drawable_network(model: SpikingEstimator, plot: str) -> Network:
     network = network_of(model, plot)
     if network.readout == "count":
         raise InputTypeError(f"{plot} draws a classifier's trial. For a counter, use plot_detections.")

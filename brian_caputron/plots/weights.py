@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.network import Layer, Network
 from brian_caputron.errors import InputError
 from brian_caputron.plots.fitted import input_names, network_of, neuron_ticks, output_names
@@ -21,7 +22,7 @@ MOST_BY_DELAY = 12  # hidden neurons
 
 
 def plot_weights(
-    model: Any, shape: tuple[int, int] | None = None, ax: Axes | None = None, *, layer: int = 0
+    model: SpikingEstimator, shape: tuple[int, int] | None = None, ax: Axes | None = None, *, layer: int = 0
 ) -> Axes:
     """The weights of one layer of a fitted model: red excites and blue inhibits.
 
@@ -47,7 +48,12 @@ class WeightPicture:
     """Axes that show a layer's weights, and then any array of their size that is given to ``show``."""
 
     def __init__(
-        self, model: Any, label: str, shape: tuple[int, int] | None, ax: Axes | None, position: int = 0
+        self,
+        model: SpikingEstimator,
+        label: str,
+        shape: tuple[int, int] | None,
+        ax: Axes | None,
+        position: int = 0,
     ) -> None:
         network = network_of(model, "plot_weights")
         position = _checked_position(position, network)
@@ -165,7 +171,7 @@ def _lay_out_images(ax: Axes, groups: _Groups, height: int, width: int) -> NDArr
     return cells
 
 
-def _image_shape(model: Any, layer: Layer, position: int) -> tuple[int, int] | None:
+def _image_shape(model: SpikingEstimator, layer: Layer, position: int) -> tuple[int, int] | None:
     if layer.is_convolution:
         return layer.weights.shape[-2], layer.weights.shape[-1]
     if position > 0:

@@ -312,7 +312,7 @@ def test_the_rival_keeps_as_many_weights_as_asked_and_magnitude_picks_well():
     ("model", "X"),
     [
         (FullyConnectedClassifier((4,)), np.arange(4000.0).reshape(2, 400, 5)),
-        (CumulantPerceptron(), SpikePatterns.from_events([([0], [1])] * 2, n_inputs=10**6, duration=1e5)),
+        (CumulantPerceptron(), SpikePatterns.from_events([([0], [9e4])] * 2, n_inputs=10**6, duration=1e5)),
     ],
 )
 def test_what_would_not_fit_in_memory_is_refused_before_it_is_allocated(model, X):
