@@ -101,7 +101,8 @@ def _files_of(source: DataSource | Path | None) -> list[Path]:
     named = [Path(os.path.expanduser(source.hints.trials))] if source.hints.trials else []
     if source.name:
         path = Path(os.path.expanduser(source.name))
-        named += [path, *filter(None, [os.path.isfile(path) and find_test_file(path)])]
+        twin = find_test_file(path) if os.path.isfile(path) else None
+        named += [path, twin] if twin else [path]
     return named
 
 

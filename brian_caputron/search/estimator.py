@@ -148,14 +148,22 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, *, test: Any = None, progress: Progress | None = None, **params: Any
+        self,
+        X: Any,
+        y: Any,
+        *,
+        test: Any = None,
+        groups: Any = None,
+        progress: Progress | None = None,
+        **params: Any,
     ) -> Self:
         """Run the search. ``progress(done, total)`` is called with the number of trainings.
 
         ``test=(X, y)`` gives the test rows, in place of ``test_size``; no model trains on them.
-        ``params``, such as ``groups`` and ``sample_weight``, go where ``GridSearchCV`` sends them.
+        ``groups`` and ``params``, such as ``sample_weight``, go where ``GridSearchCV`` sends them.
         """
-        check_settings(self, self._estimator(), test is not None, params.get("groups") is not None)
+        check_settings(self, self._estimator(), test is not None, groups is not None)
+        params |= {} if groups is None else {"groups": groups}
         template = clone(self._estimator())
         intervals = checked_bounds(PAPER_BOUNDS if self.bounds is None else self.bounds, template)
         seed = 0 if self.random_state is None and self.journal is not None else self.random_state
