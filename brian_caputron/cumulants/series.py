@@ -23,7 +23,11 @@ _SWAP = " If the steps come before the channels, swap those axes: X.swapaxes(1, 
 
 def as_series(X: Any, order: int, channels: int | None = None) -> Series:
     """Check ``X`` for cumulants up to ``order``; ``channels`` is the count that a fitted model expects."""
-    if isinstance(X, str | bytes | dict) or issparse(X) or not hasattr(X, "__len__"):
+    if (
+        isinstance(X, str | bytes | dict)
+        or issparse(X)
+        or not (hasattr(X, "__len__") or hasattr(X, "__array__"))
+    ):
         raise InputError(f"X must be {_FORMS}, not {type(X).__name__}.")
     samples = X if isinstance(X, list | tuple) else np.asanyarray(X)
     if getattr(samples, "ndim", 1) == 0 or len(samples) == 0:
