@@ -18,10 +18,20 @@ def decode(
         Any, Argument(metavar="DATA", parser=str, help="An NWB file, or a table of spike events.")
     ],
     folds: Annotated[int | None, Option(min=2, help="The number of folds.", show_default="5")] = None,
+    repeats: Annotated[int, Option(min=1, help="How often the folds are drawn.")] = 1,
     permutations: Annotated[int, Option(min=1, help="Shuffles of the labels, for the p-value.")] = 999,
     jobs: Annotated[int, Option(help="Threads; -1 for one on each core.")] = -1,
     seed: options.Seed = 0,
     figure: options.FigurePath = None,
+    panel: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Draw this panel: units, accuracy, confusion, time, generalisation, importance or "
+            "population. May be repeated.",
+            show_default="all that apply",
+        ),
+    ] = None,
     no_figure: options.NoFigure = False,
     force: options.Force = False,
     json: options.Json = False,
@@ -30,7 +40,9 @@ def decode(
     from brian_caputron import decoding, plots
     from brian_caputron.cli import setup
     from brian_caputron.core.patterns import SpikePatterns
+    from brian_caputron.plots.decoding import checked_panels
 
+    panels = checked_panels(panel, has_conditions=False) if panel else None
     dataset = setup.read_data(data, with_test=False)
     if not isinstance(dataset.X, SpikePatterns):
         raise InputError(
@@ -46,6 +58,7 @@ def decode(
             dataset.groups,
             seed,
             cv=folds,
+            repeats=repeats,
             permutations=permutations,
             n_jobs=jobs,
             progress=progress,
@@ -59,5 +72,5 @@ def decode(
         },
         {**data_facts(dataset, classes), **report.to_dict(), "figure": figure},
         json,
-        lambda: plots.decoding_figure(report),
+        lambda: plots.decoding_figure(report, panels),
     )

@@ -1,64 +1,70 @@
-"""The p-value. Cross-validated hits depend on one another, so a binomial test would be too bold."""
+"""The p-value: the model's held-out answers stay, and the labels are shuffled.
+
+That is exact for one fold, and for folds that train only on earlier ones. Where folds train on each other,
+a chance likeness of two trials helps twice, once for each of them, which up to doubles the variance of the
+hits. So there the shuffled scores are spread out by √2.
+"""
+
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.decoding.folds import Numbers
+from brian_caputron.decoding.jobs import Jobs
+from brian_caputron.decoding.sharing import Numbers, crossed, first_of_each
 from brian_caputron.errors import warn
 
 LEVEL = 0.05
-COLUMNS_AT_ONCE = 500
+SHUFFLES_IN_A_JOB = 500
 
 
-def p_value(
-    weights: NDArray[np.float64],
-    y: Numbers,
-    groups: Numbers | None,
-    count: int,
-    generator: np.random.Generator,
-) -> float:
-    """The share of labellings, the true one and ``count`` shuffled ones, that are decoded at least as well.
+class Shuffles:
+    """Labels move within a stratum, and the trials of a bundle, which have one label, move as one.
 
-    ``weights`` are ``held_out_weights``. They know no label, which makes the test exact for any class sizes.
+    Strata that hold a single class trade their labels with each other instead.
     """
-    shuffles, classes = _Shuffles(y, groups, generator), int(y.max()) + 1
-    observed, as_good, unchanged = _own_scores(weights, y[None])[0], 1, 0
-    at_once = max(1, COLUMNS_AT_ONCE // classes)
-    for done in range(0, count, at_once):
-        shuffled = np.array([shuffles.draw() for _ in range(min(at_once, count - done))])
-        as_good += int(np.sum(_own_scores(weights, shuffled) >= observed - 1e-9))
-        unchanged += sum(len(np.unique(y * classes + own)) == len(np.unique(y)) for own in shuffled)
-    if max(unchanged, 1) / (count + 1) >= LEVEL:
-        too_few = "permutations" if unchanged <= 1 else "trials" if groups is None else "groups"
+
+    def __init__(self, y: Numbers, bundles: Numbers, strata: Numbers) -> None:
+        strata = crossed(strata)
+        is_pure = np.bincount(strata[first_of_each(crossed(strata, y))])[strata] == 1
+        self.strata = np.where(is_pure, -1, strata)
+        self.bundles = crossed(self.strata, np.where(is_pure, strata, bundles))  # in order of stratum
+        first = first_of_each(self.bundles)
+        self.labels, self._strata = y[first], self.strata[first]
+
+    def draw(self, generator: np.random.Generator) -> Numbers:
+        """A label for each bundle."""
+        return self.labels[np.argsort(self._strata + generator.random(len(self.labels)) / 2)]
+
+
+def shuffle_test(
+    shuffles: Shuffles, answers: Numbers, dependence: float, count: int, seed: int, jobs: Jobs
+) -> tuple[float, float]:
+    """The p-value of the balanced accuracy, and its standard score.
+
+    ``answers`` has a class for each entry of ``shuffles.bundles``.
+    """
+    table = np.zeros((len(shuffles.labels), max(answers.max(), shuffles.labels.max()) + 1))
+    np.add.at(table, (shuffles.bundles, answers), 1)
+    parts = [(first, min(SHUFFLES_IN_A_JOB, count - first)) for first in range(0, count, SHUFFLES_IN_A_JOB)]
+    scores, is_unchanged = np.hstack(jobs.map(partial(_shuffled, shuffles, table, seed), parts, steps=0))
+    if (is_unchanged.sum() + 1) / (count + 1) >= LEVEL:
+        too_few = "permutations" if 1 / (count + 1) >= LEVEL else "trials, groups or blocks"
         warn(f"With so few {too_few}, the p-value cannot fall below {LEVEL}, whatever the spikes say.")
-    return as_good / (count + 1)
+    lead = _score(table, table.sum(axis=1), shuffles.labels) - scores.mean()
+    by_chance = np.sqrt(dependence) * (scores - scores.mean())
+    p_value = (1 + np.count_nonzero(by_chance >= lead - 1e-9)) / (count + 1)
+    return float(p_value), float(lead / max(by_chance.std(), 1e-6))
 
 
-def _own_scores(weights: NDArray[np.float64], labellings: Numbers) -> NDArray[np.float64]:
-    """The held-out score that a trial gives to its own class, averaged in each class, summed over classes.
-
-    Unlike accuracy, this shows what the spikes say of a rare class even if that class never wins.
-    """
-    targets = (labellings.T[:, :, None] == np.unique(labellings)).astype(np.float64)
-    scores = (weights @ targets.reshape(len(targets), -1)).reshape(targets.shape)
-    return np.sum(np.sum(scores * targets, axis=0) / targets.sum(axis=0), axis=1)
+def _shuffled(
+    shuffles: Shuffles, table: NDArray[np.float64], seed: int, part: tuple[int, int]
+) -> NDArray[np.float64]:
+    generator, sizes = np.random.default_rng([seed, part[0]]), table.sum(axis=1)
+    drawn = (shuffles.draw(generator) for _ in range(part[1]))
+    return np.transpose([(_score(table, sizes, own), np.array_equal(own, shuffles.labels)) for own in drawn])
 
 
-class _Shuffles:
-    """Labels move within a group. Groups that hold one class each trade their labels whole."""
-
-    def __init__(self, y: Numbers, groups: Numbers | None, generator: np.random.Generator) -> None:
-        self._y, self._generator = y, generator
-        self._groups = np.zeros_like(y) if groups is None else np.unique(groups, return_inverse=True)[1]
-        self._by_group = np.argsort(self._groups, kind="stable")
-        pairs = np.unique([self._groups, y], axis=1)
-        is_pure = np.bincount(pairs[0]) == 1
-        self._pure_groups, self._their_labels = pairs[:, is_pure[pairs[0]]]
-        self._in_pure = is_pure[self._groups]
-
-    def draw(self) -> Numbers:
-        shuffled = np.empty_like(self._y)
-        shuffled[self._by_group] = self._y[np.lexsort((self._generator.random(len(self._y)), self._groups))]
-        traded = self._generator.permutation(self._their_labels)
-        shuffled[self._in_pure] = traded[np.searchsorted(self._pure_groups, self._groups[self._in_pure])]
-        return shuffled
+def _score(table: NDArray[np.float64], sizes: NDArray[np.float64], labels: Numbers) -> float:
+    """The sum of the classes' accuracies."""
+    return float(np.sum(table[np.arange(len(labels)), labels] / np.bincount(labels, sizes)[labels]))

@@ -1,8 +1,8 @@
-"""A closed-form relative of the delay line: kernel ridge regression from binned counts to the labels.
+"""A closed-form relative of the delay line: ridge regression from binned counts to the labels.
 
 Like the delay line, it is linear in the spikes and has weights for each unit and each part of the trial. Its
-prior mixes three time scales: single bins, runs of four, and the whole trial so far. Nothing in it is tuned,
-so its held-out scores are linear in the labels, and a thousand permutations cost one matrix product.
+prior mixes three time scales: single bins, short windows, and the whole trial so far. Nothing in it is
+tuned, and it weighs all classes alike.
 """
 
 from collections import deque
@@ -11,15 +11,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csr_array
 
-from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.decoding.folds import Fold, Numbers
+from brian_caputron.decoding.bins import Bins
+from brian_caputron.decoding.folds import Fold
+from brian_caputron.decoding.sharing import Numbers
 
-BINS, RUN = 32, 4
+BINS, WINDOWS_IN_A_TRIAL = 32, 8
 SHARES = np.array([0.6, 0.2, 0.2])
-"""Of the prior's variance: for single bins, runs, and the whole trial."""
+"""Of the prior's variance: for single bins, short windows, and the whole trial."""
 PENALTY, INTERCEPT = 1.0, 3.0
 """Both are relative to the mean squared length of a trial's features."""
 
@@ -33,14 +33,10 @@ class Features:
     """
 
     def __init__(self, patterns: SpikePatterns) -> None:
-        self.shape = trials, units = patterns.shape
-        self.ends = np.arange(1, BINS + 1) * patterns.duration / BINS
-        bins = np.minimum(TimeGrid(BINS, patterns.duration / BINS).step_of(patterns.times), BINS - 1)
-        rows = bins * trials + np.repeat(np.arange(trials), np.diff(patterns.offsets))
-        ones = np.ones(len(rows), np.float32)
-        self._counts = csr_array((ones, (rows, patterns.indices)), shape=(BINS * trials, units))
-        self._scales = np.ones((3, units), np.float32)
-        variances = np.zeros((3, units))
+        self.bins, self.shape = Bins(patterns, BINS), patterns.shape
+        self.bins_in_window = max(round(len(self.bins) / WINDOWS_IN_A_TRIAL), 1)
+        self._scales = np.ones((3, self.shape[1]), np.float32)
+        variances = np.zeros(self._scales.shape)
         for scale, block in self.blocks():
             variances[scale] += np.mean(block**2, axis=0)
         # A tenth of the mean variance keeps a unit's few spikes from counting as much as another's many.
@@ -50,82 +46,88 @@ class Features:
 
     def blocks(self) -> Iterator[tuple[int, Matrix]]:
         """All features of the whole trial, as (time scale, array of shape (trials, units))."""
-        for single, run, whole in self._by_bin():  # noqa: B007
-            yield from enumerate((single, run))
+        for single, window, whole in self._by_bin():  # noqa: B007
+            yield from enumerate((single, window))
         yield 2, whole
 
+    def windows(self) -> Iterator[Matrix]:
+        return (window for _, window, _ in self._by_bin())
+
     def kernels(self) -> Iterator[Matrix]:
-        """The trials' products, from the spikes before each of ``ends``. The diagonal's mean is 1."""
+        """The trials' products, from the spikes up to the end of each bin."""
         so_far = np.zeros((self.shape[0],) * 2, np.float32)
-        for single, run, whole in self._by_bin():
+        for single, window, whole in self._by_bin():
             so_far += single @ single.T
-            so_far += run @ run.T
-            kernel = whole @ whole.T
-            kernel += so_far
-            kernel /= kernel.diagonal().mean() or 1
-            yield kernel
+            so_far += window @ window.T
+            yield normalised(whole @ whole.T + so_far)
 
     def _by_bin(self) -> Iterator[tuple[Matrix, Matrix, Matrix]]:
-        trials, recent, total = self.shape[0], deque[Matrix](maxlen=RUN), np.zeros(self.shape, np.float32)
-        for first in range(0, BINS * trials, trials):
-            recent.append(self._counts[first : first + trials].toarray())
+        recent, total = deque[Matrix](maxlen=self.bins_in_window), np.zeros(self.shape, np.float32)
+        for number in range(len(self.bins)):
+            counts = self.bins.of_bin(number)
+            recent.append(counts - counts.mean(axis=0))
             total += recent[-1]
-            single, run, whole = (
-                (counts - counts.mean(axis=0)) * scale
-                for counts, scale in zip(
-                    (recent[-1], np.sum(recent, axis=0), total), self._scales, strict=True
-                )
-            )
-            yield single, run, whole
+            yield recent[-1] * self._scales[0], sum(recent) * self._scales[1], total * self._scales[2]
 
 
-def count_hits(kernel: Matrix, y: Numbers, fold: Fold) -> int:
-    return int(np.sum(_fit(kernel, y, fold)[1].argmax(axis=1) == y[fold.test]))
+def normalised(kernel: Matrix) -> Matrix:
+    return kernel / (kernel.diagonal().mean() or np.float32(1))
 
 
-def importance(features: Features, kernel: Matrix, y: Numbers, folds: list[Fold]) -> NDArray[np.float64]:
-    """How much the held-out squared error grows when a unit is held at its mean, over the labels' variance.
+def hits(kernel: Matrix, y: Numbers, folds: list[Fold]) -> NDArray[np.bool_]:
+    return np.concatenate([_fit(kernel, y, fold)[1].argmax(axis=1) == y[fold.test] for fold in folds])
 
-    Accuracy would not do: it is noisy, and stays at 100% as long as any good unit is left.
+
+def losses(features: Features, kernel: Matrix, y: Numbers, fold: Fold) -> Matrix:
+    """How much each test trial's squared error grows when a unit is held at its mean, over the labels'
+    variance. Accuracy would not do: it is noisy, and stays at 100% as long as any good unit is left.
     """
-    targets, loss = _one_hot(y), np.zeros(features.shape[1])
-    for fold in folds:
-        duals, scores = _fit(kernel, y, fold)
-        shares = np.zeros((features.shape[1], *scores.shape), np.float32)  # each unit's part of the scores
-        for _, block in features.blocks():
-            shares += block[fold.test].T[:, :, None] * (block[fold.train].T @ duals)[:, None, :]
-        loss += np.einsum("utc,utc->u", shares, shares + 2 * (targets[fold.test] - scores))
-    return loss / (sum(len(fold.test) for fold in folds) * targets.var(axis=0).sum())
+    duals, scores = _fit(kernel, y, fold)
+    shares = np.zeros((features.shape[1], *scores.shape), np.float32)  # each unit's part of the scores
+    for _, block in features.blocks():
+        shares += block[fold.test].T[:, :, None] * (block[fold.train].T @ duals)[:, None, :]
+    errors = _targets(y)[fold.test] - scores
+    return np.einsum("utc,utc->ut", shares, shares + 2 * errors) / (1 - 1 / scores.shape[1])
 
 
-def held_out_weights(kernel: Matrix, groups: Numbers | None) -> NDArray[np.float64]:
-    """H, such that H @ targets scores each trial by a fit without it, or without its whole group."""
-    inverse = np.linalg.inv(_penalised(kernel).astype(np.float64))
-    if groups is None:
-        inverse /= inverse.diagonal().copy()[:, None]
-    else:
-        for members in (np.flatnonzero(groups == group) for group in np.unique(groups)):
-            inverse[members] = np.linalg.solve(inverse[np.ix_(members, members)], inverse[members])
-    return np.eye(len(kernel)) - inverse
+def hits_across_windows(features: Features, y: Numbers, fold: Fold) -> NDArray[np.bool_]:
+    """Of shape (window of training, window of test, test trials)."""
+    weights, targets = _class_weights(y[fold.train])[:, None], _targets(y)[fold.train]
+    roots, slopes, intercepts = np.sqrt(weights), [], []
+    for window in features.windows():
+        centre = np.mean(window[fold.train] * weights, axis=0)
+        rows = (window[fold.train] - centre) * roots
+        penalty = PENALTY * (np.sum(rows**2) / len(rows) or 1)
+        if len(rows) < rows.shape[1]:  # the smaller of two equal systems
+            slopes.append(rows.T @ _solve(rows @ rows.T, penalty, targets * roots))
+        else:
+            slopes.append(_solve(rows.T @ rows, penalty, rows.T @ (targets * roots)))
+        intercepts.append(-centre @ slopes[-1])
+    stacked, offsets = np.array(slopes), np.array(intercepts)[:, None]
+    answers = [(window[fold.test] @ stacked + offsets).argmax(axis=2) for window in features.windows()]
+    return np.stack(answers, axis=1) == y[fold.test]
 
 
 def _fit(kernel: Matrix, y: Numbers, fold: Fold) -> tuple[Matrix, Matrix]:
     """The weights of the training trials, and the scores of the test trials."""
-    system = _penalised(kernel[fold.train][:, fold.train]).T  # symmetric, and now in LAPACK's order
-    targets = _one_hot(y)[fold.train]
-    mean = targets.mean(axis=0)
-    duals = cho_solve(cho_factor(system, overwrite_a=True, check_finite=False), targets - mean)
-    return duals, (kernel[fold.test][:, fold.train] + INTERCEPT) @ duals + mean
+    system = kernel[fold.train][:, fold.train] + np.float32(INTERCEPT)
+    duals = _solve(system, PENALTY / _class_weights(y[fold.train]), _targets(y)[fold.train])
+    return duals, (kernel[fold.test][:, fold.train] + np.float32(INTERCEPT)) @ duals
 
 
-def _penalised(kernel: Matrix) -> Matrix:
-    system = kernel + np.float32(INTERCEPT)
-    system[np.diag_indices(len(system))] += PENALTY
-    return system
+def _solve(system: Matrix, penalty: Matrix | float, targets: Matrix) -> Matrix:
+    system[np.diag_indices(len(system))] += penalty
+    factor = cho_factor(system.T, overwrite_a=True, check_finite=False)  # symmetric, and so in LAPACK's order
+    return cho_solve(factor, targets, check_finite=False)
 
 
-def _one_hot(y: Numbers) -> Matrix:
-    return (y[:, None] == np.arange(y.max() + 1)).astype(np.float32)
+def _class_weights(y: Numbers) -> Matrix:
+    weights = 1 / np.bincount(y)[y]
+    return (weights / weights.mean()).astype(np.float32)
+
+
+def _targets(y: Numbers) -> Matrix:
+    return ((y[:, None] == np.arange(y.max() + 1)) - 1 / (y.max() + 1)).astype(np.float32)
 
 
 def _ratio(above: NDArray[np.float64] | float, below: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -3,18 +3,20 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from brian_caputron.core.labels import as_labels, find_classes
+from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.decoding.sharing import Numbers
 from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.fitting.spike_checks import check_training
 
 MAX_COUNTS = 200_000_000
 """Trials × units. The count decoder holds that table in memory."""
+MAX_CONDITIONS = 100
 
 
-def checked_patterns(patterns: Any) -> SpikePatterns:
+def checked_patterns(patterns: object) -> SpikePatterns:
     """The trials, in the time that they all share."""
     if not isinstance(patterns, SpikePatterns):
         raise InputTypeError(
@@ -28,10 +30,13 @@ def checked_patterns(patterns: Any) -> SpikePatterns:
         )
     if len(patterns.times) == 0:
         raise InputError("The trials hold no spikes, so there is nothing to decode. Check the window.")
-    return check_training(patterns)[0]
+    shared = check_training(patterns)[0]
+    return (
+        shared if shared.has_known_end else shared.replace(duration=shared.duration or 1.0)
+    )  # for all folds
 
 
-def checked_labels(y: Any, trials: int) -> tuple[NDArray[Any], NDArray[Any]]:
+def checked_labels(y: ArrayLike, trials: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """The labels, and the sorted classes."""
     labels = as_labels(y, trials)
     blank = [isinstance(label, str | bytes) and not label.strip() for label in labels.tolist()]
@@ -42,3 +47,33 @@ def checked_labels(y: Any, trials: int) -> tuple[NDArray[Any], NDArray[Any]]:
             f"Trial {np.argmax(blank)} has no label. Leave such trials out of the patterns and y."
         )
     return labels, find_classes(labels)
+
+
+def checked_groups(groups: ArrayLike | None, trials: int) -> Numbers | None:
+    return None if groups is None else _numbered(groups, trials, "group")[0]
+
+
+def checked_conditions(
+    conditions: ArrayLike | None, trials: int
+) -> tuple[Numbers | None, NDArray[Any] | None]:
+    """Each trial's position in the sorted conditions, and those."""
+    if conditions is None:
+        return None, None
+    numbers, names = _numbered(conditions, trials, "condition")
+    if len(names) > MAX_CONDITIONS:
+        raise InputError(f"conditions holds {len(names):,} values; the limit is {MAX_CONDITIONS}. Pool them.")
+    ordered = find_classes(names)
+    return class_numbers(names, ordered)[numbers], ordered
+
+
+def _numbered(values: ArrayLike, trials: int, what: str) -> tuple[Numbers, NDArray[Any]]:
+    import pandas as pd
+
+    if np.shape(values) != (trials,):
+        raise InputError(f"{what}s must name one {what} for each of {trials} trials, not {np.shape(values)}.")
+    numbers, names = pd.factorize(np.asarray(values, dtype=object))
+    if (numbers < 0).any():
+        raise InputError(f"Trial {numbers.argmin()} has no {what}. Give it one, or leave it out.")
+    if len(names) < 2:
+        raise InputError(f"All trials are in one {what}, so none can be held out. Leave out {what}s.")
+    return numbers.astype(np.int64), names

@@ -2,135 +2,202 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from string import ascii_lowercase
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
-from brian_caputron.core.labels import class_numbers
-from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.plots.style import COLOURS, GREY, axes, legend_beside, plain
-from brian_caputron.plots.training import plot_confusion
+from brian_caputron.errors import InputError
+from brian_caputron.plots.responses import draw_responses, mark_event
+from brian_caputron.plots.style import COLOURS, GREY, axes, plain
 
 if TYPE_CHECKING:  # the other figures need no estimator
     from brian_caputron.decoding import DecodingReport
+    from brian_caputron.decoding.estimates import Estimate
 
-UNITS_DRAWN, UNITS_RANKED = 3, 10
-RASTER_ROWS, RATE_BINS = 140, 400
+COLUMNS, PANEL_INCHES, POINTS = 3, 2.4, 7  # three panels fill a journal's page of 183 mm
+UNITS_RANKED, MOST_WRITTEN, MOST_NAMED = 10, 8, 20
+STYLE: dict[Any, Any] = {
+    **dict.fromkeys(("font.size", "axes.titlesize", "axes.labelsize", "legend.fontsize"), POINTS),
+    **{"axes.linewidth": 0.6, "lines.linewidth": 1, "lines.markersize": 3},
+    **{"legend.frameon": False, "legend.handlelength": 1.2, "legend.borderpad": 0.1},
+}
+BALANCED = "Balanced accuracy (%)"
 
 
-def decoding_figure(report: DecodingReport) -> Figure:
-    """The best units' rasters and mean rates by class, the confusion, the time course and the best units."""
-    figure = Figure(figsize=(13, 8.5), layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
-    figure.suptitle(
-        f"{report.accuracy:.1%} of {len(report.tested):,} held-out trials decoded "
-        f"(counts alone {report.count_accuracy:.1%}, chance {report.chance:.1%}, p = {report.p_value:.2g})",
-        fontsize="x-large",
-    )
-    above, below = figure.subfigures(2, 1, squeeze=False, height_ratios=(1.15, 1), hspace=0.04)[:, 0]
-    ranked = np.argsort(-report.importance, kind="stable")
-    _draw_units(report, ranked[:UNITS_DRAWN], above)
-    confusion, course, ranking = below.subplots(1, 3, width_ratios=(1, 1.3, 0.9))
-    plot_confusion(report.labels[report.tested], report.predicted, ax=confusion).set_title("Held-out trials")
-    for count in confusion.texts:  # this panel is larger than the one that they were sized for
-        count.set_fontsize("medium" if len(report.classes) < 9 else "small")
-    _draw_time_course(report, axes(course))
-    _draw_importance(report, ranked[:UNITS_RANKED], axes(ranking))
+def decoding_figure(report: DecodingReport, panels: Sequence[str] | None = None) -> Figure:
+    """A figure at the size of print, with 95% intervals as bands and bars.
+
+    ``panels`` are any of ``"units"``, ``"accuracy"``, ``"confusion"``, ``"time"``, ``"generalisation"``,
+    ``"importance"``, ``"population"`` and ``"conditions"``. Unless given, they are all that apply: those of
+    the linear stand-in only if it agrees with the model.
+    """
+    names = _usual_panels(report) if panels is None else checked_panels(panels, report.conditions is not None)
+    small = [name for name in names if name != "units"]
+    rows = [list(row) for row in np.array_split(small, -(-len(small) // COLUMNS))] if small else []
+    if len(small) > 2 * COLUMNS:
+        rows = [small[:-4], small[-4:]]
+    rows, letters = [["units"]] * ("units" in names) + rows, iter(ascii_lowercase)
+    columns = COLUMNS if "units" in names else min(len(rows[0]), COLUMNS)
+    with rc_context(STYLE):
+        figure = Figure((PANEL_INCHES * columns, 2.15 * len(rows)), dpi=200, layout="constrained")
+        for row, part in zip(rows, figure.subfigures(len(rows), squeeze=False)[:, 0], strict=True):
+            if row == ["units"]:
+                lettered = [draw_responses(report, part)]
+            else:
+                lettered = list(part.subplots(1, len(row), squeeze=False)[0])
+                for name, ax in zip(row, lettered, strict=True):
+                    _PANELS[name](report, axes(ax))
+            for ax in lettered:
+                place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+                ax.annotate(next(letters), (0, 1), (-22, 6), weight="bold", size=POINTS + 2, **place)
+        for ax in figure.axes:
+            for own in (ax, *ax.child_axes):
+                own.tick_params(labelsize=POINTS - 0.5, width=0.6, length=2.5)
     return figure
 
 
-def _draw_units(report: DecodingReport, units: NDArray[np.intp], figure: SubFigure) -> None:
-    patterns, y = report.patterns, class_numbers(report.labels, report.classes)
-    shown = _classes_to_show(report, y)
-    trials = [np.flatnonzero(y == number) for number in shown]
-    panels = figure.subplots(2, len(units), sharex=True, squeeze=False, height_ratios=(3, 2))
-    for unit, (raster, rates) in zip(units, panels.T, strict=True):
-        own = np.flatnonzero(patterns.indices == unit)
-        spikes = np.searchsorted(patterns.offsets, own, side="right") - 1, patterns.times[own]
-        _draw_raster(*spikes, trials, patterns.start, axes(raster))
-        _draw_rates(*spikes, trials, patterns, axes(rates))
-        name = plain(report.names[unit])
-        raster.set_title(name if name.lower().startswith("unit") else f"Unit {name}")
-        for ax in (raster, rates):
-            _mark_event(patterns, ax)
-    panels[0, 0].set_ylabel("Trials, by class")
-    panels[1, 0].set_ylabel("Mean rate (Hz)")
-    legend_beside(panels[0, -1], panels[1, -1].lines[: len(shown)], report.classes[shown])
-    if len(shown) < len(report.classes):
-        title = f"Best {len(shown)} of\n{len(report.classes)} classes"
-        panels[0, -1].get_legend().set_title(title, prop={"size": "small"})
+def checked_panels(panels: Sequence[str], has_conditions: bool) -> list[str]:
+    names = list(dict.fromkeys([panels] if isinstance(panels, str) else panels))
+    known = ["units", *(name for name in _PANELS if has_conditions or name != "conditions")]
+    if not names or not set(names) <= set(known):
+        hint = "" if has_conditions else ", or conditions if decode was given some"
+        raise InputError(f"The panels must be among {', '.join(known)}{hint}, not {names!r:.80}.")
+    return names
 
 
-def _classes_to_show(report: DecodingReport, y: NDArray[np.int64]) -> NDArray[np.intp]:
-    """As many as there are colours: those that are decoded best."""
-    true, classes = y[report.tested], len(report.classes)
-    hits = np.bincount(true, class_numbers(report.predicted, report.classes) == true, classes)
-    recall = hits / np.maximum(np.bincount(true, minlength=classes), 1)
-    return np.sort(np.argsort(-recall, kind="stable")[: len(COLOURS)])
+def _usual_panels(report: DecodingReport) -> list[str]:
+    from brian_caputron.decoding.permutations import LEVEL
+
+    is_found = report.stand_in_agrees and report.p_value < LEVEL
+    applies = {
+        "units": is_found,
+        "accuracy": True,
+        "confusion": True,
+        "time": report.stand_in_agrees and len(report.times) > 1,
+        "generalisation": is_found and len(report.times) > 1,
+        "importance": is_found and len(report.names) > 1,
+        "population": is_found and len(report.names) > 1,
+        "conditions": report.stand_in_agrees and report.conditions is not None,
+    }
+    return [name for name, is_drawn in applies.items() if is_drawn]
 
 
-def _draw_raster(
-    owners: NDArray[np.intp],
-    times: NDArray[np.float64],
-    trials: list[NDArray[np.intp]],
-    start: float,
-    ax: Axes,
-) -> None:
-    top = 0
-    for members, colour in zip(trials, COLOURS, strict=False):
-        drawn = members[:: -(-len(members) * len(trials) // RASTER_ROWS)]
-        kept = np.isin(owners, drawn)
-        rows = top + np.searchsorted(drawn, owners[kept])
-        ax.vlines(start + times[kept], rows, rows + 1, color=colour, linewidth=1.1, capstyle="projecting")
-        top += len(drawn) + 1
-    ax.set(ylim=(top, -1), yticks=[])
+def _draw_accuracy(report: DecodingReport, ax: Axes) -> None:
+    value, low, high = 100 * np.array(report.comparison)
+    for place, colour in enumerate((COLOURS[1], GREY, GREY)):
+        ax.plot([place, place], [low[place], high[place]], color=colour, clip_on=False)
+        ax.plot(place, value[place], "o", color=colour, markersize=4, clip_on=False)
+        ax.annotate(f"{value[place]:.1f}", (place, value[place]), (4, -2.5), textcoords="offset points")
+    ax.set_xticks(range(3), ["Model", "Counts,\nwhole trial", "Counts,\nbest window"])
+    title = f"{len(report.tested):,} held-out trials\nmodel: p = {report.p_value:.2g}"
+    ax.set(title=title, xlim=(-0.5, 2.6))
+    _draw_chance(report, ax)
 
 
-def _draw_rates(
-    owners: NDArray[np.intp],
-    times: NDArray[np.float64],
-    trials: list[NDArray[np.intp]],
-    patterns: SpikePatterns,
-    ax: Axes,
-) -> None:
-    edges, width = np.linspace(0, patterns.duration, RATE_BINS + 1, retstep=True)
-    distinct = np.unique(patterns.times[:100_000])
-    resolution = np.diff(distinct).min() if len(distinct) > 1 else 0.0  # of spikes that came in bins
-    blur = max(patterns.duration / 50, 0.6 * resolution) / width
-    for members, colour in zip(trials, COLOURS, strict=False):
-        counts = np.histogram(times[np.isin(owners, members)] + resolution / 2, edges)[0]
-        rate = gaussian_filter1d(counts * 1000 / (width * len(members)), blur)
-        ax.plot(patterns.start + edges[1:] - width / 2, rate, color=colour)
-    ax.set(xlabel="Time (ms)", ylim=(0, None))
+def _draw_confusion(report: DecodingReport, ax: Axes) -> None:
+    counts = report.confusion
+    shares = counts / np.where(counts.any(axis=1), counts.sum(axis=1), np.nan)[:, None]
+    _draw_matrix(shares, report.classes, "Share of the true class (%)", ax)
+    ax.set(title="Confusion (% of row)\nmodel", xlabel="Predicted class", ylabel="True class")
 
 
-def _draw_time_course(report: DecodingReport, ax: Axes) -> None:
-    ax.plot(report.times, 100 * report.time_course, color=COLOURS[0], linewidth=2, label="linear decoder")
-    for accuracy, label, marker, colour in (
-        (report.accuracy, "model", "o", COLOURS[1]),
-        (report.count_accuracy, "counts alone", "x", "black"),
-    ):
-        ax.plot(report.times[-1], 100 * accuracy, marker, color=colour, label=label, clip_on=False, zorder=3)
-    ax.axhline(100 * report.chance, color=GREY, linestyle="--", linewidth=1, label="chance")
-    _mark_event(report.patterns, ax)
-    ax.set(title="Accuracy as time goes on", xlabel="Spikes up to (ms)", ylabel="Accuracy (%)", ylim=(0, 102))
-    ax.legend(frameon=False, fontsize="small")
+def _draw_time(report: DecodingReport, ax: Axes) -> None:
+    found = report.stand_in
+    _draw_curve(report.times, found.balanced_course, COLOURS[0], ax, label="all spikes so far")
+    _draw_curve(report.times, found.moving_course, COLOURS[2], ax, label=f"last {found.window:.3g} ms")
+    mark_event(report.patterns, ax)
+    ax.set(title=_of_stand_in("Time course", report), xlabel="Time (ms)")
+    _draw_chance(report, ax)
+    ax.legend()
 
 
-def _draw_importance(report: DecodingReport, units: NDArray[np.intp], ax: Axes) -> None:
-    ax.barh(range(len(units)), 100 * report.importance[units], color=COLOURS[0])
-    ax.set_yticks(range(len(units)), [plain(report.names[unit], 18) for unit in units])
-    ax.set(title="Units that matter most", ylabel="Unit", ylim=(max(len(units), 4) - 0.4, -0.6))
-    ax.set_xlabel("Lost without it (% of label variance)")
-    ax.xaxis.set_major_locator(MaxNLocator(5))
+def _draw_generalisation(report: DecodingReport, ax: Axes) -> None:
+    edges, guess = np.r_[report.patterns.start, report.times], 100 * report.balanced_chance
+    reach = max(np.abs(100 * report.generalisation - guess).max(), 10)
+    image = ax.pcolormesh(
+        edges, edges, 100 * report.generalisation, cmap="RdBu_r", vmin=guess - reach, vmax=guess + reach
+    )
+    image.set_rasterized(True)
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.05, 1)), label=BALANCED)
+    bar.ax.set_ylim(max(guess - reach, 0), min(guess + reach, 100))  # white is chance
+    ax.set(xlabel="Tested at (ms)", ylabel="Trained at (ms)", aspect="equal", anchor="N")
+    ax.set_title(_of_stand_in("Across time", report))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(3))
 
 
-def _mark_event(patterns: SpikePatterns, ax: Axes) -> None:
-    ax.set_xlim(patterns.start, patterns.start + patterns.duration)
-    if patterns.start < 0:
-        ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+def _draw_importance(report: DecodingReport, ax: Axes) -> None:
+    units = np.argsort(-report.importance, kind="stable")[:UNITS_RANKED]
+    value, low, high = 100 * np.array(report.stand_in.importance)[:, units]
+    ax.barh(range(len(units)), value, color=COLOURS[5])
+    ax.hlines(range(len(units)), low, high, color="black", linewidth=0.7)
+    ax.axvline(0, color="black", linewidth=0.6)
+    ax.set_yticks(range(len(units)), [plain(report.names[unit], 14) for unit in units])
+    ax.set(title=_of_stand_in("Importance", report), ylabel="Unit", ylim=(max(len(units), 4) - 0.4, -0.6))
+    ax.set_xlabel("Label variance lost (%)")
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+
+
+def _draw_population(report: DecodingReport, ax: Axes) -> None:
+    _draw_curve(report.unit_numbers, report.stand_in.unit_curve, COLOURS[0], ax, marker="o")
+    ax.set(title=_of_stand_in("Population size", report), xlabel="Units, drawn at random", xscale="log")
+    ticks = report.unit_numbers[:: -2 if len(report.unit_numbers) > 4 else 1]
+    ax.set_xticks(ticks, map(str, ticks))
+    ax.minorticks_off()
+    _draw_chance(report, ax)
+
+
+def _draw_conditions(report: DecodingReport, ax: Axes) -> None:
+    _draw_matrix(np.asarray(report.across_conditions), np.asarray(report.conditions), BALANCED, ax)
+    ax.set(title=_of_stand_in("Across conditions (%)", report), xlabel="Tested in", ylabel="Trained in")
+
+
+_PANELS = {
+    "accuracy": _draw_accuracy,
+    "confusion": _draw_confusion,
+    "time": _draw_time,
+    "generalisation": _draw_generalisation,
+    "importance": _draw_importance,
+    "population": _draw_population,
+    "conditions": _draw_conditions,
+}
+
+
+def _of_stand_in(title: str, report: DecodingReport) -> str:
+    return f"{title}\nlinear stand-in{'' if report.stand_in_agrees else ', unlike the model'}"
+
+
+def _draw_curve(places: NDArray[Any], curve: Estimate, colour: str, ax: Axes, **style: Any) -> None:
+    ax.fill_between(places, 100 * curve.low, 100 * curve.high, color=colour, alpha=0.2, linewidth=0)
+    ax.plot(places, 100 * curve.value, color=colour, clip_on=False, **style)
+
+
+def _draw_chance(report: DecodingReport, ax: Axes) -> None:
+    ax.axhline(100 * report.balanced_chance, color=GREY, linestyle="--", linewidth=0.7, label="chance")
+    ax.set(ylabel=BALANCED, ylim=(0, 100))
+
+
+def _draw_matrix(shares: NDArray[np.float64], labels: NDArray[Any], meaning: str, ax: Axes) -> None:
+    image = ax.imshow(100 * shares, cmap="Blues", vmin=0, vmax=100, interpolation="none")
+    ax.set_anchor("N")
+    if len(labels) > MOST_WRITTEN:
+        ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.05, 1)), label=meaning)
+    else:
+        for (row, column), share in np.ndenumerate(shares):
+            text, colour = (
+                "–" if np.isnan(share) else f"{100 * share:.0f}",
+                "white" if share > 0.55 else "black",
+            )
+            ax.text(column, row, text, ha="center", va="center", color=colour, size=POINTS - 1)
+    places = range(0, len(labels), -(-len(labels) // MOST_NAMED) + (len(labels) > 12))
+    names = [plain(labels[place], 12) for place in places]
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(places, names, **(slant if len(" ".join(names)) > 14 else {}))
+    ax.set_yticks(places, names)

@@ -16,7 +16,7 @@ def save_figure(figure: Figure, path: writing.AnyPath, force: bool = False) -> N
     path = Path(os.path.expanduser(path))
     writing.check(path, writing.is_sealed, force)
     with writing.naming(path), TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
-        figure.savefig(Path(folder, path.name), dpi=DPI)
+        figure.savefig(Path(folder, path.name), dpi=max(DPI, figure.dpi))
         parts = {path.with_name(part.name): part.read_bytes() for part in Path(folder).iterdir()}
     for place, content in parts.items():
         writing.write(place, writing.sealed(content, place), writing.is_sealed, force)
