@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri, softmax
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from brian_caputron.core.patterns import SpikePatterns
@@ -58,11 +59,15 @@ def _best_windows(bins: Bins, y: Numbers, train: Numbers) -> list[tuple[int, int
     for first in range(0, units, at_once):
         counts = bins.of_units(np.arange(first, min(first + at_once, units)))[train].swapaxes(0, 1)
         so_far = np.pad(counts.cumsum(axis=2, dtype=float), ((0, 0), (0, 0), (1, 0)))
-        so_far -= so_far.mean(axis=1, keepdims=True)
+        usual = so_far.mean(axis=1, keepdims=True)
+        so_far -= usual
         between, total = _squares_in_windows(members @ so_far), _squares_in_windows(so_far)
         chi_square = -len(train) * np.log1p(-between / (total + 1))
         scores[0] += np.sum(chi_square - by_chance * total / (total + 1), axis=0)
-        scores[1] += np.maximum(chi_square - outstanding, 0).sum(axis=0)
+        # Few units tell a window's variance poorly. It is taken to follow the mean, as in the whole trial.
+        means = np.abs(usual - usual.swapaxes(1, 2)) + 2 / len(train)
+        fano = np.maximum((total - between)[:, :1, -1:] / len(train) / means[:, :1, -1:], 1)
+        scores[1] += np.maximum(between / (fano * means) - outstanding, 0).sum(axis=0)
     firsts, stops = np.triu_indices(edges, 1)
     return [(firsts[best], stops[best]) for best in scores[:, firsts, stops].argmax(axis=1)]
 
@@ -105,7 +110,7 @@ def _best_decoder(X: Matrix, y: Numbers, inner: list[Fold], fold: Fold) -> tuple
 
 def _discriminants(X: Matrix, y: Numbers, fold: Fold) -> NDArray[np.float64]:
     """Linear discriminants' scores, of shape (decoders, test trials, classes): on all units, the best third,
-    the best ninth and so on, at each shrinkage.
+    the best ninth and so on; at each shrinkage, and for Poisson counts. ``X`` holds the counts' roots.
     """
     train, labels = X[fold.train], y[fold.train]
     members = (labels == np.arange(y.max() + 1)[:, None]).astype(np.float32)
@@ -117,6 +122,11 @@ def _discriminants(X: Matrix, y: Numbers, fold: Fold) -> NDArray[np.float64]:
     ranked = np.argsort(-sizes @ (means / scale) ** 2, kind="stable")
     means, test = (means / scale)[:, ranked].astype(float), ((X[fold.test] - centre) / scale)[:, ranked]
     rest = (rest / scale)[:, ranked[:MOST_CORRELATED]]
+    fired, rates = (
+        X[fold.test][:, ranked] ** 2,
+        (members @ train**2 + np.mean(train**2, axis=0) + 0.1)[:, ranked],
+    )
+    rates /= sizes[:, None] + 1
     correlations, scores = (rest.T @ rest).astype(float) / len(rest), []
     for count in dict.fromkeys(-(-len(ranked) // 3**power) for power in range(12)):
         own = means[:, :count].T
@@ -126,6 +136,7 @@ def _discriminants(X: Matrix, y: Numbers, fold: Fold) -> NDArray[np.float64]:
         )
         for weights in (own, *(np.linalg.solve(system, own) for system in systems)):
             scores.append(test[:, :count] @ weights - np.sum(own * weights, axis=0) / 2)
+        scores.append(fired[:, :count] @ np.log(rates[:, :count]).T - rates[:, :count].sum(axis=1))
     return np.where(sizes > 0, scores, -np.inf)
 
 
@@ -133,5 +144,7 @@ def _machine(X: Matrix, y: Numbers, fold: Fold) -> Numbers:
     train = fold.train[:MOST_FOR_SVC]
     variances = X[train].var(axis=0)
     scale = np.sqrt(variances + 0.05 * variances.mean() + 1e-6)
-    machine = SVC(C=5, gamma="auto", class_weight="balanced").fit(X[train] / scale, y[train])
+    # The whole kernel at once is several times faster, and takes memory with the square of the trials.
+    kernel = rbf_kernel if len(train) + len(fold.test) <= 2 * MOST_TO_CHOOSE else "rbf"
+    machine = SVC(C=5, kernel=kernel, gamma="auto", class_weight="balanced").fit(X[train] / scale, y[train])
     return machine.predict(X[fold.test] / scale)

@@ -91,7 +91,7 @@ def plan(
                 "The classes were recorded one after the other, and the spikes drift: they change as much "
                 "within a class as from one class to the next. Any decoder would read the time and not the "
                 "class. Leave out units that drift, or record the classes in turns. If the trials were "
-                "only sorted afterwards, pass them in the order of recording."
+                "only sorted afterwards, pass them in the order of recording; shuffle simulated ones."
             )
     ties = {name: own for name, own in ties.items() if len(np.unique(own)) < len(y)}
     tied = joined(trials, *ties.values())

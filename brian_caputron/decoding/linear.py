@@ -1,6 +1,7 @@
 """The questions that would take the model thousands of fits, put to a linear stand-in on the same folds."""
 
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ MOST_TRIALS = 2000
 """Time grows with the cube of the trials, and memory with their square."""
 MOST_COUNTS = 10_000_000
 """Trials × units, for sensors with many thousands of inputs."""
-DRAWS = 8  # of the units, for each number of them
+DRAWS = 6  # of the units, for each number of them
+BLOCKS_AT_ONCE = 8
 
 
 class StandIn(NamedTuple):
@@ -85,10 +87,11 @@ def _with_fewer_units(
 ) -> NDArray[np.bool_]:
     """The hits from ever more units of one random order."""
     parts = np.split(np.random.default_rng(seed).permutation(features.shape[1]), numbers)[:-1]
-    kernels = np.zeros((len(parts), len(y), len(y)), np.float32)
-    for _, block in features.blocks():
+    kernels, blocks = np.zeros((len(parts), len(y), len(y)), np.float32), features.blocks()
+    while some := [block for _, block in islice(blocks, BLOCKS_AT_ONCE)]:
         for kernel, units in zip(kernels, parts, strict=True):
-            kernel += block[:, units] @ block[:, units].T
+            rows = np.hstack([block[:, units] for block in some])
+            kernel += rows @ rows.T
     np.cumsum(kernels, axis=0, out=kernels)
     return np.array([ridge.hits(ridge.normalised(kernel), y, folds) for kernel in kernels])
 

@@ -6,7 +6,7 @@ tuned, and it weighs all classes alike.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ SHARES = np.array([0.6, 0.2, 0.2])
 """Of the prior's variance: for single bins, short windows, and the whole trial."""
 PENALTY, INTERCEPT = 1.0, 3.0
 """Both are relative to the mean squared length of a trial's features."""
+MOST_KEPT = 100_000  # trials × units
 
 Matrix = NDArray[np.float32]
 
@@ -29,12 +30,13 @@ Matrix = NDArray[np.float32]
 class Features:
     """The trials' counts at the three time scales, centred and scaled for each unit. They use no label.
 
-    They are made bin by bin, so memory follows trials × units and not the number of bins.
+    Large ones are made anew, bin by bin, so that memory follows trials × units and not the number of bins.
     """
 
     def __init__(self, patterns: SpikePatterns) -> None:
         self.bins, self.shape = Bins(patterns, BINS), patterns.shape
         self.bins_in_window = max(round(len(self.bins) / WINDOWS_IN_A_TRIAL), 1)
+        self._kept: list[tuple[Matrix, Matrix, Matrix]] = []
         self._scales = np.ones((3, self.shape[1]), np.float32)
         variances = np.zeros(self._scales.shape)
         for scale, block in self.blocks():
@@ -43,6 +45,8 @@ class Features:
         weights = _ratio(1, variances + 0.1 * variances.mean(axis=1, keepdims=True))
         weights *= _ratio(SHARES, (weights * variances).sum(axis=1))[:, None]
         self._scales = np.sqrt(weights).astype(np.float32)
+        if self.shape[0] * self.shape[1] <= MOST_KEPT:
+            self._kept = list(self._made())
 
     def blocks(self) -> Iterator[tuple[int, Matrix]]:
         """All features of the whole trial, as (time scale, array of shape (trials, units))."""
@@ -61,7 +65,10 @@ class Features:
             so_far += window @ window.T
             yield normalised(whole @ whole.T + so_far)
 
-    def _by_bin(self) -> Iterator[tuple[Matrix, Matrix, Matrix]]:
+    def _by_bin(self) -> Iterable[tuple[Matrix, Matrix, Matrix]]:
+        return self._kept or self._made()
+
+    def _made(self) -> Iterator[tuple[Matrix, Matrix, Matrix]]:
         recent, total = deque[Matrix](maxlen=self.bins_in_window), np.zeros(self.shape, np.float32)
         for number in range(len(self.bins)):
             counts = self.bins.of_bin(number)

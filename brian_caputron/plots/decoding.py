@@ -105,7 +105,7 @@ def _draw_confusion(report: DecodingReport, ax: Axes) -> None:
     counts = report.confusion
     shares = counts / np.where(counts.any(axis=1), counts.sum(axis=1), np.nan)[:, None]
     _draw_matrix(shares, report.classes, "Share of the true class (%)", ax)
-    ax.set(title="Confusion (% of row)\nmodel", xlabel="Predicted class", ylabel="True class")
+    ax.set(title="Confusion (% of row)\nof the model", xlabel="Predicted class", ylabel="True class")
 
 
 def _draw_time(report: DecodingReport, ax: Axes) -> None:
@@ -115,7 +115,8 @@ def _draw_time(report: DecodingReport, ax: Axes) -> None:
     mark_event(report.patterns, ax)
     ax.set(title=_of_stand_in("Time course", report), xlabel="Time (ms)")
     _draw_chance(report, ax)
-    ax.legend()
+    chance = report.balanced_chance  # the legend keeps off that line
+    ax.legend(loc="best", bbox_to_anchor=(0, chance, 1, 1 - chance) if chance < 0.4 else (0, 0, 1, 0.3))
 
 
 def _draw_generalisation(report: DecodingReport, ax: Axes) -> None:
@@ -180,7 +181,9 @@ def _draw_curve(places: NDArray[Any], curve: Estimate, colour: str, ax: Axes, **
 
 
 def _draw_chance(report: DecodingReport, ax: Axes) -> None:
-    ax.axhline(100 * report.balanced_chance, color=GREY, linestyle="--", linewidth=0.7, label="chance")
+    ax.axhline(100 * report.balanced_chance, color=GREY, linestyle="--", linewidth=0.7)
+    place = (1, 100 * report.balanced_chance - 2)
+    ax.annotate("chance", place, xycoords=ax.get_yaxis_transform(), ha="right", va="top", color=GREY)
     ax.set(ylabel=BALANCED, ylim=(0, 100))
 
 

@@ -221,8 +221,8 @@ def test_no_time_cuts_a_bin(quick):
 
 
 def test_the_rival_finds_the_window_and_the_unit_of_a_rate_code():
-    rng, y = np.random.default_rng(0), np.arange(80) % 2
-    rates = np.full((80, 30, 50), 0.3)
+    rng, y = np.random.default_rng(0), np.arange(160) % 2
+    rates = np.full((160, 30, 50), 0.3)
     rates[y == 1, 4, 20:25] = 1.6
     report = decode(
         SpikePatterns.from_counts(rng.poisson(rates), 10, start=-100),

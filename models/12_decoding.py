@@ -1,0 +1,71 @@
+# %% [markdown]
+# # 12. Decoding, and its traps
+#
+# A decoder that beats chance has found something that goes with the label. It need not be the label.
+#
+# Here are twenty neurons whose rates wander slowly, as real ones do. They know nothing of the stimulus. We
+# show two stimuli in blocks of ten trials, and cross-validate in the usual way, with trials drawn at random.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+from brian_caputron import CaputronNetwork, Kernel, SpikePatterns, decode
+from brian_caputron.plots import COLOURS, show_or_save
+
+rng = np.random.default_rng(0)
+n_trials, n_units, block, drift = 120, 20, 10, 0.1
+line = CaputronNetwork(hidden=[], kernel=Kernel.normalized(30, 7.5), epochs=15, random_state=0)
+
+labels = np.arange(n_trials) // block % 2
+wander = np.exp(rng.normal(0, drift, (n_trials, n_units)).cumsum(axis=0))
+drifting = SpikePatterns.from_counts(rng.poisson(0.2 * wander[:, :, None], (n_trials, n_units, 50)), dt=10)
+
+naive = cross_val_score(line, drifting, labels, cv=StratifiedKFold(shuffle=True, random_state=0)).mean()
+careful = decode(drifting, labels, model=line, random_state=0)
+print(f"Trials drawn at random: {naive:.0%}\n{careful}\n")
+
+# %% [markdown]
+# Each test trial had neighbours in training, with its label and its rates. `decode` saw the drift, held out
+# whole blocks, and found nothing.
+#
+# The second trap is to credit timing. Now the stimulus does raise the rates, evenly, from 0 to 100 ms. The
+# trial also holds 400 ms in which nothing happens. They add noise to a count, and a delay line ignores them.
+
+# %%
+stimuli = rng.permutation(labels)
+rates = np.full((n_trials, n_units, 50), 0.2)  # spikes in 10 ms
+rates[:, :, 20:30] += 0.14 * (np.arange(n_units) % 2 == stimuli[:, None])[:, :, None]
+rate_code = decode(
+    SpikePatterns.from_counts(rng.poisson(rates), dt=10, start=-200), stimuli, model=line, random_state=0
+)
+print(rate_code)
+
+# %% [markdown]
+# The delay line beats the count over the whole trial. It does not beat the count in the right window, so it
+# has read nothing but rates.
+
+# %%
+figure, axs = plt.subplots(1, 3, figsize=(11, 3.4), width_ratios=(3, 2, 3), layout="constrained")
+axs[0].plot(20 * wander[:, :4], color="black", linewidth=0.8)
+spans = [(first - 0.5, block) for first in range(block, n_trials, 2 * block)]
+axs[0].broken_barh(spans, (0, 1), transform=axs[0].get_xaxis_transform(), color=COLOURS[4], alpha=0.3, lw=0)
+axs[0].set(title="Rates drift; one stimulus is shaded", xlabel="Trial", ylabel="Rate (Hz)")
+drift_bars = {"Random trials\nheld out": naive, "Whole blocks\nheld out": careful.accuracy}
+timing_bars = {
+    "Counts,\nwhole trial": rate_code.count_accuracy,
+    "Delay line": rate_code.accuracy,
+    "Counts,\nbest window": rate_code.window_accuracy,
+}
+for ax, bars, title in [(axs[1], drift_bars, "Trap 1: no code"), (axs[2], timing_bars, "Trap 2: no timing")]:
+    drawn = ax.bar(list(bars), [100 * own for own in bars.values()], color=COLOURS[0])
+    ax.bar_label(drawn, fmt="%.0f")
+    ax.axhline(50, color="black", linestyle=":", label="chance")
+    ax.set(title=title, ylabel="Accuracy (%)", ylim=(0, 105))
+axs[1].legend(frameon=False)
+show_or_save(figure, "12_decoding.png")
+
+# %% [markdown]
+# **Try this.** Set `block` to 1, and then to 60. What does drift do in each design, and which would you use
+# in an experiment? Then crop the second recording with `.crop(0, 100)` before decoding it.
