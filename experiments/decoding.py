@@ -1,28 +1,30 @@
-"""What decode costs, whether its p-value is honest, and whether it finds what was planted.
+"""What decode costs, whether its p-value and its interval are honest, and whether it finds what was planted.
 
-    python experiments/decoding.py     about 10 minutes on one core
+    python experiments/decoding.py     about 15 minutes on one core
 
-It needs the spike data sets that spike_sets.py reads. Times are CPU seconds.
+It needs the spike data sets that spike_sets.py reads. Times are processor seconds.
 """
 
+import resource
 import time
 from pathlib import Path
 
+import decoding_trials as made_up
 import numpy as np
 from common import MACHINE, parse_arguments, table, write_report
 from matplotlib.figure import Figure
 from scipy.stats import binom
-from spike_sets import SETS, patterns
+from spike_sets import patterns
+from threadpoolctl import threadpool_limits
 
-from brian_caputron import SpikePatterns, decode
-from brian_caputron.decoding import linear, ridge
-from brian_caputron.decoding.counts import predict_from_counts
-from brian_caputron.decoding.folds import Fold, stratified_folds
-from brian_caputron.decoding.permutations import p_value
-from brian_caputron.decoding.report import halfway_time
+from brian_caputron import CaputronNetwork, Kernel, SpikePatterns, decode
+from brian_caputron.decoding import linear
+from brian_caputron.decoding.design import plan
+from brian_caputron.decoding.jobs import Jobs
 from brian_caputron.plots import COLOURS, decoding_figure, plot_confusion
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "decoding.png"
+LINE = CaputronNetwork([], kernel=Kernel.normalized(30, 7.5), epochs=10)
 
 
 def timed(work, *arguments, **options):
@@ -30,14 +32,31 @@ def timed(work, *arguments, **options):
     return work(*arguments, **options), time.process_time() - started
 
 
-def numbered(y):
-    return np.unique(y, return_inverse=True)[1]
+def large_session(size):
+    rng, y = np.random.default_rng(0), np.arange(size) % 4
+
+    def trial(label):
+        usual = np.repeat(np.arange(size), rng.poisson(20, size))
+        tuned = np.repeat(np.arange(label, size // 5, 4), rng.poisson(1, size // 20))
+        times = rng.uniform(0, 2000, len(usual)), rng.uniform(600, 900, len(tuned))
+        return np.r_[usual, tuned], np.concatenate(times)
+
+    return SpikePatterns.from_events(map(trial, y), size, 2000), y
 
 
-def examine(X, y, folds=None):
-    """The part of decode that gives the p-value, the importance and the time course."""
-    folds = folds or stratified_folds(5, y, None, 0)
-    return linear.examine(X, y, None, folds, 999, np.random.default_rng(0), 1, lambda steps: None)
+def neuropixels(size):
+    """It runs first, so that the process's peak memory is its own."""
+    X, y = large_session(size)
+    CaputronNetwork(epochs=1).fit(X[:20, :4], y[:20])  # loads the compiled code
+    report, seconds = timed(decode, X, y, random_state=0)
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    one_fit = timed(CaputronNetwork(random_state=0).fit, X, y)[1]
+    return (
+        f"{size} made-up units at 10 Hz, {size} trials of 2 s and four classes: {len(X.times):,} spikes. One "
+        f"default fit took {one_fit:.0f} s, and the default `decode` {seconds:.0f} s, which is "
+        f"{seconds / one_fit:.1f} fits. The process peaked at {gigabytes:.2f} GB. The model got "
+        f"{report.accuracy:.1%}, and counts in the best window {report.window_accuracy:.1%}."
+    )
 
 
 def strip(report):
@@ -49,7 +68,9 @@ def strip(report):
     raster.set(title=f"The spikes of one trial: a {report.labels[0]}", xlabel="Time (ms)", ylabel="Neuron")
     plot_confusion(report.labels[report.tested], report.predicted, ax=confusion)
     confusion.set_title(f"{report.accuracy:.0%} of held-out trials right")
-    course.plot(report.times, 100 * report.time_course, color=COLOURS[0], linewidth=2, label="linear decoder")
+    course.plot(
+        report.times, 100 * report.time_course, color=COLOURS[0], linewidth=2, label="linear stand-in"
+    )
     course.axhline(100 * report.chance, color="grey", linestyle="--", label="chance")
     course.set(
         title="When the object is known", xlabel="Spikes up to (ms)", ylabel="Accuracy (%)", ylim=(0, 100)
@@ -60,76 +81,118 @@ def strip(report):
     return figure
 
 
-def whole_decode(picture):
+def it_cortex(picture, model):
     X, y, _ = patterns("it_cortex")
-    decode(X[::7], y[::7], random_state=0, cv=2)  # loads the compiled code
-    report, seconds = timed(decode, X, y, random_state=0)
-    decoding_figure(report).savefig(picture, dpi=90)
+    positions = np.array(["lower", "middle", "upper"])[np.arange(len(y)) // 19 % 3]
+    report, seconds = timed(decode, X, y, random_state=0, conditions=positions, model=model)
+    decoding_figure(report).savefig(picture, dpi=150)
     strip(report).savefig(picture.with_stem("decoding_strip"), dpi=90)
-    return f"`decode` with its defaults took {seconds:.0f} s, and said:\n\n```text\n{report}\n```"
+    across = table(
+        ["Trained at (row), tested at (%)", *report.conditions],
+        np.c_[report.conditions, np.round(100 * report.across_conditions, 1)],
+    )
+    said = f"```text\n{report}\n```"
+    return f"With the three positions as `conditions`, `decode` took {seconds:.0f} s:\n\n{said}\n\n{across}"
 
 
-def stand_ins(names):
+def null_sets(sets):
     rows = []
-    for name in names:
-        X, y, folds = patterns(name)
-        y, folds, counts = numbered(y), [Fold(*fold) for fold in folds], X.counts()
-        found, seconds = timed(examine, X, y, folds)
-        hits = np.concatenate([predict_from_counts(counts, y, None, own, 0) == y[own.test] for own in folds])
-        scores = (f"{100 * score:.1f}" for score in (hits.mean(), found.time_course[-1]))
-        rows.append([f"`{name}`", *scores, f"{found.linear_trials:,} of {len(y):,}", f"{seconds:.1f}"])
-    return table(["Set", "Count decoder (%)", "Linear decoder (%)", "Its trials", "Its time (s)"], rows)
+    for number, (name, make) in enumerate(made_up.NULLS.items()):
+        significant = covered = refused = 0
+        for seed in range(sets):
+            session = make(np.random.default_rng([number, seed]))
+            if (found := made_up.headline(**session, seed=seed)) is None:
+                refused += 1
+                continue
+            p, (low, high), _ = found
+            significant += p < 0.05
+            covered += low <= 1 / (session["y"].max() + 1) <= high
+        rows.append([name, significant, f"{covered} of {sets - refused}", refused])
+    return table(["Session", "p < 0.05", "The interval holds chance", "Refused"], rows)
 
 
-def shuffled_labels(sets):
-    X, y, _ = patterns("it_cortex")
-    y, rng = numbered(y), np.random.default_rng(0)
-    *_, kernel = ridge.Features(X).kernels()
-    blocks = np.arange(len(y)) // 19  # the trials of one object at one position, which resemble one another
+def power(sets):
+    """The true accuracy is that of the folds' models on 2,000 new trials."""
+    rows, fresh = [], np.arange(2000) % 2
+    for effect in (0.1, 0.15, 0.2, 0.3):
+        found = []
+        for seed in range(sets):
+            rng = np.random.default_rng(seed)
+            y = made_up.mixed(rng)
+            X = made_up.spikes(made_up.code(y, effect), rng)
+            p, (low, high), folds = made_up.headline(X, y, seed=seed)
+            roots, new = (
+                np.sqrt(X.counts()),
+                np.sqrt(rng.poisson(made_up.MEAN * np.exp(made_up.code(fresh, effect)))),
+            )
+            true = np.mean([made_up.nearest_mean(roots[train], y[train], new) == fresh for train, _ in folds])
+            found.append([true, p < 0.05, made_up.refitting_p(X, y, folds, rng) < 0.05, low <= true <= high])
+        accuracy, *counts = np.sum(found, axis=0)
+        rows.append([effect, f"{100 * accuracy / sets:.0f}", *map(int, counts)])
+    header = [
+        "Effect",
+        "True accuracy (%)",
+        "`decode`: p < 0.05",
+        "Refitting: p < 0.05",
+        "The interval holds the truth",
+    ]
+    return table(header, rows)
 
-    def by_block():
-        return rng.permutation(y[::19])[blocks]
 
-    cases = {
-        "Shuffled": (lambda: rng.permutation(y), None),
-        "Shuffled, with classes of 6 to 1": (lambda: rng.permutation(y == 0).astype(int), None),
-        "Shuffled within 7 groups": (
-            lambda: rng.permuted(y.reshape(-1, 7), axis=0).ravel(),
-            np.arange(399) % 7,
-        ),
-        "Drawn for each of 21 blocks, given as `groups`": (by_block, blocks),
-        "The same without `groups`, which is a mistake": (by_block, None),
+def power_in_runs(sets):
+    rows, effects = [], (0.15, 0.2, 0.3, 0.5)
+    for name, (y, step) in made_up.ORDERS.items():
+        rows.append([name])
+        for effect in effects:
+            generators = map(np.random.default_rng, range(sets))
+            sessions = (
+                made_up.spikes(made_up.code(y, effect) + made_up.walk(rng, step), rng) for rng in generators
+            )
+            found = (made_up.headline(X, y, seed=seed) for seed, X in enumerate(sessions))
+            rows[-1].append(sum(own is not None and own[0] < 0.05 for own in found))
+    return table(["Order", *(f"Effect {own}" for own in effects)], rows)
+
+
+def timing(sets):
+    y, bins, units = np.arange(80) % 2, np.arange(50), np.arange(10)[:, None]
+    is_tuned = units % 2 == y[:, None, None]
+    codes = {
+        "Rates, for 100 of 500 ms": 0.2 * is_tuned * (bins // 10 == 2),
+        "The rate of one unit, throughout": 0.2 * is_tuned * (units == 0) + 0 * bins,
+        "The phase of a 10 Hz rhythm": 0.06 * np.where(is_tuned, 1, -1) * np.sin(np.pi * (bins + 0.5) / 5),
     }
     rows = []
-    for case, (draw, groups) in cases.items():
-        weights = ridge.held_out_weights(kernel, groups)
-        p = np.array([p_value(weights, draw(), groups, 999, rng) for _ in range(sets)])
-        rows.append([case, f"{np.sum(p < 0.05)} of {sets}", f"{np.median(p):.2f}"])
-    return table(["Labels", "p < 0.05", "Median p"], rows)
+    for name, change in codes.items():
+        counts = (np.random.default_rng(seed).poisson(0.2 + change) for seed in range(sets))
+        reports = [
+            decode(SpikePatterns.from_counts(own, 10), y, random_state=0, model=LINE) for own in counts
+        ]
+        means = 100 * np.mean([own.comparison.value for own in reports], axis=0)
+        credited = sum("timing of the spikes adds" in own.to_dict()["summary"] for own in reports)
+        rows.append([name, *(f"{own:.0f}" for own in means), f"{credited} of {sets}"])
+    return table(["Code", "Model (%)", "Counts (%)", "Best window (%)", "Timing is credited"], rows)
 
 
 def planted(repeats):
-    """Real spikes with shuffled labels, and five units that gain spikes within 50 ms in one class."""
-    X, _, _ = patterns("it_cortex")
-    rows = []
-    for extra in (0.5, 1, 2):
-        found, lags = [], []
-        for seed in range(repeats):
-            rng = np.random.default_rng(seed)
-            y, units = rng.permutation(len(X)) % 2, rng.choice(X.n_inputs, 5, replace=False)
-            onset, events = rng.uniform(50, 400), []
-            for (indices, times), label in zip(X, y, strict=True):
-                added = np.repeat(units, rng.poisson(extra * label, 5))
-                events.append((np.r_[indices, added], np.r_[times, onset + rng.uniform(0, 50, len(added))]))
-            result = examine(SpikePatterns.from_events(events, X.n_inputs), y)
-            found.append(len(set(np.argsort(-result.importance)[:5]) & set(units)))
-            halfway = halfway_time(result.times, result.time_course, 0.5, len(y))
-            if result.p_value < 0.05 and halfway is not None:
-                lags.append(halfway - onset)
-        span = f"{min(lags):.0f} to {max(lags):.0f}" if lags else ""
-        rows.append([extra, f"{sum(found)} of {5 * repeats}", f"{len(lags)} of {repeats}", span])
-    header = ["Spikes added to a unit", "Planted units among the best five", "A time is given", "Time (ms)"]
-    return table(header, rows)
+    """Real spikes with shuffled labels, and five units that gain a spike within 50 ms in one class."""
+    X, found, lags = patterns("it_cortex")[0], 0, []
+    for seed in range(repeats):
+        rng = np.random.default_rng(seed)
+        y, units = rng.permutation(len(X)) % 2, rng.choice(X.n_inputs, 5, replace=False)
+        onset, events = rng.uniform(50, 400), []
+        for (indices, times), label in zip(X, y, strict=True):
+            added = np.repeat(units, rng.poisson(label, 5))
+            events.append((np.r_[indices, added], np.r_[times, onset + rng.uniform(0, 50, len(added))]))
+        own = SpikePatterns.from_events(events, X.n_inputs)
+        result = linear.examine(own, plan(own, y, [0, 1], None, None, 1, 0), None, 0, Jobs(1))
+        found += len(set(np.argsort(-result.importance.value)[:5]) & set(units))
+        lags.append(result.times[result.moving_course.value.argmax()] - onset)
+    return (
+        "The trials of `it_cortex` get two classes at random. In one, five of the 132 units each gain one "
+        f"spike on average, within the same 50 ms. In {repeats} draws, {found} of the {5 * repeats} units "
+        f"were among the best five, and the best moving window ended {min(lags):.0f} to {max(lags):.0f} ms "
+        "after those 50 ms began."
+    )
 
 
 def long_recording(units, trials):
@@ -142,47 +205,47 @@ def long_recording(units, trials):
         first = first or seconds
         spikes = (f"{count:,}" for count in (units * 3600 * rate, len(X.times)))
         rows.append([rate, *spikes, f"{seconds:.2f}", f"{seconds / first:.1f}"])
-    cutting = table(["Rate (Hz)", "Spikes recorded", "Spikes in trials", "Time (s)", "Ratio"], rows)
-    rows = []
-    for size in (trials, 4 * trials):
-        X = SpikePatterns.from_recording(trains, np.linspace(1, 3598, size), (0, 0.25), "s")
-        rows.append([f"{size:,}", f"{timed(examine, X, np.arange(size) % 8)[1]:.0f}"])
-    return cutting, table(["Trials", "Time (s)"], rows)
+    return table(["Rate (Hz)", "Spikes recorded", "Spikes in trials", "Time (s)", "Ratio"], rows)
 
 
 def main():
     arguments = parse_arguments(__doc__)
     quick = arguments.quick
-    sets, repeats, units, trials = (5, 1, 20, 100) if quick else (100, 10, 500, 1000)
-    cutting, examining = long_recording(units, trials)
+    sets, few, units, trials = (4, 1, 20, 100) if quick else (200, 10, 500, 1000)
     write_report(
         arguments.out / "decoding.md",
         "# Decoding",
-        f"From `experiments/decoding.py`, with {MACHINE}. Times are CPU seconds on one thread.",
+        f"From `experiments/decoding.py`, with {MACHINE}. Times are processor seconds on one thread.",
+        "## A session of the size of Neuropixels",
+        neuropixels(20 if quick else 600),
         "## IT cortex, from end to end",
-        whole_decode(arguments.out / "decoding.png" if quick else PICTURE),
-        "## The count decoder and the linear decoder",
-        "The count decoder is the rival. The linear decoder gives the p-value, the importance and the time "
-        "course, and its time is for all three. Both run on each set's own folds.",
-        stand_ins(["it_cortex"] if quick else SETS),
+        it_cortex(*((arguments.out / "decoding.png", LINE) if quick else (PICTURE, None))),
         "## Labels that mean nothing",
-        "The spikes are those of `it_cortex`, and each p-value has 999 permutations. An exact test falls "
-        "below 0.05 in 5 of 100 sets on average, and in more than 10 with a chance of "
-        f"{binom.sf(10, 100, 0.05):.0%}.",
-        shuffled_labels(sets),
+        f"Each row has {sets} made-up sessions of 80 trials and 20 Poisson units, with 199 shuffles. The "
+        "folds, the test and the interval are `decode`'s. They see only held-out answers, so a cheap model "
+        "gives those: the nearest class mean of the counts' roots. Drift is a random walk of each log rate. "
+        f"An exact test falls below 0.05 in {sets / 20:g} sessions on average, and seldom in over "
+        f"{binom.isf(0.01, sets, 0.05):g}. The interval is that of the balanced accuracy. It "
+        "reaches chance by rule where p ≥ 0.05, so the table on power is the harder test of it.",
+        null_sets(sets),
+        "## Power",
+        f"The same sessions and model, {sets // 2} to a cell. Each unit's log rate is higher for one class "
+        "by the effect. The rival test fits all folds again for each of 199 shuffles.",
+        power(sets // 2),
+        f"Classes in runs must be told from drift too, which costs power. Of {sets // 4}, p < 0.05 in:",
+        power_in_runs(sets // 4),
+        "## The verdict on timing",
+        "All of `decode`, with a given delay line, on 80 trials of ten Poisson units.",
+        timing(few),
         "## Planted units and times",
-        "The trials of `it_cortex` get two classes at random. In one, five of the 132 units gain a Poisson "
-        f"number of spikes within the same 50 ms. Units and times are drawn {repeats} times. The time "
-        "reported is that of the summary, counted from the start of those 50 ms.",
-        planted(repeats),
+        planted(few),
         "## A long recording",
         f"`from_recording` cuts {trials:,} trials of 600 ms from an hour of {units} Poisson units (best of "
         "three).",
-        cutting,
-        f"The linear decoder, on {units} units at 20 Hz, trials of 250 ms and eight classes:",
-        examining,
+        long_recording(units, trials),
     )
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

@@ -3,7 +3,7 @@
 #
 # A decoder that beats chance has found something that goes with the label. It need not be the label.
 #
-# Here are twenty neurons whose rates wander slowly, as real ones do. They know nothing of the stimulus. We
+# Here are sixty neurons whose rates wander slowly, as real ones do. They know nothing of the stimulus. We
 # show two stimuli in blocks of ten trials, and cross-validate in the usual way, with trials drawn at random.
 
 # %%
@@ -15,7 +15,7 @@ from brian_caputron import CaputronNetwork, Kernel, SpikePatterns, decode
 from brian_caputron.plots import COLOURS, show_or_save
 
 rng = np.random.default_rng(0)
-n_trials, n_units, block, drift = 120, 20, 10, 0.1
+n_trials, n_units, block, drift = 120, 60, 10, 0.1
 line = CaputronNetwork(hidden=[], kernel=Kernel.normalized(30, 7.5), epochs=15, random_state=0)
 
 labels = np.arange(n_trials) // block % 2
@@ -28,17 +28,17 @@ print(f"Trials drawn at random: {naive:.0%}\n{careful}\n")
 
 # %% [markdown]
 # Each test trial had neighbours in training, with its label and its rates. `decode` saw the drift, held out
-# whole blocks, and found nothing.
+# whole blocks, and found nothing. It may even fall below chance, as the neighbours now have the other label.
 #
 # The second trap is to credit timing. Now the stimulus does raise the rates, evenly, from 0 to 100 ms. The
-# trial also holds 400 ms in which nothing happens. They add noise to a count, and a delay line ignores them.
+# trial also holds 900 ms in which nothing happens. They add noise to a count, and a delay line ignores them.
 
 # %%
 stimuli = rng.permutation(labels)
-rates = np.full((n_trials, n_units, 50), 0.2)  # spikes in 10 ms
-rates[:, :, 20:30] += 0.14 * (np.arange(n_units) % 2 == stimuli[:, None])[:, :, None]
+rates = np.full((n_trials, n_units, 100), 0.2)  # spikes in 10 ms
+rates[:, :, 50:60] += 0.11 * (np.arange(n_units) % 2 == stimuli[:, None])[:, :, None]
 rate_code = decode(
-    SpikePatterns.from_counts(rng.poisson(rates), dt=10, start=-200), stimuli, model=line, random_state=0
+    SpikePatterns.from_counts(rng.poisson(rates), dt=10, start=-500), stimuli, model=line, random_state=0
 )
 print(rate_code)
 
@@ -48,9 +48,10 @@ print(rate_code)
 
 # %%
 figure, axs = plt.subplots(1, 3, figsize=(11, 3.4), width_ratios=(3, 2, 3), layout="constrained")
-axs[0].plot(20 * wander[:, :4], color="black", linewidth=0.8)
+axs[0].set_prop_cycle(color=COLOURS)
+axs[0].plot(20 * wander[:, :4], linewidth=1)
 spans = [(first - 0.5, block) for first in range(block, n_trials, 2 * block)]
-axs[0].broken_barh(spans, (0, 1), transform=axs[0].get_xaxis_transform(), color=COLOURS[4], alpha=0.3, lw=0)
+axs[0].broken_barh(spans, (0, 1), transform=axs[0].get_xaxis_transform(), color="grey", alpha=0.2, lw=0)
 axs[0].set(title="Rates drift; one stimulus is shaded", xlabel="Trial", ylabel="Rate (Hz)")
 drift_bars = {"Random trials\nheld out": naive, "Whole blocks\nheld out": careful.accuracy}
 timing_bars = {

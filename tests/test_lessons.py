@@ -86,6 +86,12 @@ def counting(it):
     ).tolist()
 
 
+def decoding(it):
+    assert it.naive > 0.7
+    assert it.careful.p_value > 0.05
+    assert it.rate_code.count_accuracy + 0.08 < it.rate_code.accuracy <= it.rate_code.window_accuracy
+
+
 def run_and_check(lesson):
     """In a process of its own, since a lesson sets Brian2's preferences and seed."""
     claims = globals()[lesson.stem[3:]]

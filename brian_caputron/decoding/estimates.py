@@ -63,11 +63,18 @@ class HeldOut:
         return Estimate(value, np.clip(low, 0, value), np.clip(high, value, 1))
 
     def interval(self, answers: Numbers, is_significant: bool, is_balanced: bool) -> tuple[float, float]:
-        """Of the accuracy. Where drift or too few blocks leave the result open, it reaches chance."""
+        """Of the accuracy. Unless that is significant, the interval reaches what guessing gets.
+
+        Drift can lift it above that. Folds that train on each other can push it far below: a held-out block
+        resembles its neighbours, which have other labels.
+        """
         _, low, high = self.share(answers == self.truth, is_balanced)
+        if is_significant:
+            return float(low), float(high)
         answered = np.bincount(answers, minlength=self.truth.max() + 1) / len(answers)
-        guess = max(self.weights(is_balanced) @ answered[self.truth] - 1e-12, 0)
-        return float(low if is_significant else min(low, guess)), float(high)
+        guess = self.weights(is_balanced) @ answered[self.truth]
+        below, above = np.clip([guess - 1e-12, guess + 1e-12], 0, 1)
+        return float(min(low, below)), float(max(high, above) if self.dependence > 1 else high)
 
 
 def _variance(values: NDArray[Any], weights: Floats, sets: Numbers) -> Floats:

@@ -22,7 +22,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from brian_caputron import CaputronClassifier, CaputronNetwork, SpikePatterns, decode
 from brian_caputron.decoding import counts, linear
-from brian_caputron.errors import DataWarning, InputError, InputTypeError
+from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.plots import decoding_figure
 from tests.decoding.recordings import planted
 

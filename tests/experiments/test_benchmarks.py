@@ -33,7 +33,7 @@ def test_fresh_tables(tmp_path):
 
 
 def test_decoding(published_data, tmp_path):
-    assert "| Shuffled |" in report("decoding", tmp_path)
+    assert "| Sorted, weak drift |" in report("decoding", tmp_path)
     assert (tmp_path / "decoding.png").stat().st_size > 10_000
 
 
