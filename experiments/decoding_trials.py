@@ -108,6 +108,13 @@ def overlapping(rng, y):
     return {"X": SpikePatterns.from_recording(trains, 300 + 100.0 * TIME, (0, 500)), "y": y}
 
 
+def cut_twice(rng):
+    """Two windows of each trial, which overlap. Nothing says so, as the onsets are lost."""
+    trains = [rng.uniform(0, 41_000, 410) for _ in range(UNITS)]
+    X = SpikePatterns.from_recording(trains, 500 + 1000 * (TIME // 2) + 50 * (TIME % 2), (0, 500))
+    return {"X": X.replace(onsets=None), "y": mixed(rng, (20, 20))[TIME // 2]}
+
+
 HALVES, TENS = TIME // 40, TIME // 10 % 2
 NULLS = {
     "Plain": plain,
@@ -121,6 +128,7 @@ NULLS = {
     "Each trial twice": copied,
     "Overlapping windows": lambda rng: overlapping(rng, mixed(rng)),
     "Overlapping windows, runs of 10": lambda rng: overlapping(rng, TENS),
+    "Overlapping pairs, onsets unknown": cut_twice,
     "Groups of one class": lambda rng: blocks(rng, mixed(rng, (8, 8))[TIME // 5], 5, groups=TIME // 5),
     "Groups that lean to a class": lambda rng: blocks(rng, leaning(rng, 10), 10, groups=TIME // 10),
     "Blocks of one class, not declared": lambda rng: blocks(rng, TENS, 10),

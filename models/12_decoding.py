@@ -3,8 +3,8 @@
 #
 # A decoder that beats chance has found something that goes with the label. It need not be the label.
 #
-# Here are sixty neurons whose rates wander slowly, as real ones do. They know nothing of the stimulus. We
-# show two stimuli in blocks of ten trials, and cross-validate in the usual way, with trials drawn at random.
+# Here are twenty neurons whose rates wander slowly, as real ones do. They know nothing of the stimulus. We
+# show one stimulus for 60 trials and then another, and cross-validate in the usual way.
 
 # %%
 import matplotlib.pyplot as plt
@@ -12,31 +12,37 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from brian_caputron import CaputronNetwork, Kernel, SpikePatterns, decode
+from brian_caputron.errors import InputError
 from brian_caputron.plots import COLOURS, show_or_save
 
 rng = np.random.default_rng(0)
-n_trials, n_units, block, drift = 120, 60, 10, 0.1
+n_trials, n_units, block, drift = 120, 20, 60, 0.06
 line = CaputronNetwork(hidden=[], kernel=Kernel.normalized(30, 7.5), epochs=15, random_state=0)
 
 labels = np.arange(n_trials) // block % 2
 wander = np.exp(rng.normal(0, drift, (n_trials, n_units)).cumsum(axis=0))
 drifting = SpikePatterns.from_counts(rng.poisson(0.2 * wander[:, :, None], (n_trials, n_units, 50)), dt=10)
 
-naive = cross_val_score(line, drifting, labels, cv=StratifiedKFold(shuffle=True, random_state=0)).mean()
-careful = decode(drifting, labels, model=line, random_state=0)
-print(f"Trials drawn at random: {naive:.0%}\n{careful}\n")
+stimuli = rng.permutation(labels)  # the same stimuli, shown in random order
+folds = StratifiedKFold(shuffle=True, random_state=0)
+in_blocks, at_random = (cross_val_score(line, drifting, y, cv=folds).mean() for y in (labels, stimuli))
+print(f"Shown in blocks: {in_blocks:.0%}. Shown in random order: {at_random:.0%}.")
+try:
+    verdict = decode(drifting, labels, model=line, random_state=0)
+except InputError as refusal:
+    verdict = refusal
+print(verdict)
 
 # %% [markdown]
-# Each test trial had neighbours in training, with its label and its rates. `decode` saw the drift, held out
-# whole blocks, and found nothing. It may even fall below chance, as the neighbours now have the other label.
+# The decoder has read the time. `decode` sees that the rates change as much within a block as between
+# blocks, and refuses. Only the design of the experiment can mend that.
 #
 # The second trap is to credit timing. Now the stimulus does raise the rates, evenly, from 0 to 100 ms. The
 # trial also holds 900 ms in which nothing happens. They add noise to a count, and a delay line ignores them.
 
 # %%
-stimuli = rng.permutation(labels)
 rates = np.full((n_trials, n_units, 100), 0.2)  # spikes in 10 ms
-rates[:, :, 50:60] += 0.11 * (np.arange(n_units) % 2 == stimuli[:, None])[:, :, None]
+rates[:, :, 50:60] += 0.18 * (np.arange(n_units) % 2 == stimuli[:, None])[:, :, None]
 rate_code = decode(
     SpikePatterns.from_counts(rng.poisson(rates), dt=10, start=-500), stimuli, model=line, random_state=0
 )
@@ -53,7 +59,7 @@ axs[0].plot(20 * wander[:, :4], linewidth=1)
 spans = [(first - 0.5, block) for first in range(block, n_trials, 2 * block)]
 axs[0].broken_barh(spans, (0, 1), transform=axs[0].get_xaxis_transform(), color="grey", alpha=0.2, lw=0)
 axs[0].set(title="Rates drift; one stimulus is shaded", xlabel="Trial", ylabel="Rate (Hz)")
-drift_bars = {"Random trials\nheld out": naive, "Whole blocks\nheld out": careful.accuracy}
+drift_bars = {"Shown in\nblocks": in_blocks, "Shown in\nrandom order": at_random}
 timing_bars = {
     "Counts,\nwhole trial": rate_code.count_accuracy,
     "Delay line": rate_code.accuracy,
@@ -63,10 +69,10 @@ for ax, bars, title in [(axs[1], drift_bars, "Trap 1: no code"), (axs[2], timing
     drawn = ax.bar(list(bars), [100 * own for own in bars.values()], color=COLOURS[0])
     ax.bar_label(drawn, fmt="%.0f")
     ax.axhline(50, color="black", linestyle=":", label="chance")
-    ax.set(title=title, ylabel="Accuracy (%)", ylim=(0, 105))
+    ax.set(title=title, ylabel="Accuracy (%)", ylim=(0, 108))
 axs[1].legend(frameon=False)
 show_or_save(figure, "12_decoding.png")
 
 # %% [markdown]
-# **Try this.** Set `block` to 1, and then to 60. What does drift do in each design, and which would you use
-# in an experiment? Then crop the second recording with `.crop(0, 100)` before decoding it.
+# **Try this.** Set `block` to 10: what does `decode` hold out? Set it back, with `drift` at 0: does it
+# still refuse? Then crop the second recording with `.crop(0, 100)` before decoding it.

@@ -87,9 +87,10 @@ def counting(it):
 
 
 def decoding(it):
-    assert it.naive > 0.7
-    assert it.careful.p_value > 0.05
-    assert it.rate_code.count_accuracy + 0.08 < it.rate_code.accuracy <= it.rate_code.window_accuracy
+    assert it.in_blocks > 0.9 > 0.6 > it.at_random
+    assert "the spikes drift" in str(it.verdict)
+    assert it.rate_code.count_accuracy + 0.05 < min(it.rate_code.accuracy, it.rate_code.window_accuracy)
+    assert "timing of the spikes adds" not in it.rate_code.to_dict()["summary"]
 
 
 def run_and_check(lesson):

@@ -106,8 +106,8 @@ def plan(
 
 
 def _come_in_runs(y: Numbers) -> bool:
-    """The class changes at most half as often as in a random order."""
-    return bool(drift.runs_of(y)[-1] <= len(y) * (1 - np.sum((np.bincount(y) / len(y)) ** 2)) / 2)
+    """The class changes far less often than in a random order. Pairs of trials halve that rate."""
+    return bool(drift.runs_of(y)[-1] <= len(y) * (1 - np.sum((np.bincount(y) / len(y)) ** 2)) * 0.7)
 
 
 def _check_copies(original: Numbers, groups: Numbers) -> None:

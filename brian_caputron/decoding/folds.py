@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from brian_caputron.errors import InputError, input_errors
 
 FOLDS = 5
 
-Splits = int | BaseCrossValidator | Iterable[tuple[ArrayLike, ArrayLike]] | None
+Splits: TypeAlias = int | BaseCrossValidator | Iterable[tuple[ArrayLike, ArrayLike]] | None
 
 
 class Fold(NamedTuple):
@@ -70,7 +70,7 @@ def given_folds(cv: Splits, repeats: int, y: Numbers, groups: Numbers | None) ->
     try:
         with input_errors():
             splits = list(cv.split(trials, y, groups) if hasattr(cv, "get_n_splits") else cv)  # type: ignore[union-attr, arg-type]
-        folds = [Fold(trials[train], trials[test]) for train, test in splits]
+        folds = [Fold(trials[train], trials[test]) for train, test in splits]  # type: ignore[index]
     except InputError:
         raise
     except (TypeError, ValueError, IndexError):

@@ -1,6 +1,6 @@
 """The questions that would take the model thousands of fits, put to a linear stand-in on the same folds."""
 
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ def examine(
     y, held_out = design.y[rows], design.held_out(tested)
     features = ridge.Features(patterns if len(rows) == len(patterns) else patterns[rows])
     growing = np.array(jobs.map(partial(ridge.hits, y=y, folds=folds), features.kernels()))
-    kernel = ridge.normalised(sum(block @ block.T for _, block in features.blocks()))
+    kernel = ridge.normalised(reduce(np.add, (block @ block.T for _, block in features.blocks())))
     by_fold = jobs.map(partial(_of_fold, features, kernel, y), folds)
     losses, moving = (np.concatenate(own, axis=-1) for own in zip(*by_fold, strict=True))
     numbers = np.unique(np.geomspace(1, patterns.n_inputs, 8).round().astype(np.int64))

@@ -1,5 +1,7 @@
 """Trials that share spikes, as copies or through overlapping windows. They are not separate evidence."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
@@ -12,7 +14,7 @@ Numbers = NDArray[np.int64]
 
 PIECES = 20
 """Long chains of overlapping trials are cut, into about so many in all, for the folds to split them."""
-TICKS = 1000  # in a ms. Times that round alike are the same
+SAME_TIME = 1e-3  # of a trial's duration. A copy may have been rounded
 
 
 def joined(*partitions: Numbers) -> Numbers:
@@ -34,13 +36,11 @@ def first_of_each(partition: Numbers) -> Numbers:
 
 def originals(patterns: SpikePatterns) -> Numbers:
     """For each trial, the first with the same spikes. Sparse trials that may match by chance stay apart."""
-    ticks, seen = np.rint(patterns.times * TICKS).astype(np.int64), dict[int, int]()
-    cells = ticks * patterns.n_inputs + patterns.indices
-    trials = np.split(cells, patterns.offsets[1:-1])
-    first = np.array([seen.setdefault(hash(np.sort(own).tobytes()), n) for n, own in enumerate(trials)])
-    if len(seen) == len(first):
+    first, tolerance = _first_alike(patterns), SAME_TIME * patterns.duration
+    if np.array_equal(first, np.arange(len(first))):
         return first
     # The chance of a match, were a unit's count at a time independent of the others.
+    cells = (patterns.times / tolerance).astype(np.int64) * patterns.n_inputs + patterns.indices
     cells = np.unique(cells, return_inverse=True)[1]
     pairs, counts = np.unique(cells * len(first) + sample_of_spikes(patterns.offsets), return_counts=True)
     _, kinds, found = np.unique(
@@ -71,6 +71,24 @@ def apart_from(test: Numbers, train: Numbers, patterns: SpikePatterns, original:
         return train
     tested, own, reach = np.sort(patterns.onsets[test]), patterns.onsets[train], _reach(patterns)
     return train[np.searchsorted(tested, own - reach, "right") == np.searchsorted(tested, own + reach)]
+
+
+def _first_alike(patterns: SpikePatterns) -> Numbers:
+    def by_unit(trial: int) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        units, times = patterns[trial]
+        order = np.argsort(units, kind="stable")
+        return units[order], times[order]
+
+    # Sorted by their units and by an arbitrary mix of their times, copies lie next to each other.
+    first = np.arange(len(patterns))
+    keys = [
+        (hash(units.tobytes()), times @ np.cos(np.arange(len(times)))) for units, times in map(by_unit, first)
+    ]
+    for one, other in pairwise(sorted(first.tolist(), key=keys.__getitem__)):
+        if keys[one][0] == keys[other][0]:
+            gaps = np.abs(by_unit(one)[1] - by_unit(other)[1])
+            first[other] = first[one] if (gaps < SAME_TIME * patterns.duration).all() else other
+    return first_of_each(first)[crossed(first)]
 
 
 def _reach(patterns: SpikePatterns) -> float:

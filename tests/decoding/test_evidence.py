@@ -107,6 +107,12 @@ def test_sparse_trials_that_match_by_chance_are_no_copies():
     assert originals(SpikePatterns.from_counts(counts)).tolist() == TIME.tolist()
 
 
+def test_a_copy_may_have_been_rounded():
+    times = np.random.default_rng(0).uniform(0, 500, (30, 4, 5))
+    twice = SpikePatterns.from_array(np.r_[times, times.round(1)], duration=500)
+    assert originals(twice).tolist() == (TIME % 30).tolist()
+
+
 def test_too_few_groups_for_significance_are_pointed_out():
     with pytest.warns(DataWarning, match="so few trials, groups"):
         assert p_value(session(TURNS, effect=1), TURNS, TIME % 4) > 0.05
