@@ -62,7 +62,7 @@ def check_within_spikes(units: Units, begins: NDArray[np.float64], ends: NDArray
     """Plain arrays do not say when the recording ran. It had stopped if all units are silent for too long."""
     fired = [train for train in units.trains if len(train)]
     first, last = min(train[0] for train in fired), max(train[-1] for train in fired)
-    is_silent = sum(np.searchsorted(train, ends) - np.searchsorted(train, begins) for train in fired) == 0
+    is_silent = ~np.any([np.searchsorted(own, ends) > np.searchsorted(own, begins) for own in fired], axis=0)
     beyond = np.maximum(first - begins, ends - last)
     ten_spikes = 10 * max(last - first, ends[0] - begins[0]) / sum(map(len, fired))
     if not is_silent.any() and beyond.max() <= ten_spikes:
