@@ -57,5 +57,6 @@ top.legend(title="Petal", frameon=False, loc="center left", bbox_to_anchor=(1, 0
 show_or_save(figure, "02_receptive_fields.png")
 
 # %% [markdown]
-# **Try this.** Move the third petal towards 4.3 cm until both give exactly the same spikes. That is the
-# resolution of the code. Which sharpens it more: twice the `n_fields`, or half the `gain`?
+# **Try this.** Move the third petal towards the second until both give exactly the same spikes. That is the
+# resolution of the code. It varies along the scale, so try several places. Which sharpens it more on the
+# whole: twice the `n_fields`, or half the `gain`?

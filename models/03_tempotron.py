@@ -21,13 +21,13 @@ seed(0)
 
 n_patterns, n_inputs, epochs, trial = 20, 50, 12, 100 * ms
 patterns = SpikePatterns.from_array(np.random.default_rng(0).uniform(0, 80, (n_patterns, n_inputs)) * ms)
-should_fire = np.arange(n_patterns) % 2
+should_fire = 2 * np.arange(n_patterns) // n_patterns  # 0 for the first half, 1 for the second
 
 source = PatternGroup(patterns, dt=1 * ms)  # one pattern in each trial, round and round
 neuron = TempotronGroup(1, tau_m=10 * ms, tau_s=2.5 * ms, dt=1 * ms)
 synapses = TempotronSynapses(source, neuron)
 synapses.connect()
-synapses.w = "0.2*rand()"
+synapses.w = "0.29*rand()"
 trainer = CaputronTrainer(synapses, np.tile(should_fire, epochs), trial, alpha=1, learning_rate=0.2)
 potential = StateMonitor(neuron, "v", record=0, when="end")
 
@@ -40,12 +40,17 @@ mistakes = (trainer.predictions.reshape(epochs, n_patterns) != should_fire).sum(
 print(f"Mistakes in each epoch: {mistakes}")
 
 # %% [markdown]
-# Learning stops as soon as every peak is on its side of the threshold, however narrowly.
+# At first the two kinds of peak are mixed, so no threshold could part them. Learning stops as soon as every
+# peak is on its side of the threshold, however narrowly.
 
 # %%
 traces = potential.v[0].reshape(epochs, n_patterns, -1)
-figure, axs = plt.subplots(1, 3, figsize=(11, 3.8), layout="constrained")
-for ax, epoch, title in [(axs[0], 0, "Before"), (axs[1], -1, "After")]:
+figure, axs = plt.subplots(1, 4, figsize=(13, 3.8), layout="constrained")
+for n in (0, n_patterns - 1):
+    indices, times = patterns[n]
+    axs[0].plot(times, indices, "|", color=COLOURS[should_fire[n]], markeredgewidth=2)
+axs[0].set(title="One pattern of each kind", xlabel="Time (ms)", ylabel="Input")
+for ax, epoch, title in [(axs[1], 0, "Before"), (axs[2], -1, "After")]:
     for label, name, marker in [(0, "should stay silent", "v"), (1, "should fire", "^")]:
         own, colour = traces[epoch, should_fire == label], COLOURS[label]
         ax.plot(own.T, color=colour, linewidth=0.7, alpha=0.35)
@@ -54,12 +59,12 @@ for ax, epoch, title in [(axs[0], 0, "Before"), (axs[1], -1, "After")]:
         )
     ax.axhline(1, color="black", linestyle=":")
     ax.text(0, 1.02, "threshold")
-    ax.set(title=f"{title}: {mistakes[epoch]} peaks on the wrong side", xlabel="Time (ms)")
+    ax.set(title=f"{title}: {mistakes[epoch]} on the wrong side", xlabel="Time (ms)")
     ax.set(ylabel="Potential (thresholds)", ylim=(traces.min() - 0.05, traces[[0, -1]].max() + 0.1))
-axs[2].plot(mistakes, "k.-")
-axs[2].set(title="Learning", xlabel="Epoch", ylabel=f"Mistakes (of {n_patterns} patterns)")
-axs[2].locator_params(integer=True)
-figure.legend(*axs[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
+axs[3].plot(mistakes, "k.-")
+axs[3].set(title="Learning", xlabel="Epoch", ylabel=f"Mistakes (of {n_patterns} patterns)")
+axs[3].locator_params(integer=True)
+figure.legend(*axs[1].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
 show_or_save(figure, "03_tempotron.png")
 
 # %% [markdown]

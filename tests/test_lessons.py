@@ -12,10 +12,17 @@ import jupytext
 import nbformat
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 ROOT = Path(__file__).parents[1]
 LESSONS = sorted((ROOT / "models").glob("*.py"))
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+NO_TRACE_OF_THE_TONE = """
+from brian_caputron import CaputronClassifier, SpikePatterns
+X = SpikePatterns.from_recording(spikes.spike_trains(), onsets, window=(0 * ms, listening))
+offline = CaputronClassifier(random_state=0).fit(X[:n_train], labels[:n_train])
+assert correct[n_train:].mean() < 0.7 and offline.score(X[n_train:], labels[n_train:]) < 0.7
+"""
 
 
 def kernel(it):
@@ -32,7 +39,8 @@ def receptive_fields(it):
 
 def tempotron(it):
     assert (it.patterns.counts() == 1).all()
-    assert it.mistakes[0] == 10
+    assert 0.35 < roc_auc_score(it.should_fire, it.traces[0].max(axis=1)) < 0.65
+    assert [len(line.get_xdata()) for line in it.axs[0].lines] == [it.n_inputs] * 2
     assert it.mistakes[-1] == 0
     assert np.array_equal(it.traces[-1].max(axis=1) >= 1, it.should_fire)
 
@@ -59,9 +67,10 @@ def iris(it):
 
 
 def recurrent_readout(it):
-    assert it.correct[: it.n_test].mean() < 0.85 <= it.correct[it.n_train :].mean()
+    assert it.correct[it.n_train :].mean() >= 0.9
+    assert np.array_equal(it.peaks.argmax(axis=0), it.trainer.predictions)
     assert len(it.readout) < 0.6 * 2 * len(it.cortex)
-    assert it.labels[it.first : it.first + 6].sum() == 3
+    assert it.labels[it.first : it.first + 4].sum() == 2
     assert it.readout.w[:][it.excitatory].min() >= 0 >= it.readout.w[:][~it.excitatory].max()
 
 
@@ -129,6 +138,14 @@ def test_shows_what_it_claims_from_another_folder_without_a_screen(lesson, tmp_p
     done = subprocess.run(command, cwd=tmp_path, env=headless, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, ""), done.stderr
     assert [path.name for path in tmp_path.iterdir()] == [f"{lesson.stem}.png"]
+
+
+@pytest.mark.slow
+def test_without_recurrence_nothing_of_the_tone_is_left_to_read(tmp_path):
+    source = (ROOT / "models" / "07_recurrent_readout.py").read_text(encoding="utf-8")
+    script = source.replace("def calm_down", "recurrent.w = 0\ndef calm_down") + NO_TRACE_OF_THE_TONE
+    headless = {**os.environ, "MPLBACKEND": "agg"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=headless, check=True)
 
 
 if __name__ == "__main__":

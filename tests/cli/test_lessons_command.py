@@ -1,9 +1,11 @@
+import ast
 import os
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
 from typer.testing import CliRunner
 
@@ -29,6 +31,31 @@ def test_copies_every_lesson_and_keeps_a_users_edits(tmp_path):
     assert again.count(": copied") == 1
     with pytest.raises(InputError, match="is a file"):
         CliRunner().invoke(app, ["lessons", str(folder / "01_kernel.py")], catch_exceptions=False)
+
+
+def test_writes_notebooks_that_name_their_kernel_and_keeps_a_users_work(tmp_path):
+    def written():
+        return CliRunner().invoke(app, ["lessons", str(tmp_path), "--notebooks"]).output
+
+    scripts = contents(ROOT / "models")
+    assert written().count(".ipynb: copied") == len(scripts)
+    for name, script in scripts.items():
+        notebook = nbformat.read((tmp_path / name).with_suffix(".ipynb"), as_version=4)
+        nbformat.validate(notebook)
+        assert notebook.metadata.kernelspec.name == "python3"
+        assert notebook.cells[0].source.startswith("# ")
+        code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+        assert ast.dump(ast.parse("\n".join(code))) == ast.dump(ast.parse(script))
+    (tmp_path / "01_kernel.ipynb").write_text("mine")
+    assert written().count("already there") == len(scripts) - 1
+    assert (tmp_path / "01_kernel.ipynb").read_text() == "mine"
+
+
+def test_without_jupytext_the_error_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jupytext", None)
+    with pytest.raises(InputError, match=r"\[notebooks\]"):
+        CliRunner().invoke(app, ["lessons", str(tmp_path / "new"), "--notebooks"], catch_exceptions=False)
+    assert not (tmp_path / "new").exists()
 
 
 def test_a_wheel_holds_the_lessons(tmp_path):
