@@ -20,8 +20,8 @@ start_scope()
 seed(0)
 
 n_patterns, n_inputs, epochs, trial = 20, 50, 12, 100 * ms
-patterns = SpikePatterns.from_array(np.random.default_rng(0).uniform(0, 80, (n_patterns, n_inputs)) * ms)
-should_fire = 2 * np.arange(n_patterns) // n_patterns  # 0 for the first half, 1 for the second
+patterns = SpikePatterns.from_array(np.random.default_rng(4).uniform(0, 80, (n_patterns, n_inputs)) * ms)
+should_fire = np.arange(n_patterns) % 2
 
 source = PatternGroup(patterns, dt=1 * ms)  # one pattern in each trial, round and round
 neuron = TempotronGroup(1, tau_m=10 * ms, tau_s=2.5 * ms, dt=1 * ms)
@@ -46,7 +46,7 @@ print(f"Mistakes in each epoch: {mistakes}")
 # %%
 traces = potential.v[0].reshape(epochs, n_patterns, -1)
 figure, axs = plt.subplots(1, 4, figsize=(13, 3.8), layout="constrained")
-for n in (0, n_patterns - 1):
+for n in (0, 1):
     indices, times = patterns[n]
     axs[0].plot(times, indices, "|", color=COLOURS[should_fire[n]], markeredgewidth=2)
 axs[0].set(title="One pattern of each kind", xlabel="Time (ms)", ylabel="Input")
