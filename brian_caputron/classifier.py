@@ -1,31 +1,42 @@
-"""The one-layer estimator. ``fitting.one_layer`` trains it, and a back end runs its ``network_``."""
+"""The one-layer estimator: the paper's network, objective and rule."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from brian_caputron.base import SpikingClassifier
-from brian_caputron.core.backend import Backend, Plastic
-from brian_caputron.core.checks import check_positive
-from brian_caputron.core.dynamics import Trials, as_network, as_one_layer, is_one_layer
+from brian_caputron.base import SpikingClassifier, engine_of, inputs_of, run
+from brian_caputron.core.checks import check_choice, check_count, check_flag, check_positive, make_generator
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.inputs import Inputs
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.labels import labels_of_outputs
-from brian_caputron.core.network import Network
+from brian_caputron.core.lessons import Plastic
+from brian_caputron.core.network import Array, Network, one_layer_network
 from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.core.progress import Progress
-from brian_caputron.fitting import one_layer
-from brian_caputron.fitting.backends import backend_named
-from brian_caputron.fitting.layered.adoption import adopt, as_adoptable
-from brian_caputron.fitting.learner import Learner, history_table
+from brian_caputron.core.progress import Tally
+from brian_caputron.core.readout import FIGURES, KINDS
+from brian_caputron.core.record import Keep
+from brian_caputron.core.results import Trials
+from brian_caputron.core.rule import Rule, warn_if_stuck
+from brian_caputron.errors import InputError, TrainingWarning, warn
+from brian_caputron.fast.engine import FastEngine
+from brian_caputron.fitting import choices
+from brian_caputron.fitting.census import Census, ClassWeight
+from brian_caputron.fitting.engines import BACKENDS
+from brian_caputron.fitting.layered.adoption import as_adoptable
+from brian_caputron.fitting.learner import Learner
 from brian_caputron.fitting.recipes import paper_recipe, tempotron_recipe
-from brian_caputron.fitting.samples import inputs_of
-from brian_caputron.fitting.weights import checked_weights
-from brian_caputron.network import CaputronNetwork
+from brian_caputron.fitting.samples import Samples, as_inputs, check_some_spike, learn_encoder, learn_samples
+from brian_caputron.fitting.scale import Scale, measure_scale
+from brian_caputron.fitting.schedule import Examples, Schedule, falling, steady
+from brian_caputron.fitting.start import draw_start
+from brian_caputron.fitting.weights import check_size, checked_weights
+from brian_caputron.network import CaputronNetwork, adopt
 
 if TYPE_CHECKING:
     from brian_caputron.brian.layers import Layers
@@ -33,7 +44,7 @@ if TYPE_CHECKING:
 PEAKS_AT_ONCE = 2_000_000
 
 
-class CaputronClassifier(SpikingClassifier):
+class CaputronClassifier(SpikingClassifier[Rule]):
     """One layer of Tempotrons, trained with the Caputo derivative of their loss.
 
     ``X`` is an array or DataFrame of shape (samples, features), or ``SpikePatterns``. With no arguments
@@ -84,7 +95,7 @@ class CaputronClassifier(SpikingClassifier):
     backend
         ``"fast"``, ``"brian2"`` or ``"standalone"``.
     n_jobs
-        Threads for encoding and prediction on the fast back end. Results do not depend on it.
+        Threads for encoding and prediction on the fast simulator. Results do not depend on it.
     random_state
         The seed of the start and of the shuffling.
 
@@ -115,7 +126,11 @@ class CaputronClassifier(SpikingClassifier):
     array([0, 1, 2])
     """
 
-    learner_: Learner
+    _backends, _figures = BACKENDS, FIGURES
+
+    neurons_per_class_: int
+    epochs_: int
+    scale_: Scale | None
 
     def __init__(
         self,
@@ -131,7 +146,7 @@ class CaputronClassifier(SpikingClassifier):
         average: bool = False,
         scaled: bool = True,
         initial_weights: ArrayLike | None = None,
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         shuffle: bool = True,
         encoder: Encoder | None = None,
         kernel: Kernel | None = None,
@@ -181,55 +196,50 @@ class CaputronClassifier(SpikingClassifier):
         return cls(**{**tempotron_recipe(tau_m, tau_s), **overrides})
 
     @classmethod
-    def from_brian(cls, synapses: Any, trial: Any, classes: Any = None, **parameters: Any) -> Any:
+    def from_brian(
+        cls, synapses: Any, trial: Any, classes: Any = None, **parameters: Any
+    ) -> "Self | CaputronNetwork":
         """A fitted model for ``SpikePatterns``, from ``TempotronSynapses`` and the length of a trial.
 
-        Of one ``TempotronSynapses`` it takes the weights (0 where there is no synapse) and the outputs'
-        kernel, dt and shunting, and warns of what it leaves out. A list of them is taken whole: populations
-        become one input, in that order, and delays, a bias or a stack give a ``CaputronNetwork``.
+        ``synapses`` is one, or a list of all that lead to the outputs. Populations become one input, in that
+        order. Delays, a bias or a stack give a ``CaputronNetwork``, and what no model can hold is refused.
         ``classes`` names the labels, sorted, in the order of the outputs; they default to 0, 1, …
         """
-        from brian_caputron.brian.layers import read_layers
         from brian_caputron.brian.reading import read_network
 
-        is_whole = isinstance(synapses, list | tuple)
-        network = read_network(synapses, trial) if is_whole else read_layers(synapses, trial, parameters)
-        if not is_one_layer(network):
+        network = read_network(synapses, trial)
+        layer = replace(network.layers[0], reset=network.layers[0].reset or "once")
+        if not replace(network, layers=(layer, *network.layers[1:])).is_one_layer:
             network = as_adoptable(network, parameters)
             return adopt(CaputronNetwork(**parameters), network, classes)
-        dynamics, weights = as_one_layer(network)
-        settings = {**vars(dynamics), "scaled": False}
-        groups = len(weights) // (parameters.get("neurons_per_class") or 1)
-        settings["readout"] = "single" if groups == 1 else "peak"
-        model = cls(**{**settings, "initial_weights": weights, **parameters})
-        labels = labels_of_outputs(classes, max(groups, 2))
-        empty = SpikePatterns.from_events([([], [])] * len(labels), weights.shape[1])
-        one_layer.start(model, model._backend(), empty, labels)
+        neurons = parameters.get("neurons_per_class") or 1
+        settings: dict[str, Any] = {
+            "grid": network.grid,
+            "kernel": layer.kernel,
+            "shunting": layer.shunting,
+            "scaled": False,
+        }
+        settings |= {
+            "winner_take_all": network.winner_take_all,
+            "initial_weights": layer.weights[:, :, 0].copy(),
+        }
+        model = cls(**settings | {"readout": "single" if layer.n_neurons == neurons else "peak"} | parameters)
+        learn_samples(model, SpikePatterns.from_events([([], [])], layer.n_inputs))
+        model.classes_ = labels_of_outputs(classes, max(layer.n_neurons // neurons, 2))
+        model.census_, model.encoder_, model.scale_ = Census.of_nothing(len(model.classes_)), None, None
+        blank = model._blank(
+            model.kernel or layer.kernel, model.grid or network.grid, len(model.classes_), layer.n_inputs
+        )
+        weights = checked_weights("initial_weights", model.initial_weights, (blank.n_outputs, blank.n_inputs))
+        layer = replace(blank.layers[0], weights=weights[:, :, None], limits=layer.limits)
+        model.learner_ = Learner(
+            Plastic(replace(blank, layers=(layer,))), model._rule(), make_generator(model.random_state)
+        )
         return model
-
-    def fit(
-        self, X: Any, y: Any, *, validation: tuple[Any, Any] | None = None, progress: Progress | None = None
-    ) -> Self:
-        """Train from the start. If that fails or is interrupted, the model stays as it was.
-
-        ``validation=(X, y)`` is scored into ``history_`` after each epoch, and changes nothing else.
-        ``progress(done, total)`` is called with the number of trials.
-        """
-        one_layer.fit_on(self, self._backend(), X, y, validation, progress)
-        return self
-
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Train for one more epoch on these samples.
-
-        The first call settles the encoder, the scale and the classes: those of ``y``, unless ``classes``
-        lists them all.
-        """
-        one_layer.partial_fit_on(self, self._backend(), X, y, classes)
-        return self
 
     def simulate(self, X: Any, traces: bool = False) -> Trials:
         """Each output's ``spike_steps``, ``peaks`` and ``peak_steps``, and on request its potential."""
-        return self._backend().simulate(inputs_of(self, X), *as_one_layer(self.network_), traces)
+        return Trials.of(run(self, X, Keep.POTENTIALS if traces else Keep.NOTHING))
 
     def to_brian(self, X: Any) -> "Layers":
         """The fitted network as Brian2 objects that show ``X``: inputs, outputs, synapses, winner-take-all.
@@ -238,52 +248,134 @@ class CaputronClassifier(SpikingClassifier):
         """
         from brian_caputron.brian.layers import build_layers
 
-        return build_layers(inputs_of(self, X), *as_one_layer(self.network_))
+        return build_layers(inputs_of(self, X), self.network_)
 
     @property
     def network_(self) -> Network:
-        weights = self.weights_
-        return as_network(one_layer.dynamics_of(self), weights, self.readout)
+        return self._as_set(super().network_)
 
     @property
-    def weights_(self) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        return self.learner_.weights
+    def weights_(self) -> Array:
+        return self.network_.layers[0].weights[:, :, 0]
 
     @weights_.setter
-    def weights_(self, weights: Any) -> None:
-        weights = checked_weights("weights_", weights, self.weights_.shape)
-        plastic = Plastic.at_rest(weights, one_layer.rule_of(self))
-        self.learner_ = replace(self.learner_, plastic=plastic, averaged=None)
-
-    @property
-    def history_(self) -> NDArray[np.void]:
-        check_is_fitted(self)
-        return history_table(self.learner_.history)
+    def weights_(self, weights: ArrayLike) -> None:
+        given, network = checked_weights("weights_", weights, self.weights_.shape)[:, :, None], self.network_
+        limits = network.layers[0].limits
+        layer = replace(
+            network.layers[0],
+            weights=given,
+            limits=limits if limits and (given.clip(*limits) == given).all() else None,
+        )
+        self.learner_ = replace(
+            self.learner_, plastic=Plastic(replace(network, layers=(layer,))), averaged=None
+        )
 
     @property
     def learning_rate_(self) -> float:
         check_is_fitted(self)
-        rate, scale = check_positive("learning_rate", self.learning_rate), self.learner_.scale
-        return rate if scale is None else scale.rate(rate, one_layer.rule_of(self))
+        rate = check_positive("learning_rate", self.learning_rate)
+        return rate if self.scale_ is None else self.scale_.rate(rate, self._rule())
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = self.readout != "single"
         return tags
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_learner" in state:  # pickled by release 0.1.0, as a model with an encoder of one's own has to be
-            state["learner_"] = replace(state.pop("_learner"), scale=state.pop("_scale"))
-            state["categories_"], state["column_kinds_"] = state.pop("_categories"), None
-        super().__setstate__(state)
+    def _start(self, samples: Samples, targets: NDArray[np.int64], importance: Array, tally: Tally) -> Inputs:
+        Rule(self.alpha, self.gamma, self.margin, 1, self.momentum)  # a bad setting fails before any work
+        learn_encoder(self, samples, self.encoder)
+        if isinstance(samples, SpikePatterns):
+            kernel, grid = choices.timing_for_patterns(samples, self.kernel, self.grid)
+        else:
+            assert self.encoder_ is not None
+            kernel, grid = choices.timing_for_rows(self.encoder_, self.kernel, self.grid)
+        inputs = as_inputs(samples, self.encoder_, grid)
+        blank, generator = (
+            self._blank(kernel, grid, len(samples), inputs.n_inputs),
+            make_generator(self.random_state),
+        )
+        inputs = engine_of(self).encode(inputs, grid)
+        check_some_spike(raster := FastEngine().encode(inputs, grid), self.encoder_)
+        self.scale_ = measure_scale(raster, blank) if check_flag("scaled", self.scaled) else None
+        if self.initial_weights is None:
+            groups = targets - (self.readout == "single")
+            weights = draw_start(blank, self.neurons_per_class_, self.scale_, raster, groups, generator)
+        else:
+            weights = checked_weights(
+                "initial_weights", self.initial_weights, (blank.n_outputs, blank.n_inputs)
+            )
+            warn_if_stuck(weights, self._rule())
+        self.learner_ = Learner(Plastic(one_layer_network(weights, kernel, grid)), self._rule(), generator)
+        return inputs
 
-    def _scores(self, X: Any) -> NDArray[np.float64]:
-        inputs, (dynamics, weights) = inputs_of(self, X), as_one_layer(self.network_)
-        backend, readout = self._backend(), one_layer.readout_of(self)
-        size = max(1, PEAKS_AT_ONCE // len(weights))
+    def _blank(self, kernel: Kernel, grid: TimeGrid, samples: int, inputs: int) -> Network:
+        """Settle the sizes. The network's weights are zeros that take no memory."""
+        if check_choice("readout", self.readout, KINDS) == "single" and len(self.classes_) != 2:
+            raise InputError(
+                f'readout="single" tells two classes apart, but there are {len(self.classes_)}. Use "peak".'
+            )
+        neurons, groups = self.neurons_per_class, len(self.classes_) - (self.readout == "single")
+        if neurons is None and np.asarray(self.initial_weights).ndim == 2:
+            neurons = max(1, len(np.asarray(self.initial_weights)) // groups)
+        if neurons is None:  # standalone trains one neuron for each class
+            neurons = (
+                1
+                if self.backend == "standalone"
+                else choices.choose_neurons_per_class(samples, len(self.classes_))
+            )
+        self.neurons_per_class_ = check_count("neurons_per_class", neurons)
+        self.epochs_ = (
+            choices.choose_epochs(samples) if self.epochs is None else check_count("epochs", self.epochs)
+        )
+        check_size(shape := (groups * self.neurons_per_class_, inputs))
+        return one_layer_network(np.broadcast_to(0.0, shape), kernel, grid)
+
+    def _as_set(self, network: Network) -> Network:
+        """With the settings that may change after ``fit``."""
+        layer = replace(network.layers[0], shunting=check_flag("shunting", self.shunting))
+        winner_take_all, readout = (
+            check_flag("winner_take_all", self.winner_take_all),
+            check_choice("readout", self.readout, KINDS),
+        )
+        return replace(network, layers=(layer,), readout=readout, winner_take_all=winner_take_all)
+
+    def _rule(self) -> Rule:
+        return Rule(self.alpha, self.gamma, self.margin, self.neurons_per_class_, self.momentum)
+
+    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
+        learner, raster = self.learner_, FastEngine().encode(examples.inputs, self.grid_)
+        self.census_ = self.census_.plus(
+            examples.targets, silent=examples.importance * (np.diff(raster.offsets) == 0)
+        )
+        network, learner.rule = self._as_set(learner.plastic.network), self._rule()
+        # A margin is measured on whole peaks, which winner-take-all would cut short.
+        competes, resting_class = (
+            network.winner_take_all and not learner.rule.margin,
+            int(self.census_.silent.argmax()),
+        )
+        learner.plastic.network = replace(network, winner_take_all=competes, resting_class=resting_class)
+        if not learner.rule.momentum:
+            learner.plastic.means.clear()
+        curve = falling if check_flag("decay", self.decay) and not is_stream else steady
+        shuffle, average = check_flag("shuffle", self.shuffle), check_flag("average", self.average)
+        # Each trial has a λ of its own, of which the schedule takes a share.
+        examples = replace(examples, importance=self.learning_rate_ * examples.importance)
+        return examples, Schedule(
+            1 if is_stream else self.epochs_, 1.0, curve, shuffle=shuffle, average=average
+        )
+
+    def _review(self, examples: Examples) -> None:
+        if self.learner_.history[-1]["silence"] == 1:
+            warn(
+                "The outputs stayed silent in every trial of the last epoch. Unless X says nothing about y, "
+                "raise learning_rate or epochs, or start from larger, positive weights: an output that never "
+                "rises above rest cannot learn.",
+                TrainingWarning,
+            )
+
+    def _scores(self, X: Any) -> Array:
+        inputs, network, engine = inputs_of(self, X), self.network_, engine_of(self)
+        size, objective = max(1, PEAKS_AT_ONCE // network.n_outputs), self.learner_.rule.objective
         parts = (inputs[start : start + size] for start in range(0, len(inputs), size))
-        return np.concatenate([readout.scores(backend.simulate(part, dynamics, weights)) for part in parts])
-
-    def _backend(self) -> Backend:
-        return backend_named(self.backend, self.n_jobs)
+        return np.concatenate([objective.scores(network, engine.run(network, part)) for part in parts])

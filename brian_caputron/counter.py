@@ -1,39 +1,36 @@
-"""The counting estimator. ``fitting.counting`` trains it, and a back end runs its ``network_``."""
+"""The counting estimator: samples of any length, and Gütig's rule for their number of spikes."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
-from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.counting import (
-    CountingBackend,
-    Streams,
-    Stretch,
-    as_streams,
-    count_spikes,
-    whole_sample,
-)
-from brian_caputron.core.dynamics import MAX_TRACE_VALUES
+from brian_caputron.base import SpikingEstimator, engine_of, inputs_of, run
+from brian_caputron.core.checks import check_alpha, check_count, check_positive, make_generator
+from brian_caputron.core.counting import as_streams
+from brian_caputron.core.counting_rule import CountingRule
 from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.inputs import Raster, lengths_of
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import Network
+from brian_caputron.core.network import Array
 from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.core.progress import Progress
+from brian_caputron.core.progress import Tally
+from brian_caputron.core.record import MAX_TRACE_VALUES, Keep
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.backends import counting_backend_named
-from brian_caputron.fitting.counting.counts import checked_counts
-from brian_caputron.fitting.counting.fit import check_patterns, fit_counter
-from brian_caputron.fitting.samples import samples_of
+from brian_caputron.fitting.counting.counts import checked_counts, warn_if_no_better_than_a_guess
+from brian_caputron.fitting.counting.timing import Plan, choose_epochs, choose_timing
+from brian_caputron.fitting.counting.training import new_counter
+from brian_caputron.fitting.samples import Samples
+from brian_caputron.fitting.schedule import Examples, Schedule, falling
 
 if TYPE_CHECKING:
-    from brian_caputron.brian.layered import NetworkLayers
+    from brian_caputron.brian.layered.blocks import NetworkLayers
 
 
-class CaputronCounter(RegressorMixin, SpikingEstimator):
+class CaputronCounter(RegressorMixin, SpikingEstimator[CountingRule]):
     """Multi-spike Tempotrons. Told how often something occurs in each sample, they fire at each occurrence.
 
     ``X`` is ``SpikePatterns``, whose samples may differ in length. ``y`` holds whole numbers, of shape
@@ -79,7 +76,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
     array([3])
     """
 
-    network_: Network
+    epochs_: int
     count_shape_: tuple[int, ...]  # of one sample's counts: () or (outputs,)
 
     def __init__(
@@ -103,98 +100,84 @@ class CaputronCounter(RegressorMixin, SpikingEstimator):
         self.backend = backend
         self.random_state = random_state
 
-    def fit(self, X: SpikePatterns, y: Any, *, progress: Progress | None = None) -> Self:
-        """Train from the start. If that fails or is interrupted, the model stays as it was.
-
-        ``progress(done, total)`` is called with the number of trials.
-        """
-        fit_counter(self, self._backend(), X, y, progress)
-        return self
-
     def predict(self, X: SpikePatterns) -> NDArray[np.int64]:
         """Each output's number of spikes, in the shape that ``y`` had."""
-        return count_spikes(self._backend(), self._streams(X), self.network_).reshape(-1, *self.count_shape_)
+        return run(self, X).scores.astype(np.int64).reshape(-1, *self.count_shape_)
 
     def detect(self, X: SpikePatterns) -> SpikePatterns:
         """The output spikes: when each occurrence was seen. An index is the number of an output."""
-        streams, found = self._streams(X), [np.empty((3, 0), np.int64)]
-
-        def keep(stretch: Stretch) -> None:
-            steps, outputs = np.nonzero(stretch.fired.T)
-            if len(steps):
-                found.append(
-                    np.stack([np.full_like(steps, stretch.sample), outputs, stretch.first_step + steps])
-                )
-
-        self._backend().simulate(streams, self.network_, keep)
-        spikes = np.hstack(found)
-        samples, outputs, steps = spikes[:, np.argsort(spikes[0], kind="stable")]
-        offsets, times = np.searchsorted(samples, np.arange(len(X) + 1)), steps * self.grid_.dt
+        fired = run(self, X, Keep.SPIKES).spikes[-1]
+        times = fired.steps * self.grid_.dt
         duration = float(times.max(initial=X.duration)) or None
-        n_outputs = self.network_.n_outputs
-        return SpikePatterns(offsets, outputs.astype(np.int32), times, n_outputs, duration, start=X.start)
+        return SpikePatterns(fired.offsets, fired.indices, times, fired.n_inputs, duration, start=X.start)
 
     def score(self, X: SpikePatterns, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of counts that are exactly right."""
-        predicted = self.predict(X).reshape(len(X), -1)
-        counts = checked_counts(y, len(X)).reshape(len(X), -1)
-        if counts.shape != predicted.shape:
-            raise InputError(f"y has {counts.shape[1]} outputs, but the counter has {predicted.shape[1]}.")
-        return float(np.average((predicted == counts).mean(axis=1), weights=sample_weight))  # type: ignore[arg-type]
+        is_exact = run(self, X).scores == self._targets(y, len(X))
+        return float(np.average(is_exact.mean(axis=1), weights=sample_weight))  # type: ignore[arg-type]
 
-    def potentials(self, X: SpikePatterns) -> list[NDArray[np.float64]]:
+    def potentials(self, X: SpikePatterns) -> list[Array]:
         """For each sample, an array of shape (outputs, steps). An output fires where it is 1 or more."""
-        streams, backend = self._streams(X), self._backend()
-        if streams.lengths.sum() * self.network_.n_outputs > MAX_TRACE_VALUES:
+        streams, network, engine = inputs_of(self, X), self.network_, engine_of(self)
+        if (steps := lengths_of(streams, network.grid).sum()) * network.n_outputs > MAX_TRACE_VALUES:
             raise InputError(
-                f"The potentials of {streams.lengths.sum():,} steps × {self.network_.n_outputs:,} outputs "
-                f"are past the limit of {MAX_TRACE_VALUES:,} values. Ask for fewer or shorter samples."
+                f"The potentials of {steps:,} steps × {network.n_outputs:,} outputs are past the limit of "
+                f"{MAX_TRACE_VALUES:,} values. Ask for fewer or shorter samples."
             )
-        return [whole_sample(backend, streams, self.network_, n).potentials for n in range(len(X))]
-
-    def encode(self, X: SpikePatterns) -> SpikePatterns:
-        """The input spikes of each sample, at the times of their steps."""
-        X = self._patterns(X)
-        times = self._on_grid(X).raster.steps.astype(np.float64) * self.grid_.dt
-        return X.replace(times=times)
+        return [
+            engine.run(network, streams[n : n + 1], Keep.POTENTIALS).potentials[0][0] for n in range(len(X))
+        ]
 
     def to_brian(self, X: SpikePatterns) -> "NetworkLayers":
         """The fitted network as Brian2 objects that show ``X``. Their ``trial`` spans its longest sample."""
-        from brian_caputron.brian.layered import build_network
+        from brian_caputron.brian.layered.blocks import build_network
 
-        streams = self._streams(X)
-        grid = TimeGrid(int(streams.lengths.max()), self.grid_.dt)
-        return build_network(streams.raster, replace(self.network_, grid=grid))
+        streams = inputs_of(self, X)
+        grid = TimeGrid(int(lengths_of(streams, self.grid_).max()), self.grid_.dt)
+        return build_network(streams, replace(self.network_, grid=grid))
 
-    @property
-    def kernel_(self) -> Kernel:
-        check_is_fitted(self)
-        return self.network_.layers[0].kernel
-
-    @property
-    def grid_(self) -> TimeGrid:
-        check_is_fitted(self)
-        return self.network_.grid
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "network_" in vars(self)
-
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = tags.input_tags.allow_nan = False
         tags.target_tags.multi_output = tags.target_tags.positive_only = True
         return tags
 
-    def _patterns(self, X: Any) -> SpikePatterns:
-        """Checked, and with named inputs in the order of training."""
-        check_is_fitted(self)
-        return check_patterns(samples_of(self, check_patterns(X)))
+    def _learn_targets(self, y: Any, samples: int, classes: None) -> NDArray[np.int64]:
+        self.count_shape_ = checked_counts(y, samples).shape[1:]
+        return self._targets(y, samples)
 
-    def _streams(self, X: Any) -> Streams:
-        return self._on_grid(self._patterns(X))
+    def _targets(self, y: Any, samples: int) -> NDArray[np.int64]:
+        counts = checked_counts(y, samples).reshape(samples, -1)
+        if counts.shape[1] != (outputs := int(np.prod(self.count_shape_))):
+            raise InputError(f"y has {counts.shape[1]} outputs, but the counter has {outputs}.")
+        return counts
 
-    def _on_grid(self, patterns: SpikePatterns) -> Streams:
-        return as_streams(patterns, self.kernel_, self.grid_.dt, self.network_.layers[0].delays[-1])
+    def _start(self, samples: Samples, targets: NDArray[np.int64], importance: Array, tally: Tally) -> Raster:
+        assert isinstance(samples, SpikePatterns)
+        if not len(samples.times):
+            raise InputError("X holds no spikes, so there is nothing to count.")
+        self.encoder_, taps = None, None if self.delays is None else check_count("delays", self.delays)
+        self.epochs_ = choose_epochs(samples) if self.epochs is None else check_count("epochs", self.epochs)
+        seed = int(make_generator(self.random_state).integers(2**63))
+        plan = Plan(check_alpha(self.alpha), self._schedule(), seed, importance, tally)
+        timing = choose_timing(
+            samples, targets, (self.kernel, self.grid.dt if self.grid else None, taps), plan
+        )
+        streams = timing.streams(samples)
+        self.learner_ = new_counter(streams, targets, timing, plan.alpha, seed)
+        return streams
 
-    def _backend(self) -> CountingBackend:
-        return counting_backend_named(self.backend)
+    def _schedule(self) -> Schedule:
+        rate = check_positive("learning_rate", self.learning_rate)
+        return Schedule(self.epochs_, rate, falling, may_stop=self.epochs is None)
+
+    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
+        return examples, self._schedule()
+
+    def _review(self, examples: Examples) -> None:
+        self.epochs_ = len(self.learner_.history)
+        warn_if_no_better_than_a_guess(examples.targets, self.learner_.history[-1]["loss"])
+
+    def _inputs(self, samples: Samples) -> Raster:
+        assert isinstance(samples, SpikePatterns)
+        return as_streams(samples, self.kernel_, self.grid_.dt, self.network_.layers[0].delays[-1])

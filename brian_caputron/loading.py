@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from brian_caputron.archive.model_file import read_model
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.counter import CaputronCounter
 from brian_caputron.cumulants import CumulantPerceptron
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import MAX_COLUMNS
-from brian_caputron.fitting.one_layer import readout_of
 from brian_caputron.io.layout import Layout
 from brian_caputron.network import CaputronNetwork
 
@@ -34,7 +34,7 @@ def _is_whole(model: Any) -> bool:
     return (isinstance(model, CumulantPerceptron) or _inputs_fit(model)) and _CHECKS[type(model)](model)
 
 
-def _inputs_fit(model: Any) -> bool:
+def _inputs_fit(model: SpikingEstimator) -> bool:
     columns, encoder = model.n_features_in_, model.encoder_
     if encoder is not None and not 0 < columns <= MAX_COLUMNS:
         return False
@@ -46,24 +46,29 @@ def _inputs_fit(model: Any) -> bool:
     ):
         return False
     inputs = columns if encoder is None else encoder.drives(np.zeros((1, columns))).shape[1]
-    return inputs == model.network_.n_inputs and all(
-        own.weights.dtype == own.bias.dtype == np.float64 for own in model.network_.layers
+    plastic, shapes = (
+        model.learner_.plastic,
+        {key: own.shape for key, own in model.network_.parameters.items()},
+    )
+    kept = model.network_.parameters, plastic.network.parameters, plastic.means, plastic.squares
+    classes = {np.shape(own) for own in vars(model.census_).values()} if hasattr(model, "census_") else set()
+    return (
+        inputs == model.network_.n_inputs
+        and all(
+            own.shape == shapes[key] and own.dtype == np.float64 for each in kept for key, own in each.items()
+        )
+        and all(shape == model.classes_.shape for shape in classes)
     )
 
 
 def _classifier_fits(model: CaputronClassifier) -> bool:
-    plastic, shape = model.learner_.plastic, model.weights_.shape
-    return (
-        shape == plastic.weights.shape
-        and shape[0] == readout_of(model).groups * model.neurons_per_class_
-        and plastic.last_update.shape in (shape, (shape[0], 0))
-        and plastic.weights.dtype == plastic.last_update.dtype == np.float64
-    )
+    network, classes = model.network_, len(model.classes_)
+    outputs = (classes - (model.readout == "single")) * model.neurons_per_class_
+    return network.is_one_layer and network.n_outputs == outputs and network.resting_class in range(classes)
 
 
 def _network_fits(model: CaputronNetwork) -> bool:
-    network, plastic, rule = model.network_, model.learner_.plastic, model.learner_.rule
-    shapes = [[own.shape for own in each] for each in (plastic.parameters, plastic.means, plastic.squares)]
+    network, rule = model.network_, model.learner_.rule
     if rule.metric is not None:
         (line,), metric = network.layers, rule.metric
         (inputs, delays), windows = line.weights.shape[1:], metric.basis.shape[1]
@@ -71,18 +76,18 @@ def _network_fits(model: CaputronNetwork) -> bool:
         if stored != ((inputs, delays), (delays, windows), (inputs, windows)):
             return False
     return (
-        shapes[0] == shapes[1] == shapes[2]
-        and len(rule.scales) == len(network.layers)
+        rule.steps.keys() == network.parameters.keys()
         and network.readout in ("peak", "end")
         and network.n_outputs == len(model.classes_)
         and network.n_inputs == math.prod(model.input_shape_)
-        and network.grid == model.learner_.recipe.grid
+        and network.grid == model.recipe_.grid
     )
 
 
 def _counter_fits(model: CaputronCounter) -> bool:
     network = model.network_
     is_counter = len(network.layers) == 1 and network.readout == "count" and model.encoder_ is None
+    is_counter &= model.learner_.rule.activity.shape == (network.n_inputs,)
     return is_counter and network.n_outputs == math.prod(model.count_shape_)
 
 

@@ -1,35 +1,49 @@
-"""The layered estimator. ``fitting.layered`` trains it, and a back end runs its ``network_``."""
+"""The layered estimator: cross-entropy, backpropagation, and a shape that it chooses by validation."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from brian_caputron.base import SpikingClassifier
-from brian_caputron.core.activity import Activity
+from brian_caputron.base import SpikingClassifier, engine_of, inputs_of, run
+from brian_caputron.core.checks import check_alpha, check_count, check_positive, make_generator
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.hidden import Conv, Dense
-from brian_caputron.core.inputs import Inputs
+from brian_caputron.core.hidden import Conv, Dense, check_hidden
+from brian_caputron.core.inputs import Inputs, Raster
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import Network
-from brian_caputron.core.network_backend import NetworkBackend
+from brian_caputron.core.labels import labels_of_outputs
+from brian_caputron.core.network import Array, Network
+from brian_caputron.core.network_rule import NetworkRule
 from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.core.progress import Progress
-from brian_caputron.fitting.backends import network_backend_named
-from brian_caputron.fitting.layered import steps
-from brian_caputron.fitting.layered.training import NetworkLearner
-from brian_caputron.fitting.learner import history_table
-from brian_caputron.fitting.samples import inputs_of
+from brian_caputron.core.progress import Tally
+from brian_caputron.core.record import Keep
+from brian_caputron.core.results import Activity
+from brian_caputron.errors import InputError
+from brian_caputron.fast.engine import FastEngine
+from brian_caputron.fitting.census import Census, ClassWeight
+from brian_caputron.fitting.engines import count_threads
+from brian_caputron.fitting.layered.adoption import learner_around
+from brian_caputron.fitting.layered.choosing import Chooser
+from brian_caputron.fitting.layered.idle import warn_of_idle_layers
+from brian_caputron.fitting.layered.images import encoder_for, settle_shape
+from brian_caputron.fitting.layered.recipe import Recipe, Task
+from brian_caputron.fitting.layered.shapes import blank_network
+from brian_caputron.fitting.layered.start import new_learner
+from brian_caputron.fitting.layered.task import measure_input
+from brian_caputron.fitting.samples import Samples, as_inputs, check_some_spike, learn_encoder, learn_samples
+from brian_caputron.fitting.schedule import Examples, Schedule
 
 if TYPE_CHECKING:
-    from brian_caputron.brian.layered import NetworkLayers
+    from brian_caputron.brian.layered.blocks import NetworkLayers
 
 
-class CaputronNetwork(SpikingClassifier):
+class CaputronNetwork(SpikingClassifier[NetworkRule]):
     """Layers of Tempotrons with delays and repeated firing, trained by backpropagation and the Caputo rule.
 
     ``X`` is ``SpikePatterns``, images of shape (samples, height, width) or (samples, channels, height,
@@ -48,7 +62,7 @@ class CaputronNetwork(SpikingClassifier):
     learning_rate
         The highest rate; it rises over the first twentieth of ``fit`` and then falls to 0. With hidden
         layers, about how far a batch moves a weight, in units of its layer's starting spread. In a delay
-        line, about how far a wholly wrong trial moves its score.
+        line, about how far a wholly wrong trial moves its score. ``partial_fit`` keeps to a quarter of it.
     epochs
         Passes over the training samples.
     batch_size
@@ -90,9 +104,8 @@ class CaputronNetwork(SpikingClassifier):
     ['ab', 'ba']
     """
 
-    learner_: NetworkLearner
+    recipe_: Recipe
     summary_: str
-    input_shape_: tuple[int, ...]
 
     def __init__(
         self,
@@ -106,7 +119,7 @@ class CaputronNetwork(SpikingClassifier):
         kernel: Kernel | None = None,
         grid: TimeGrid | None = None,
         encoder: Encoder | None = None,
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         backend: str = "fast",
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -125,91 +138,125 @@ class CaputronNetwork(SpikingClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(
-        self, X: Any, y: Any, *, validation: tuple[Any, Any] | None = None, progress: Progress | None = None
-    ) -> Self:
-        """Train from the start. If that fails or is interrupted, the model stays as it was.
-
-        ``validation=(X, y)`` is scored into ``history_`` after each epoch, and changes nothing else.
-        ``progress(done, total)`` is called with the number of trials; ``total`` falls as choices are made.
-        """
-        steps.fit_on(self, self._backend(), X, y, validation, progress)
-        return self
-
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Train for one more epoch on these samples, at a quarter of ``learning_rate_``.
-
-        The first call settles the encoder, the shape, the time scales and the classes: those of ``y``, unless
-        ``classes`` lists them all.
-        """
-        steps.partial_fit_on(self, self._backend(), X, y, classes)
-        return self
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Array:
         """The softmax of the scores, of shape (samples, classes)."""
         return softmax(self._scores(X), axis=1)
 
     def simulate(self, X: Any, traces: bool = False) -> Activity:
         """The outputs' ``scores``, each ``hidden`` layer's spikes, and on request all potentials."""
-        return self._backend().simulate(self._inputs(X), self.network_, hidden=True, traces=traces)
-
-    def encode(self, X: Any) -> SpikePatterns:
-        """The input spikes of each sample, at the times of their steps."""
-        return super().encode(steps.rows_of(self, X))
+        return Activity.of(run(self, X, Keep.ALL if traces else Keep.SPIKES), self.grid_)
 
     def to_brian(self, X: Any) -> "NetworkLayers":
         """The fitted network as Brian2 objects that show ``X``: its inputs, groups and synapses."""
-        from brian_caputron.brian.layered import build_network
+        from brian_caputron.brian.layered.blocks import build_network
 
-        return build_network(self._inputs(X), self.network_)
-
-    @property
-    def network_(self) -> Network:
-        return self._fitted().plastic.network
-
-    @property
-    def history_(self) -> NDArray[np.void]:
-        history = self._fitted().history
-        return history_table(history or [{"loss": 0, "accuracy": 0}])[: len(history)]
+        return build_network(inputs_of(self, X), self.network_)
 
     @property
     def hidden_(self) -> list[Dense | Conv]:
-        return list(self._fitted().recipe.hidden)
-
-    @property
-    def kernel_(self) -> Kernel:
-        return self.network_.layers[0].kernel
-
-    @property
-    def grid_(self) -> TimeGrid:
-        return self.network_.grid
+        return list(self._recipe().hidden)
 
     @property
     def epochs_(self) -> int:
-        return self._fitted().recipe.epochs
+        return self._recipe().epochs
 
     @property
     def batch_size_(self) -> int:
-        return self._fitted().recipe.batch_size
+        return self._recipe().batch_size
 
     @property
     def learning_rate_(self) -> float:
-        return self._fitted().recipe.learning_rate
+        return self._recipe().learning_rate
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
 
-    def _fitted(self) -> NetworkLearner:
+    def _recipe(self) -> Recipe:
         check_is_fitted(self)
-        return self.learner_
+        return self.recipe_
 
-    def _inputs(self, X: Any) -> Inputs:
-        return inputs_of(self, steps.rows_of(self, X))
+    def _given(self) -> dict[str, Any]:
+        """The settings of training that the user has not left open."""
+        checks = {"epochs": check_count, "batch_size": check_count, "learning_rate": check_positive}
+        return {
+            name: check(name, own)
+            for name, check in checks.items()
+            if (own := getattr(self, name)) is not None
+        }
 
-    def _scores(self, X: Any) -> NDArray[np.float64]:
-        return self._backend().simulate(self._inputs(X), self.network_).scores
+    def _importance(self, targets: NDArray[np.int64], weights: Array) -> Array:
+        importance, census = super()._importance(targets, weights), self.census_
+        if not isinstance(self.class_weight, str):
+            return importance
+        # Balanced weights would otherwise shrink every step, as the common classes' are far below 1.
+        return importance / np.average(
+            census.class_factors("balanced", self.classes_), weights=census.weights
+        )
 
-    def _backend(self) -> NetworkBackend:
-        return network_backend_named(self.backend, self.n_jobs)
+    def _start(self, samples: Samples, targets: NDArray[np.int64], importance: Array, tally: Tally) -> Inputs:
+        """The recipe is chosen on the fast engine, whichever engine then trains it."""
+        hidden, generator = check_hidden(self.hidden), make_generator(self.random_state)
+        given: dict[str, Any] = self._given() | {
+            "alpha": check_alpha(self.alpha),
+            "kernel": self.kernel,
+            "grid": self.grid,
+        }
+        of_images = self.input_shape_ if len(self.input_shape_) == 3 else None
+        is_open = self.encoder is None and not self.categories_
+        learn_encoder(
+            self, samples, encoder_for(samples, of_images, self.input_shape) if is_open else self.encoder
+        )
+        inputs, spikes = measure_input(samples, self.encoder_, self.grid)
+        convolves, fast = (
+            any(isinstance(own, Conv) for own in hidden or ()),
+            FastEngine(count_threads(self.n_jobs)),
+        )
+        self.input_shape_ = settle_shape(self.input_shape, of_images, inputs, convolves)
+        task = Task(len(samples), len(self.classes_), self.input_shape_, **spikes, **given)
+
+        def spikes_of(chosen: NDArray[np.int64], grid: TimeGrid) -> Raster:
+            return fast.encode(as_inputs(samples[chosen], self.encoder_, grid), grid)
+
+        choice = Chooser(
+            task, spikes_of, targets, importance, generator.spawn(1)[0], fast.threads, tally
+        ).choose(hidden)
+        self.recipe_, self.summary_, grid = choice.recipe, str(choice), choice.recipe.grid
+        blank = blank_network(self.recipe_, task.input_shape, task.classes)
+        raster = fast.encode(engine_of(self).encode(as_inputs(samples, self.encoder_, grid), grid), grid)
+        check_some_spike(raster, self.encoder_)
+        self.learner_ = new_learner(blank, self.recipe_, task.alpha, raster, targets, generator)
+        return raster
+
+    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
+        if is_stream:
+            given, learner = self._given(), self.learner_
+            given.pop("epochs", None)
+            self.recipe_, learner.rule = (
+                replace(self.recipe_, **given),
+                replace(learner.rule, alpha=check_alpha(self.alpha)),
+            )
+            if learner.rule.metric and not learner.history:  # the decay follows the number of samples
+                learner.rule = replace(learner.rule, metric=replace(learner.rule.metric, decay=0.0))
+        return examples, self.recipe_.schedule(is_stream)
+
+    def _review(self, examples: Examples) -> None:
+        warn_of_idle_layers(self.learner_, examples.inputs)
+
+    def _scores(self, X: Any) -> Array:
+        return run(self, X).scores
+
+
+def adopt(model: CaputronNetwork, given: Network, classes: Any = None) -> CaputronNetwork:
+    """``model``, fitted for ``SpikePatterns`` with a copy of ``given``. ``partial_fit`` goes on from it."""
+    generator = make_generator(model.random_state)
+    model.learner_, model.recipe_ = learner_around(given, check_alpha(model.alpha), generator, model._given())
+    labels = labels_of_outputs(classes, given.n_outputs)
+    if len(labels) != given.n_outputs:
+        raise InputError(f"classes must be {given.n_outputs} distinct labels, not {labels.tolist()}.")
+    learn_samples(model, SpikePatterns.from_events([([], [])], given.n_inputs))
+    model.classes_, model.census_, model.encoder_ = labels, Census.of_nothing(len(labels)), None
+    model.input_shape_ = given.layers[0].input_shape or (given.n_inputs,)
+    model.summary_ = f"A network that was given, with {len(given.layers) - 1} hidden layers."
+    return model

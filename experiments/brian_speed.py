@@ -17,10 +17,10 @@ from sklearn.datasets import load_iris
 
 from brian_caputron import CaputronClassifier
 from brian_caputron.brian import CaputronTrainer
-from brian_caputron.brian.layers import build_layers
+from brian_caputron.brian.layered.blocks import build_network
 from brian_caputron.brian.support import state
-from brian_caputron.core.dynamics import Dynamics
 from brian_caputron.core.inputs import EncodedRows
+from brian_caputron.core.network import one_layer_network
 from brian_caputron.core.rule import Rule
 
 TARGETS = ("numpy", "cython")
@@ -42,9 +42,9 @@ def recipe(backend, **overrides):
 
 
 TRAINED = recipe("fast").fit(X, y)
-DYNAMICS, ROWS = Dynamics(TRAINED.grid_, TRAINED.kernel_), EncodedRows(TRAINED.encoder_, X)
+GRID, KERNEL, ROWS = TRAINED.grid_, TRAINED.kernel_, EncodedRows(TRAINED.encoder_, X)
 RULE, RATE = Rule(TRAINED.alpha, TRAINED.gamma), TRAINED.learning_rate
-TRIAL = DYNAMICS.grid.steps * DYNAMICS.grid.dt * brian2.ms
+TRIAL = GRID.steps * GRID.dt * brian2.ms
 
 
 def clocks():
@@ -65,7 +65,7 @@ def timed(work, expected, repeats=1):
 
 def restore_and_run(learning):
     """The usual loop at its best: built and compiled beforehand, with no monitors or synaptic traces."""
-    layers = build_layers(ROWS, DYNAMICS, START, plastic=False, suffix="")
+    layers = build_network(ROWS, one_layer_network(START, KERNEL, GRID, True), plastic=False, suffix="")
     network, patterns = brian2.Network(*layers), TRAINED.encode(X)
     network.store()
     network.run(TRIAL, namespace={})
@@ -74,15 +74,15 @@ def restore_and_run(learning):
         weights, peaks = (START if learning else TRAINED.weights_).copy(), []
         for sample in range(BASELINE_TRIALS):
             network.restore()
-            state(layers.synapses, "w")[:] = weights.ravel()
+            state(layers.synapses[0], "w")[:] = weights.ravel()
             layers.inputs.show(sample)
             network.run(TRIAL, namespace={})
             peaks.append(state(layers.outputs, "peak").copy())
             if learning:
                 (indices, times), k_max = patterns[sample], np.zeros_like(weights)
-                peak_times = state(layers.outputs, "peak_step") * DYNAMICS.grid.dt
-                k_max[:, indices] = DYNAMICS.kernel(peak_times[:, None] - times)
-                weights += RULE.update(weights, k_max, RULE.signs(peaks[-1], y[sample]), RATE)
+                peak_times = state(layers.outputs, "peak_step") * GRID.dt
+                k_max[:, indices] = KERNEL(peak_times[:, None] - times)
+                weights += RULE.update(weights, k_max, RULE.objective.signs(peaks[-1], y[sample]), RATE)
         return weights if learning else peaks
 
     first = slice(BASELINE_TRIALS)
@@ -97,12 +97,12 @@ def restore_and_run(learning):
 
 def script_with_hook():
     def train(epochs):
-        layers = build_layers(ROWS, DYNAMICS, START, suffix="")
+        layers = build_network(ROWS, one_layer_network(START, KERNEL, GRID, True), suffix="")
         trainer = CaputronTrainer(
-            layers.synapses, np.tile(y, epochs), TRIAL, learning_rate=RATE, **vars(RULE)
+            layers.synapses[0], np.tile(y, epochs), TRIAL, learning_rate=RATE, **vars(RULE)
         )
         brian2.Network(trainer, *layers).run(epochs * len(y) * TRIAL, namespace={})
-        return layers.synapses.weight_matrix()
+        return layers.synapses[0].weight_matrix()
 
     expected = recipe("fast", epochs=EPOCHS_OF_SCRIPT).fit(X, y).weights_
     return timed(lambda: train(EPOCHS_OF_SCRIPT), expected) / (EPOCHS_OF_SCRIPT * len(y))

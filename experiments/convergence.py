@@ -15,10 +15,10 @@ from sklearn.model_selection import train_test_split
 
 from brian_caputron import CaputronClassifier, GaussianFields, IntegrateAndFire, SpikePatterns, TimeGrid
 from brian_caputron.compare import solve_exactly
-from brian_caputron.core.dynamics import Dynamics
+from brian_caputron.core.network import one_layer_network
 from brian_caputron.core.patterns import rasterize
 from brian_caputron.datasets import load_dataset
-from brian_caputron.fast.backend import FastBackend
+from brian_caputron.fast.engine import FastEngine
 from brian_caputron.plots.style import GREY, axes, line_style
 
 PAPER, DURATION = TimeGrid(), 15.0
@@ -88,7 +88,7 @@ def one_split(name, dataset, seed):
     by_grid = []
     for grid in map(grid_of, REFINEMENTS):
         raster = rasterize(on_grid(test_spikes, grid), grid)
-        steps = FastBackend().simulate(raster, Dynamics(grid, kernel), weights).spike_steps
+        steps = FastEngine().run(one_layer_network(weights, kernel, grid, True), raster).first_spikes
         both = (steps >= 0) & ~np.isnan(exact)
         decisions = first_to_fire(steps >= 0)
         by_grid.append(

@@ -13,11 +13,10 @@ import timeit
 import numpy as np
 from paper_trainings import Lab, Run, parse_arguments
 
-from brian_caputron.core.backend import Batch, Plastic
-from brian_caputron.core.dynamics import Dynamics
 from brian_caputron.core.inputs import EncodedRows
+from brian_caputron.core.lessons import Lessons, Plastic
 from brian_caputron.core.rule import Rule
-from brian_caputron.fast.backend import FastBackend
+from brian_caputron.fast.engine import FastEngine
 
 ORDERS = (0.8, 1.0)  # Caputron, gradient descent
 RATE = 0.01
@@ -48,18 +47,18 @@ def matrix_update_seconds():
 
 def compiled_update_seconds(model, X, y):
     """A training pass at a rate of 0, less a pass without learning, for each trial that has an update."""
-    backend, dynamics = FastBackend(), Dynamics(model.grid_, model.kernel_, winner_take_all=True)
-    spikes = backend.prepare(EncodedRows(model.encoder_, X), dynamics)
+    engine, network, rows = FastEngine(), model.network_, np.arange(len(y))
+    spikes = engine.encode(EncodedRows(model.encoder_, X), network.grid)
     # Wrong targets, so that nearly every trial has an update.
-    batch = Batch(np.arange(len(y)), (y.astype(np.int64) + 1) % 10, np.zeros(len(y)))
-    peaks = backend.simulate(spikes, dynamics, model.weights_).peaks
-    updates = sum(Rule(1).signs(*trial).any() for trial in zip(peaks, batch.targets, strict=True))
+    lessons = Lessons(spikes, rows, rows, (y.astype(np.int64) + 1) % 10, np.ones(len(y)), np.zeros(len(y)))
+    trials = zip(engine.run(network, spikes).scores, lessons.targets, strict=True)
+    updates = sum(Rule(1).objective.signs(*trial).any() for trial in trials)
 
     def training_pass(rule):
-        plastic = Plastic.at_rest(model.weights_, rule)
-        return least_seconds(lambda: backend.train(spikes, dynamics, rule, plastic, [batch], lambda *_: None))
+        plastic = Plastic(network).copy()
+        return least_seconds(lambda: engine.train(plastic, rule, [lessons], lambda *_: None))
 
-    plain_pass = least_seconds(lambda: backend.simulate(spikes, dynamics, model.weights_))
+    plain_pass = least_seconds(lambda: engine.run(network, spikes))
     return np.array([training_pass(Rule(alpha, "authors")) - plain_pass for alpha in ORDERS]) / updates
 
 

@@ -48,3 +48,8 @@ def random_problem(seed):
         readout="single" if single else "peak",
     )
     return model, X, np.arange(SAMPLES) % classes
+
+
+def as_any_stochastic_learner(estimator):
+    """The check that scikit-learn's own SGDClassifier and Perceptron are expected to fail."""
+    return {"check_sample_weight_equivalence_on_dense_data": "The order of the trials shapes the weights."}

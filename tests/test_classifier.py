@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from brian_caputron import CaputronClassifier, IntegrateAndFire, Kernel
-from brian_caputron.fast import backend
+from brian_caputron.fast import one_layer
 
 
 def paper(**overrides):
@@ -61,7 +61,7 @@ def test_partial_fit_is_one_epoch(model, iris):
 
 def test_partial_fit_takes_classes_that_come_later(iris):
     X, y = iris
-    model = paper().partial_fit(X[:5], y[:5], classes=[2, 0, 1]).partial_fit(X[-1:], y[-1:])
+    model = paper().partial_fit(X[:60], y[:60], classes=[2, 0, 1]).partial_fit(X[-1:], y[-1:])
     assert model.weights_.shape == (3, 60)
     with pytest.raises(ValueError, match="label 7 is not among"):
         model.partial_fit(X[:1], [7])
@@ -77,7 +77,7 @@ def test_averaging_weighs_late_epochs_most(iris):
 
 def test_results_depend_on_neither_batch_size_nor_threads(iris, monkeypatch):
     model = CaputronClassifier(epochs=3, momentum=0.3, average=True, decay=True, random_state=0).fit(*iris)
-    monkeypatch.setattr(backend, "RECORDS_PER_CALL", 7)
+    monkeypatch.setattr(one_layer, "RECORDS_PER_CALL", 7)
     other = clone(model).set_params(n_jobs=2).fit(*iris)
     np.testing.assert_array_equal(other.weights_, model.weights_)
     np.testing.assert_array_equal(other.decision_function(iris[0]), model.decision_function(iris[0]))
@@ -125,7 +125,7 @@ print(model.weights_.tobytes().hex())
 def test_ctrl_c_ends_a_fit_between_batches_and_leaves_the_old_model(iris, monkeypatch):
     model, seen = paper().fit(*iris), []
     before = model.weights_.copy()
-    monkeypatch.setattr(backend, "WORK_PER_CALL", 10_000)
+    monkeypatch.setattr(one_layer, "WORK_PER_CALL", 10_000)
 
     def interrupt(done, total):
         seen.append(done)
@@ -197,10 +197,14 @@ def test_bad_predictions_are_named(iris):
         CaputronClassifier.from_paper("wine")
 
 
+def test_inputs_that_never_fire_are_refused(iris):
+    with pytest.raises(ValueError, match="No input ever fires"):
+        paper(encoder=IntegrateAndFire()).fit(*iris)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"encoder": IntegrateAndFire()}, "No input ever fires"),
         ({"initial_weights": -np.arange(180).reshape(3, 60)}, "stayed silent"),
         ({"kernel": Kernel(v0=1e-6)}, "stayed silent"),
         ({"initial_weights": np.ones((3, 60))}, "all equal"),

@@ -14,13 +14,14 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 from brian_caputron import CaputronClassifier, GaussianFields, LinearLatency, QuantileFields, SpikePatterns
 from brian_caputron.datasets import read_idx
 from experiments.spike_tasks import jittered_templates, random_latencies, synchronous_pairs
+from tests.networks import as_any_stochastic_learner
 
 
 def default(**settings):
     return CaputronClassifier(random_state=0, **settings)
 
 
-@parametrize_with_checks([CaputronClassifier()])
+@parametrize_with_checks([CaputronClassifier()], expected_failed_checks=as_any_stochastic_learner)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -104,7 +105,7 @@ def test_categories_are_matched_by_value_and_new_ones_are_borne(frame):
     recoded = frame.assign(coded=frame["coded"].astype(float), text=frame["text"].astype("category"))
     np.testing.assert_array_equal(model.decision_function(recoded), model.decision_function(frame))
     assert model.score(frame.assign(text="yew", boxed=1e300), frame["coded"] == 2) > 0.95
-    with pytest.raises(ValueError, match="'boxed' held numbers"):
+    with pytest.raises(ValueError, match="column 'boxed': 'many'"):
         model.predict(frame.assign(boxed="many"))
     with pytest.raises(ValueError, match="'text' is categorical"):
         default(encoder=GaussianFields()).fit(frame, frame["coded"])

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.core.backend import Plastic
-from brian_caputron.core.dynamics import as_one_layer
-from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.counting_rule import CountingRule
+from brian_caputron.core.cross_entropy import CrossEntropy
+from brian_caputron.core.lessons import LearningRule, Plastic
+from brian_caputron.core.network import PARAMETERS, Layer, Network
 from brian_caputron.core.network_checks import check_network
-from brian_caputron.core.network_rule import Metric, NetworkRule, PlasticNetwork
+from brian_caputron.core.network_rule import Metric, NetworkRule
+from brian_caputron.core.rule import Rule
+from brian_caputron.fitting.census import Census
 from brian_caputron.fitting.layered.recipe import Recipe
-from brian_caputron.fitting.layered.training import NetworkLearner
-from brian_caputron.fitting.learner import Learner, history_table
+from brian_caputron.fitting.learner import Learner, with_parameters
 from brian_caputron.fitting.scale import Scale
 from brian_caputron.fitting.spike_checks import SpikeProfile
 
@@ -35,8 +37,8 @@ class Names:
         return section and self.kind(**{own: section[name] for name, own in self.in_code.items()} | others)
 
 
-NETWORK = Names(Network, "grid layers readout winner_take_all")
-LAYER = Names(Layer, "weights delays bias kernel reset shunting input_shape stride")
+NETWORK = Names(Network, "grid layers readout winner_take_all resting_class")
+LAYER = Names(Layer, f"{' '.join(PARAMETERS)} delays kernel reset shunting input_shape stride limits")
 SPIKES = Names(
     SpikeProfile, "names recording start length least_length bin_width earliest_end paces may_be_silent"
 )
@@ -49,9 +51,9 @@ RECIPE = Names(
     image_shift="shift",
     prior_variance="freedom",
 )
-RULE = Names(NetworkRule, "alpha confident metric", weight_steps="scales", bias_step="bias_scale")
+PAPER_RULE = Names(Rule, "alpha gamma margin neurons_per_class momentum")
+CENSUS = Names(Census, "samples weights silent outside")
 METRIC = Names(Metric, "gains decay", mean_kernel="mean", windows="basis")
-MOMENTS = Names(PlasticNetwork, "means squares updates")
 CUMULANTS = "weights alpha bias orders lags centre"
 
 
@@ -77,8 +79,17 @@ def _set(model: Any, **attributes: Any) -> None:
     vars(model).update((name, value) for name, value in attributes.items() if value is not None)
 
 
-def _write_spiking(model: Any, training: Section) -> Section:
-    network = model.network_
+def _by_layer(values: dict[tuple[int, str], Any], network: Network) -> list[Section]:
+    layers = range(len(network.layers))
+    return [{name: own for (at, name), own in values.items() if at == position} for position in layers]
+
+
+def _by_key(layers: list[Section]) -> dict[tuple[int, str], Any]:
+    return {(position, name): own for position, layer in enumerate(layers) for name, own in layer.items()}
+
+
+def _write_spiking(model: Any, own: Section) -> Section:
+    network, learner, plastic = model.network_, model.learner_, model.learner_.plastic
     return {
         "columns": {
             "count": model.n_features_in_,
@@ -86,91 +97,94 @@ def _write_spiking(model: Any, training: Section) -> Section:
             "kinds": model.column_kinds_,
             "categories": [{"column": n, "values": values} for n, values in model.categories_.items()],
         },
-        "spikes": SPIKES.write(getattr(model, "spike_profile_", None)),
+        "spikes": SPIKES.write(model.spike_profile_),
         "encoder": model.encoder_,
         "network": NETWORK.write(network) | {"layers": list(map(LAYER.write, network.layers))},
-        "training": training,
+        "training": own
+        | {
+            "input_shape": model.input_shape_,
+            "census": CENSUS.write(getattr(model, "census_", None)),
+            "latest": learner.averaged and _by_layer(plastic.network.parameters, network),
+            "means": _by_layer(plastic.means, network),
+            "squares": _by_layer(plastic.squares, network),
+            "updates": plastic.updates,
+            "trials": learner.trials_seen,
+            "generator": learner.generator,
+            "history": learner.history,
+        },
     }
 
 
-def _read_spiking(model: Any, content: Section) -> tuple[Network, Section]:
-    columns, described = content["columns"], content["network"]
+def _read_spiking(
+    model: Any, content: Section, rule_of: Callable[[Section, Network], LearningRule]
+) -> Section:
+    columns, described, training = content["columns"], content["network"], content["training"]
     model.n_features_in_, model.column_kinds_ = columns["count"], columns["kinds"]
     model.categories_ = {own["column"]: list(own["values"]) for own in columns["categories"]}
-    model.encoder_ = content["encoder"]
-    _set(model, feature_names_in_=columns["names"], spike_profile_=SPIKES.read(content["spikes"]))
+    model.encoder_, model.spike_profile_ = content["encoder"], SPIKES.read(content["spikes"])
+    _set(
+        model,
+        feature_names_in_=columns["names"],
+        input_shape_=training["input_shape"],
+        census_=CENSUS.read(training["census"]),
+    )
     network = NETWORK.read(described, layers=tuple(map(LAYER.read, described["layers"])))
-    check_network(network)
-    return network, content["training"]
+    averaged = training["latest"] and network.parameters
+    latest = _by_key(training["latest"]) if averaged else network.parameters
+    learning = with_parameters(network, {key: np.ascontiguousarray(own) for key, own in latest.items()})
+    for own in (network, learning):
+        check_network(own)
+    plastic = Plastic(learning, _by_key(training["means"]), _by_key(training["squares"]), training["updates"])
+    rule, history = rule_of(training["rule"], network), list(training["history"])
+    model.learner_ = Learner(plastic, rule, training["generator"], averaged, training["trials"], history)
+    return training
 
 
 def _write_classifier(model: Any) -> Section:
-    learner = model.learner_
-    training = {
-        "epochs": model.epochs_,
-        "neurons_per_class": model.neurons_per_class_,
-        "scale": SCALE.write(learner.scale),
-        "latest_weights": None if learner.averaged is None else learner.plastic.weights,
-        "last_update": learner.plastic.last_update,
-        "trials": learner.trials_seen,
-        "generator": learner.generator,
-        "history": learner.history,
-    }
-    return _write_spiking(model, training)
+    rule = PAPER_RULE.write(model.learner_.rule)
+    return _write_spiking(model, {"epochs": model.epochs_, "scale": SCALE.write(model.scale_), "rule": rule})
 
 
 def _read_classifier(model: Any, content: Section) -> None:
-    network, training = _read_spiking(model, content)
-    (dynamics, weights), latest = as_one_layer(network), training["latest_weights"]
-    model.kernel_, model.grid_ = dynamics.kernel, dynamics.grid
-    model.epochs_, model.neurons_per_class_ = training["epochs"], training["neurons_per_class"]
-    model.learner_ = Learner(
-        Plastic(np.ascontiguousarray(weights if latest is None else latest), training["last_update"]),
-        training["generator"],
-        SCALE.read(training["scale"]),
-        None if latest is None else weights,
-        training["trials"],
-        list(training["history"]),
-    )
+    training = _read_spiking(model, content, lambda rule, _: PAPER_RULE.read(rule))
+    model.epochs_, model.scale_ = training["epochs"], SCALE.read(training["scale"])
+    model.neurons_per_class_ = model.learner_.rule.neurons_per_class
 
 
-def _write_network(model: Any) -> Section:
-    learner = model.learner_
-    training = {
-        "input_shape": model.input_shape_,
-        "summary": model.summary_,
-        "recipe": RECIPE.write(learner.recipe),
-        "rule": RULE.write(learner.rule) | {"metric": METRIC.write(learner.rule.metric)},
-        "moments": MOMENTS.write(learner.plastic),
-        "generator": learner.generator,
-        "history": learner.history,
+def _write_layered(model: Any) -> Section:
+    rule = model.learner_.rule
+    written = {
+        "alpha": rule.alpha,
+        "steps": _by_layer(rule.steps, model.network_),
+        "confident": rule.objective.confident,
+        "metric": METRIC.write(rule.metric),
     }
-    return _write_spiking(model, training)
-
-
-def _read_network(model: Any, content: Section) -> None:
-    network, training = _read_spiking(model, content)
-    model.input_shape_, model.summary_ = training["input_shape"], training["summary"]
-    model.learner_ = NetworkLearner(
-        RECIPE.read(training["recipe"]),
-        RULE.read(training["rule"], metric=METRIC.read(training["rule"]["metric"])),
-        MOMENTS.read(training["moments"], network=network),
-        training["generator"],
-        list(training["history"]),
+    return _write_spiking(
+        model, {"summary": model.summary_, "recipe": RECIPE.write(model.recipe_), "rule": written}
     )
+
+
+def _read_layered(model: Any, content: Section) -> None:
+    def rule_of(rule: Section, _: Network) -> NetworkRule:
+        return NetworkRule(
+            rule["alpha"],
+            _by_key(rule["steps"]),
+            CrossEntropy(rule["confident"]),
+            METRIC.read(rule["metric"]),
+        )
+
+    training = _read_spiking(model, content, rule_of)
+    model.summary_, model.recipe_ = training["summary"], RECIPE.read(training["recipe"])
 
 
 def _write_counter(model: Any) -> Section:
-    history = [dict(zip(model.history_.dtype.names, epoch, strict=True)) for epoch in model.history_.tolist()]
-    return _write_spiking(
-        model, {"epochs": model.epochs_, "count_shape": model.count_shape_, "history": history}
-    )
+    rule = {"alpha": model.learner_.rule.alpha, "activity": model.learner_.rule.activity}
+    return _write_spiking(model, {"epochs": model.epochs_, "count_shape": model.count_shape_, "rule": rule})
 
 
 def _read_counter(model: Any, content: Section) -> None:
-    model.network_, training = _read_spiking(model, content)
+    training = _read_spiking(model, content, lambda rule, network: CountingRule.of(network, **rule))
     model.epochs_, model.count_shape_ = training["epochs"], training["count_shape"]
-    model.history_ = history_table(training["history"])
 
 
 def _write_perceptron(model: Any) -> Section:
@@ -189,7 +203,7 @@ def _read_perceptron(model: Any, content: Section) -> None:
 
 _PARTS: dict[str, tuple[Callable[[Any], Section], Callable[[Any, Section], None]]] = {
     "CaputronClassifier": (_write_classifier, _read_classifier),
-    "CaputronNetwork": (_write_network, _read_network),
+    "CaputronNetwork": (_write_layered, _read_layered),
     "CaputronCounter": (_write_counter, _read_counter),
     "CumulantPerceptron": (_write_perceptron, _read_perceptron),
 }

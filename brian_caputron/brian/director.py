@@ -1,16 +1,20 @@
 """One ``run()`` for all trials, steered by a Python generator."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Generator
+from typing import Any, TypeVar
 
 from brian2 import Network, NetworkOperation
 
+Result = TypeVar("Result")
+
 UNTIL_STOPPED = 2**40  # steps
+SCHEDULE = ["start", "groups", "thresholds", "synapses", "resets", "end"]  # whatever the user prefers
 
 
-def run_script(script: Iterator[None], clock: Any, *objects: Any) -> None:
-    """Brian2 takes one step of ``objects`` for each ``yield`` of ``script``."""
+def run_script(script: Generator[None, None, Result], clock: Any, *objects: Any) -> Result:
+    """Brian2 takes one step of ``objects`` for each ``yield`` of ``script``, whose result this returns."""
     network, outcome = Network(*objects), list[BaseException]()
+    network.schedule = SCHEDULE
 
     def advance() -> None:
         """An exception is kept for later: inside ``run()``, it would leave Brian2 thinking it still runs."""
@@ -28,3 +32,4 @@ def run_script(script: Iterator[None], clock: Any, *objects: Any) -> None:
         raise KeyboardInterrupt
     if not isinstance(outcome[0], StopIteration):
         raise outcome.pop()
+    return outcome[0].value

@@ -9,10 +9,10 @@ from sklearn.base import clone
 
 from brian_caputron.brian.support import require_runtime, state
 from brian_caputron.core.checks import check_count
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import Encoder
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import EncodedRows, Inputs, Raster
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.errors import InputError, InputTypeError
 
@@ -184,7 +184,7 @@ def replace_samples(group: PatternGroup, raster: Raster) -> None:
 
 
 def input_group(inputs: Inputs, **options: Any) -> InputGroup:
-    """The group that shows a back end's ``inputs``."""
+    """The group that shows an engine's ``inputs``."""
     if isinstance(inputs, Raster):
         return PatternGroup(inputs, **options)
     return EncoderGroup(inputs.encoder, inputs.rows, **options)

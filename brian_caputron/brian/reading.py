@@ -1,4 +1,4 @@
-"""From the blocks of a user's script to a ``Network``. What a ``Network`` cannot hold is said."""
+"""From the blocks of a user's script to a ``Network``. What a ``Network`` cannot hold is refused."""
 
 import gc
 from collections.abc import Iterator
@@ -15,9 +15,10 @@ from brian_caputron.brian.tempotron import TempotronGroup
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.network import RESETS, Layer, Network
 from brian_caputron.core.units import duration_ms
-from brian_caputron.errors import CaputronWarning, InputError, warn
+from brian_caputron.errors import InputError
 
 MAX_WEIGHTS = 50_000_000
+_BY_HAND = "To take the weights alone, give a CaputronClassifier initial_weights=synapses.weight_matrix()."
 
 
 def read_network(synapses: Any, trial: Any) -> Network:
@@ -28,9 +29,12 @@ def read_network(synapses: Any, trial: Any) -> Network:
     layers = []
     for group, onto, is_first in _chain(outputs, given):
         _check_group(group, circuit)
-        warn_of_strays(group, onto, circuit)
-        weights, delays = _dense(onto, grid, is_first)
-        layers.append(Layer(weights, delays, bias_of(group), group.kernel, group.reset, group.shunting))
+        _check_complete(group, onto, circuit)
+        weights, delays, exists = _dense(onto, grid, is_first)
+        limits = None if exists.all() else (np.where(exists, -np.inf, 0), np.where(exists, np.inf, 0))
+        layers.append(
+            Layer(weights, delays, bias_of(group), group.kernel, group.reset, group.shunting, limits=limits)
+        )
     return Network(grid, tuple(layers[::-1]), outputs.readout, bool(circuit.winner_take_all(outputs)))
 
 
@@ -83,23 +87,24 @@ def _check_group(group: TempotronGroup, circuit: Circuit) -> None:
         raise InputError(f"from_brian cannot take {group.name!r}: it has {name}, which no model has.")
 
 
-def warn_of_strays(group: TempotronGroup, taken: list[TempotronSynapses], circuit: Circuit) -> None:
-    if group.term:
-        warn_left_out(f"the term of {group.name!r}")
+def _check_complete(group: TempotronGroup, taken: list[TempotronSynapses], circuit: Circuit) -> None:
     for other in circuit.onto(group):
         if other.id not in {one.id for one in taken}:
-            remedy = " To keep them, pass a list of all the synapses." * isinstance(other, TempotronSynapses)
-            warn_left_out(f"the synapses {other.name!r} onto {group.name!r}", remedy)
-
-
-def warn_left_out(what: str, remedy: str = "") -> None:
-    warn(f"The estimator leaves out {what}, so it may answer differently.{remedy}", CaputronWarning)
+            remedy = "Pass a list of all the synapses." if isinstance(other, TempotronSynapses) else _BY_HAND
+            raise InputError(
+                f"The synapses {other.name!r} also reach {group.name!r}, so a model without them would "
+                f"answer differently. {remedy}"
+            )
+    if group.term:
+        raise InputError(
+            f"from_brian cannot take {group.name!r}: it has a term, which no model has. {_BY_HAND}"
+        )
 
 
 def _dense(
     onto: list[TempotronSynapses], grid: TimeGrid, is_first: bool
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """Weights of shape (neurons, inputs, delays), with 0 where there is no synapse, and those delays."""
+) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]]:
+    """Weights of shape (neurons, inputs, delays), those delays, and where a synapse exists."""
     starts: dict[Any, int] = {}
     inputs, parts = 0, []
     for synapses in onto:
@@ -122,9 +127,10 @@ def _dense(
             f"delay of each pair of neurons: more than the limit of {MAX_WEIGHTS:,}. Round the delays to "
             "fewer values."
         )
-    weights = np.zeros(shape)
-    np.add.at(weights, (target[arrives], column[arrives], tap), w[arrives])
-    return weights, delays if len(delays) else np.zeros(1, np.int64)
+    weights, exists, places = np.zeros(shape), np.zeros(shape, bool), (target[arrives], column[arrives], tap)
+    np.add.at(weights, places, w[arrives])
+    exists[places] = True
+    return weights, delays if len(delays) else np.zeros(1, np.int64), exists
 
 
 def _steps(synapses: TempotronSynapses, ticks: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -38,7 +38,7 @@ def require_runtime(what: str) -> None:
 
 @contextmanager
 def runtime_target() -> Iterator[None]:
-    """The preferences under which a back end builds and runs its network.
+    """The preferences under which the engine builds and runs its network.
 
     Brian2's own choice of target would compile for a minute first; only a chosen target is followed.
     A model is defined in float64, whatever the user's own networks run in.

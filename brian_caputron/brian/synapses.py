@@ -105,6 +105,18 @@ class TempotronSynapses(Synapses):
         return "*".join(factors)
 
 
+def send_earlier(synapses: TempotronSynapses, neurons: NDArray[np.int32], steps: NDArray[np.int32]) -> None:
+    """Within a run: fill the empty queues as if the source had fired at these ``steps``, up to −1."""
+    for step in range(int(steps.min(initial=0)), 0):
+        fired, counts = np.unique(neurons[steps == step], return_counts=True)
+        for carrier, spikes in zip(
+            (synapses.pre, *synapses._repeats), (fired, np.repeat(fired, counts - 1)), strict=False
+        ):
+            if len(spikes):
+                carrier.queue.push(spikes.astype(np.int32))
+            carrier.queue.advance()
+
+
 def check_source(source: Any) -> None:
     if not (isinstance(source, SpikeSource) and "spike" in source.events):
         raise InputTypeError(

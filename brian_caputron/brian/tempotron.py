@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from brian_caputron.brian.support import on_clock_of, state
 from brian_caputron.core.checks import check_choice, check_count, check_flag, check_type
-from brian_caputron.core.dynamics import THRESHOLD, Trials
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.kernel import Kernel
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.errors import InputError, InputTypeError
 
 KERNEL = """
@@ -244,12 +244,6 @@ class WinnerTakeAll(Synapses):
         super().__init__(group, group, on_pre="live_post = False", **on_clock_of(group, options))
         winners, rivals = np.divmod(np.arange(len(group) * size), size)
         self.connect(i=winners, j=winners // size * size + rivals)
-
-
-def trials_of(outputs: TempotronGroup, copies: int = 1) -> Trials:
-    """The present trial of each of ``copies`` networks that share the group."""
-    names = ("spike_step", "peak", "peak_step")
-    return Trials(*(state(outputs, name).reshape(copies, -1).copy() for name in names))
 
 
 def score_steps(group: TempotronGroup) -> NDArray[np.int32]:

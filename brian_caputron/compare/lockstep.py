@@ -1,142 +1,142 @@
-"""Trains one model on two back ends, which start every trial from the same weights.
+"""Trains one model on two engines, which start every batch from the same weights.
 
 With α < 1, training amplifies rounding errors until two correct simulators have unrelated weights. So the
-leader trains freely, and the follower repeats each of its trials from the weights that the leader had.
+leader trains freely, and the follower repeats each of its batches from the weights that the leader had.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
-from brian_caputron.classifier import CaputronClassifier
-from brian_caputron.compare.differences import Difference, TrialResult, first_difference, hangs_on_rounding
+from brian_caputron.base import SpikingEstimator
+from brian_caputron.compare.differences import (
+    Parting,
+    parting_in_encoder,
+    parting_in_trial,
+    parting_in_update,
+    parting_in_values,
+)
 from brian_caputron.compare.report import CrosscheckReport
-from brian_caputron.core.backend import Backend, Batch, Plastic
-from brian_caputron.core.dynamics import Dynamics, Trials
-from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.inputs import Inputs
+from brian_caputron.core.engine import Engine, OnLessons
+from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.inputs import Inputs, Raster
+from brian_caputron.core.lessons import LearningRule, Lessons, Plastic, learn
+from brian_caputron.core.network import Network
+from brian_caputron.core.network_rule import NetworkRule
 from brian_caputron.core.progress import Progress
-from brian_caputron.core.rule import Rule
-from brian_caputron.counter import CaputronCounter
+from brian_caputron.core.record import Keep, Record, State
 from brian_caputron.errors import InputTypeError
-from brian_caputron.fitting.backends import backend_named
-from brian_caputron.fitting.one_layer import fit_on
-from brian_caputron.network import CaputronNetwork
+from brian_caputron.fast.engine import FastEngine
+from brian_caputron.fitting.engines import engine_named
 
 
-def crosscheck(model: Any, X: Any, y: Any, *, progress: Progress | None = None) -> CrosscheckReport:
+def crosscheck(
+    model: SpikingEstimator, X: Any, y: Any, *, progress: Progress | None = None
+) -> CrosscheckReport:
     """Train a copy of ``model`` in Brian2 and on the fast simulator in lockstep, and compare every trial.
 
-    Each side encodes the samples, simulates and updates on its own, in float64. The steps of spikes and peaks
-    must be equal, and potentials and updated weights equal up to rounding. Of a ``CaputronNetwork``, that is
-    every layer and each batch's update, and of a ``CaputronCounter`` the potential at every step. What these
-    two choose for themselves, they first choose on the fast path.
+    Each side encodes the samples, simulates and updates on its own, in float64. In every layer the spikes
+    must be equal, and the potentials and the updated weights equal up to rounding. What a model chooses for
+    itself, it first chooses on the fast simulator.
     """
-    if isinstance(model, CaputronClassifier):
-        return run_in_lockstep(model, X, y, backend_named("brian2"), backend_named("fast"), progress)
-    if isinstance(model, CaputronNetwork):
-        from brian_caputron.compare.network_lockstep import crosscheck_network
-
-        return crosscheck_network(model, X, y, progress)
-    if isinstance(model, CaputronCounter):
-        from brian_caputron.compare.counter_lockstep import crosscheck_counter
-
-        return crosscheck_counter(model, X, y, progress)
-    raise InputTypeError(
-        "crosscheck takes a CaputronClassifier, a CaputronNetwork or a CaputronCounter, "
-        f"not a {type(model).__name__}."
-    )
+    if not isinstance(model, SpikingEstimator):
+        raise InputTypeError(
+            f"crosscheck takes a spiking model, such as a CaputronNetwork, not a {type(model).__name__}."
+        )
+    return run_in_lockstep(model, X, y, FastEngine(precision=np.float64), progress)
 
 
 def run_in_lockstep(
-    model: CaputronClassifier,
-    X: Any,
-    y: Any,
-    leader: Backend,
-    follower: Backend,
-    progress: Progress | None = None,
+    model: SpikingEstimator, X: Any, y: Any, follower: Engine, progress: Progress | None = None
 ) -> CrosscheckReport:
     report = CrosscheckReport(clone(model))
-    fit_on(report.model, _Lockstep(leader, follower, report), X, y, progress=progress)
+    report.model.set_params(backend=Lockstep(report, follower)).fit(X, y, progress=progress)
+    report.model.set_params(backend=model.backend)
     return report
 
 
-@dataclass
-class _Lockstep:
-    """A back end that is two, and writes down how they compare."""
+class Lockstep(Engine):
+    """An engine that is two, and writes down how they compare. Brian2 leads."""
 
-    leader: Backend
-    follower: Backend
-    report: CrosscheckReport
+    def __init__(self, report: CrosscheckReport, follower: Engine) -> None:
+        self._report, self._leader, self._follower = report, engine_named("brian2"), follower
+        self._in_encoder: dict[int, Parting | None] = {}
 
-    def prepare(self, inputs: Inputs, dynamics: Dynamics) -> Inputs:
-        return inputs
+    def encode(self, inputs: Inputs, grid: TimeGrid) -> Inputs:
+        """Both train on the leader's spikes. A trial disagrees if the follower encodes it otherwise."""
+        led, followed = (side.encode(inputs, grid) for side in (self._leader, self._follower))
+        assert isinstance(led, Raster)
+        assert isinstance(followed, Raster)
+        self._in_encoder = {n: parting_in_encoder(led, followed, n, grid.steps) for n in range(len(led))}
+        return led
 
-    def batch_size(self, inputs: Inputs, dynamics: Dynamics, outputs: int) -> int:
-        return 1
-
-    def simulate(
-        self, inputs: Inputs, dynamics: Dynamics, weights: NDArray[np.float64], traces: bool = False
-    ) -> Trials:
-        return self.leader.simulate(inputs, dynamics, weights, traces)
+    def run(
+        self, network: Network, inputs: Inputs, keep: Keep = Keep.NOTHING, state: State | None = None
+    ) -> Record:
+        return self._leader.run(network, inputs, keep, state)
 
     def train(
-        self,
-        inputs: Inputs,
-        dynamics: Dynamics,
-        rule: Rule,
-        plastic: Plastic,
-        batches: Iterable[Batch],
-        on_batch: Callable[[Batch, Trials], None],
+        self, plastic: Plastic, rule: LearningRule, schedule: Iterable[Lessons], on_lessons: OnLessons
     ) -> None:
-        own_inputs = self.follower.prepare(inputs, dynamics)
         before = plastic.copy()
 
-        def compare(batch: Batch, led: Trials) -> None:
+        def compare(batch: Lessons, led: Record) -> None:
             nonlocal before
-            sample, after = int(batch.samples[0]), before.copy()
-            followed: list[Trials] = []
-            self.follower.train(
-                own_inputs, dynamics, rule, after, [batch], lambda _, trials: followed.append(trials)
-            )
-            first, second = TrialResult.of(led, plastic.weights), TrialResult.of(followed[0], after.weights)
-            difference = first_difference(first, second, self.report.trials, sample)
-            borderline = False
-            if difference is not None:
-                traces = self.follower.simulate(
-                    own_inputs[sample : sample + 1], dynamics, before.weights, True
-                ).traces
-                assert traces is not None
-                borderline = hangs_on_rounding(first, second, traces[0], rule, int(batch.targets[0]))
-            self._count(first, second, before.weights, difference, borderline)
+            on_lessons(batch, led)  # a training that diverges ends here
+            self._compare(rule, batch, led, before, plastic)
             before = plastic.copy()
-            on_batch(batch, led)
 
-        self.leader.train(self.leader.prepare(inputs, dynamics), dynamics, rule, plastic, batches, compare)
+        self._leader.train(plastic, rule, schedule, compare)
 
-    def _count(
-        self,
-        first: TrialResult,
-        second: TrialResult,
-        start: NDArray[np.float64],
-        difference: Difference | None,
-        borderline: bool,
+    def _compare(
+        self, rule: LearningRule, batch: Lessons, led: Record, before: Plastic, after: Plastic
     ) -> None:
-        report = self.report
-        report.trials += 1
-        report.spikes += int((first.spike_steps != NO_STEP).sum())
-        report.updates += int((first.weights != start).any(axis=1).sum())
-        if borderline:
-            report.borderline += 1
-            return
-        report.max_peak_error = max(report.max_peak_error, float(abs(first.peaks - second.peaks).max()))
-        report.max_weight_error = max(
-            report.max_weight_error, float(abs(first.weights - second.weights).max())
-        )
-        if difference is not None:
-            report.disagreements += 1
-            report.first_difference = report.first_difference or difference
+        network, own, trained = before.network, before.copy(), list[Record]()
+        followed = self._follower.run(network, batch.shown, Keep.ALL)
+        self._follower.train(own, rule, [batch], lambda _, record: trained.append(record))
+        partings = [
+            self._in_encoder.get(sample)
+            or parting_in_trial(network, led, followed, n)
+            # Training may take a shorter way to the scores than a run that keeps everything.
+            or parting_in_values(network.name_of(-1), "score", led.scores[n], trained[0].scores[n])
+            for n, sample in enumerate(batch.samples.tolist())
+        ]
+        if not any(partings) and (in_update := parting_in_update(before, after, own)):
+            # Potentials that are equal up to rounding can still rank two peaks otherwise, or fall on either
+            # side of a margin. That is the cause if one rule makes each update from that side's record.
+            is_close = _follows_rule(rule, batch, led, before, after) and _follows_rule(
+                rule, batch, followed, before, own
+            )
+            partings = [in_update._replace(hangs_on_rounding=is_close)] * len(led)
+        self._count(batch, partings)
+        report, old, new = self._report, network.parameters, after.network.parameters
+        report.spikes += sum(len(layer.steps) for layer in led.spikes)
+        if not any(parting and parting.hangs_on_rounding for parting in partings):
+            changed = (new[0, "weights"] != old[0, "weights"]).reshape(len(old[0, "weights"]), -1).any(axis=1)
+            report.updates += 1 if isinstance(rule, NetworkRule) else int(changed.sum())
+            errors = (abs(new[key] - values).max() for key, values in own.network.parameters.items())
+            report.max_weight_error = float(max(report.max_weight_error, *errors))
+            steps = int(np.min(led.lengths))  # type: ignore[arg-type]
+            in_potential = abs(led.potentials[-1][..., :steps] - followed.potentials[-1][..., :steps]).max()
+            report.max_peak_error = float(
+                max(report.max_peak_error, in_potential, abs(led.scores - trained[0].scores).max())
+            )
+
+    def _count(self, batch: Lessons, partings: list[Parting | None]) -> None:
+        report = self._report
+        for sample, parting in zip(batch.samples.tolist(), partings, strict=True):
+            if parting and parting.hangs_on_rounding:
+                report.borderline += 1
+            elif parting:
+                report.disagreements += 1
+                report.first_difference = report.first_difference or parting.at(report.trials, sample)
+            report.trials += 1
+
+
+def _follows_rule(
+    rule: LearningRule, batch: Lessons, record: Record, before: Plastic, after: Plastic
+) -> bool:
+    learn(retold := before.copy(), rule, batch, record)
+    return parting_in_update(before, retold, after) is None

@@ -1,10 +1,9 @@
 """What a cross-check in lockstep found, for any kind of model."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
+from brian_caputron.base import SpikingEstimator
 from brian_caputron.compare.differences import Difference
-from brian_caputron.counter import CaputronCounter
 from brian_caputron.network import CaputronNetwork
 
 
@@ -25,10 +24,10 @@ class CrosscheckReport:
         Trials that differed only in a decision that hangs on rounding. They are no disagreement, and are left
         out of the two errors.
     max_peak_error, max_weight_error
-        The largest difference in a peak or a score, and in a weight after an update.
+        The largest difference in an output's potential, and in a weight after an update.
     """
 
-    model: Any = field(repr=False)
+    model: SpikingEstimator = field(repr=False)
     trials: int = 0
     spikes: int = 0
     updates: int = 0
@@ -45,11 +44,10 @@ class CrosscheckReport:
     def __str__(self) -> str:
         verdict = "agree on all" if self.agree else f"DISAGREE on {self.disagreements:,} of"
         is_layered = isinstance(self.model, CaputronNetwork)
-        peak = "score" if is_layered else "potential" if isinstance(self.model, CaputronCounter) else "peak"
         lines = [
             f"Brian2 and the fast simulator {verdict} {self.trials:,} trials "
             f"({self.spikes:,} {'hidden' if is_layered else 'output'} spikes, {self.updates:,} updates).",
-            f"Largest difference: {self.max_peak_error:.1e} in a {peak}, "
+            f"Largest difference: {self.max_peak_error:.1e} in a potential, "
             f"{self.max_weight_error:.1e} in a weight.",
         ]
         if self.borderline:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP, TimeGrid
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.network import THRESHOLD, Layer, Network
 from brian_caputron.core.rule import Rule
 
 Floats = NDArray[np.float64]

@@ -1,35 +1,47 @@
 """The paper's Ψ·K, carried down through the layers: the gradient of a batch's loss, in plain NumPy.
 
-It simulates nothing. It works from the spikes and potentials that a simulator has recorded.
+It simulates nothing. It works from the spikes and potentials that a simulator has recorded, of a ``Network``
+or of the groups in a user's script. Arrays here are of shape (neurons, trials, steps).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.special import softmax
+from scipy.sparse import coo_array, csr_array
 
-from brian_caputron.core.activity import Activity
-from brian_caputron.core.dynamics import THRESHOLD
-from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.grid import NO_STEP
 from brian_caputron.core.inputs import Raster
-from brian_caputron.core.network import Network, Wiring
-from brian_caputron.core.patterns import rasterize
-
-Array = NDArray[np.float64]
+from brian_caputron.core.network import THRESHOLD, Array, Network, Parameters, Wiring
+from brian_caputron.core.record import Record
 
 REACH = 0.8
 """The surrogate slope is a triangle of area 1 that reaches this far from the threshold."""
 
 
-def output_errors(scores: Array, targets: NDArray[np.int64], confident: float) -> Array:
-    """Ψ: the cross-entropy's slope in each score, or 0 once the right class has more than ``confident``."""
-    errors = softmax(scores, axis=1)
-    is_learned = errors[np.arange(len(targets)), targets] > confident
-    errors[np.arange(len(targets)), targets] -= 1
-    errors[is_learned] = 0
-    return errors
+@dataclass(eq=False)
+class Projection:
+    """Synapses that carry ``spikes`` from a ``source``, or from an input. ``backward`` sets ``slopes``."""
+
+    wiring: Wiring
+    weights: Array
+    spikes: Raster
+    source: "Population | None"
+    slopes: Array = field(init=False)
+
+
+@dataclass(eq=False)
+class Population:
+    """Tempotrons and the synapses onto them. ``kernel`` is K at each age in steps.
+
+    ``hears`` is False where a neuron is shunted. ``backward`` sets ``slopes``, those in the ``potentials``.
+    """
+
+    kernel: Array
+    potentials: Array
+    incoming: list[Projection] = field(default_factory=list)
+    hears: Array | float = 1.0
+    slopes: Array = field(init=False)
 
 
 def surrogate_slope(potentials: Array) -> Array:
@@ -37,68 +49,74 @@ def surrogate_slope(potentials: Array) -> Array:
     return np.maximum(1 - abs(potentials - THRESHOLD) / REACH, 0) / REACH
 
 
-def gradients(
-    network: Network, inputs: Raster, activity: Activity, errors: Array
-) -> list[tuple[Array, Array]]:
-    """For each layer, the slope of the loss in its weights and in its bias, summed over the trials.
+def backward(
+    populations: list[Population], slopes: Array, rescale: Callable[[Array], Array] = np.asarray
+) -> None:
+    """From the ``slopes`` of the loss in the potentials of the first population, the outputs, to all others.
 
-    ``errors`` is Ψ, and ``activity`` holds the hidden spikes and potentials. A reset passes no gradient.
-    Arrays here are of shape (neurons, trials, steps).
+    Each population stands after those that it feeds. A reset passes no gradient.
     """
-    grid, found = network.grid, []
-    spikes = [inputs, *(rasterize(patterns, grid) for patterns in activity.hidden)]
-    in_potential = errors.T[:, :, None] * (activity.score_steps.T[:, :, None] == np.arange(grid.steps))
-    for position, layer in reversed(list(enumerate(network.layers))):
-        in_arrival = back_through_kernel(in_potential, layer.kernel(grid.times))
-        wiring, sent = layer.wiring(), _counts(spikes[position], grid)
-        in_weights = slope_in_weights(in_arrival, wiring, sent, layer.weights.size).reshape(
-            layer.weights.shape
+    in_spikes = {own: np.zeros(own.potentials.shape) for own in populations[1:]}
+    for own in populations:
+        own.slopes = (
+            rescale(in_spikes.pop(own) * surrogate_slope(own.potentials)) if own in in_spikes else slopes
         )
-        found.append((in_weights, in_potential.reshape(len(layer.bias), -1).sum(axis=1)))
-        if position > 0:
-            in_spikes = slope_in_spikes(in_arrival, wiring, layer.weights, layer.n_inputs)
-            in_potential = in_spikes * surrogate_slope(activity.hidden_traces[position - 1].swapaxes(0, 1))
-    return found[::-1]
+        in_arrival = _back_through_kernel(own.slopes, own.kernel) * own.hears
+        for synapses in own.incoming:
+            synapses.slopes = _slope_in_weights(in_arrival, synapses)
+            if synapses.source in in_spikes:
+                _add_slope_in_spikes(in_arrival, synapses, in_spikes[synapses.source])
 
 
-def back_through_kernel(in_potential: Array, kernel: Array) -> Array:
+def gradients(network: Network, inputs: Raster, record: Record, slopes: Array) -> Parameters:
+    """The slope of the loss in each parameter, summed over the trials. ``slopes`` are an objective's."""
+    ages, chain = np.arange(slopes.shape[2]), list[Population]()
+    for layer, spikes, potentials in zip(
+        network.layers, (inputs, *record.spikes), record.potentials, strict=False
+    ):
+        synapses = Projection(layer.wiring(), layer.weights.ravel(), spikes, chain[-1] if chain else None)
+        chain.append(Population(layer.kernel(ages * network.grid.dt), potentials.swapaxes(0, 1), [synapses]))
+    if network.layers[-1].shunting and record.first_spikes is not None:
+        fired = record.first_spikes.T[:, :, None]
+        chain[-1].hears = 1.0 * ((ages <= fired) | (fired == NO_STEP))
+    backward(chain[::-1], slopes.swapaxes(0, 1))
+    found: Parameters = {}
+    for position, (layer, own) in enumerate(zip(network.layers, chain, strict=True)):
+        found[position, "weights"] = own.incoming[0].slopes.reshape(layer.weights.shape)
+        found[position, "bias"] = own.slopes.reshape(len(layer.bias), -1).sum(axis=1)
+    return found
+
+
+def _back_through_kernel(in_potential: Array, kernel: Array) -> Array:
     """A weight that arrives at step k moves each later potential by K of the time between (Equation 4)."""
-    in_arrival = np.zeros_like(in_potential)
+    in_arrival = np.zeros(in_potential.shape)
     for step in np.flatnonzero(in_potential.any(axis=(0, 1))):
         in_arrival[:, :, : step + 1] += in_potential[:, :, step, None] * kernel[step::-1]
     return in_arrival
 
 
-def slope_in_weights(in_arrival: Array, wiring: Wiring, spikes: Array, weights: int) -> Array:
-    """Each weight sums the slopes at the steps at which the ``spikes`` of its synapses arrive."""
-    (inputs, trials, steps), fired = spikes.shape, np.nonzero(spikes)
-    by_moment, in_weights = in_arrival.reshape(len(in_arrival), -1).T.copy(), np.zeros(weights)
-    for delay, (source, target, _, weight) in _by_delay(wiring, steps):
-        neuron, trial, step = sent = tuple(column[fired[2] + delay < steps] for column in fired)
-        arriving = csr_array((spikes[sent], (neuron, trial * steps + step + delay)), (inputs, trials * steps))
-        in_weights += np.bincount(weight, (arriving @ by_moment)[source, target], weights)
+def _slope_in_weights(in_arrival: Array, synapses: Projection) -> Array:
+    """Each weight sums the slopes at the steps at which the spikes of its synapses arrive."""
+    (neurons, _, steps), (trials, senders, sent) = in_arrival.shape, synapses.spikes.listed()
+    by_moment, in_weights = in_arrival.reshape(neurons, -1).T.copy(), np.zeros(len(synapses.weights))
+    for delay, (source, target, _, weight) in _by_delay(synapses.wiring, steps):
+        arrive = sent + delay < steps
+        cells = senders[arrive], (trials * steps + sent + delay)[arrive]
+        arriving = coo_array((np.ones(len(cells[0])), cells), (synapses.spikes.n_inputs, len(by_moment)))
+        in_weights += np.bincount(weight, (arriving @ by_moment)[source, target], len(in_weights))
     return in_weights
 
 
-def slope_in_spikes(in_arrival: Array, wiring: Wiring, weights: Array, inputs: int) -> Array:
-    """Each spike of the layer below sums the slopes where it arrives, times the weights on the way."""
+def _add_slope_in_spikes(in_arrival: Array, synapses: Projection, in_spikes: Array) -> None:
+    """Each spike of the source sums the slopes where it arrives, times the weights on the way."""
     neurons, trials, steps = in_arrival.shape
-    in_spikes = np.zeros((inputs, trials, steps))
-    for delay, (source, target, _, weight) in _by_delay(wiring, steps):
-        matrix = csr_array((weights.ravel()[weight], (source, target)), (inputs, neurons))
+    for delay, (source, target, _, weight) in _by_delay(synapses.wiring, steps):
+        matrix = csr_array((synapses.weights[weight], (source, target)), (len(in_spikes), neurons))
         arrived = in_arrival[:, :, delay:].reshape(neurons, -1)
-        in_spikes[:, :, : steps - delay] += (matrix @ arrived).reshape(inputs, trials, -1)
-    return in_spikes
+        in_spikes[:, :, : steps - delay] += (matrix @ arrived).reshape(len(in_spikes), trials, -1)
 
 
 def _by_delay(wiring: Wiring, steps: int) -> Iterator[tuple[int, Wiring]]:
     for delay in np.flatnonzero(np.bincount(wiring.delay)[:steps]).tolist():
         own = np.flatnonzero(wiring.delay == delay)
         yield delay, Wiring(*(column[own] for column in wiring))
-
-
-def _counts(raster: Raster, grid: TimeGrid) -> Array:
-    counts = np.zeros((raster.n_inputs, len(raster), grid.steps))
-    for trial in range(len(raster)):
-        np.add.at(counts[:, trial], raster.spikes(trial), 1)
-    return counts

@@ -20,6 +20,15 @@ def check_positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def check_alpha(alpha: Any) -> float:
+    if not (is_number(alpha) and 0 < alpha <= 1):
+        raise InputError(
+            f"alpha, the order of the derivative, must lie in (0, 1], not {alpha!r}. "
+            "Use 1 for plain gradient descent."
+        )
+    return float(alpha)
+
+
 def check_fraction(name: str, value: Any) -> float:
     if not (is_number(value) and 0 <= value < 1):
         raise InputError(f"{name} must be at least 0 and below 1, not {value!r}.")

@@ -2,7 +2,9 @@
 
 import contextlib
 import hashlib
+import inspect
 import pickle
+import sys
 from collections.abc import Callable
 from functools import cache, partial, wraps
 from pathlib import Path
@@ -12,7 +14,6 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _njit: Any = numba.njit
-_NEVER_COMPILED = {"sources", "patterns.py", "units.py", "labels.py", "checks.py", "encoders.py"}
 
 inlined = _njit(inline="always", error_model="numpy")
 """A step of a hot loop, which becomes part of its caller."""
@@ -50,7 +51,7 @@ in_place = partial(entry_point, _nrt=False)
 
 
 class _Cache(FunctionCache):
-    """Numba's cache, with an index for each signature and a stamp for the whole package.
+    """Numba's cache, with an index for each signature and a stamp that follows imports.
 
     In one shared index, two processes that compile different signatures at once can claim the same data
     file. And numba's own stamp misses a change in a function that is called from another file.
@@ -59,13 +60,12 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._prefix = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
-        self._folder = Path(__file__).parents[1] / function.__module__.split(".")[1]
+        self._module = function.__module__
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         key = super()._index_key(signature, codegen)
         name = f"{self._prefix}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
-        stamp = _digest(self._folder), _digest(Path(__file__).parent)
-        self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
+        self._cache_file = _CheckedFiles(self.cache_path, name, _stamp(self._module))
         return key
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -97,6 +97,18 @@ class _CheckedFiles(IndexDataCacheFile):
 
 
 @cache
-def _digest(folder: Path) -> str:
-    paths = (path for path in sorted(folder.rglob("*.py")) if _NEVER_COMPILED.isdisjoint(path.parts[-2:]))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+def _stamp(module: str) -> str:
+    """A digest of all that can end up in a module's machine code.
+
+    That is the source and the constants of this module, and of each one of ours whose functions it imports.
+    """
+    modules, digest = [module], hashlib.sha256()
+    for name in modules:
+        digest.update(Path(inspect.getfile(sys.modules[name])).read_bytes())
+        for key, value in sorted(vars(sys.modules[name]).items()):
+            home = getattr(value, "__module__", None) or ""
+            if key.isupper() and isinstance(value, int | float):
+                digest.update(repr(value).encode())
+            elif callable(value) and not isinstance(value, type) and home.startswith("brian_caputron."):
+                modules += [home] * (home not in modules)
+    return digest.hexdigest()

@@ -6,6 +6,7 @@ weights then change as in Equation 13: by their kernels at that peak, times Capu
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,17 +14,50 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.network import Network
+from brian_caputron.core.lessons import Lessons, Plastic
+from brian_caputron.core.network import THRESHOLD, Array, Network
 from brian_caputron.core.network_rule import caputo_factor
-
-Array = NDArray[np.float64]
+from brian_caputron.core.record import Record
 
 MARGIN = 0.15  # with the right count, a peak this near to the threshold is still moved away from it,
 MARGIN_STEP = 0.3  # by this share of a full step
 CENTRING = 0.9  # the share that is taken out of a step where it would only shift the mean potential
 MEMORY = 8  # in τm: an older spike earns nothing
+
+
+class Peak(NamedTuple):
+    """``reset`` is the step of the last output spike that still shapes the potential at ``step``."""
+
+    height: float
+    step: int
+    reset: int
+
+
+class Counts:
+    """The objective: a target holds each output's number of spikes."""
+
+    def slopes(self, network: Network, record: Record, targets: NDArray[np.int64]) -> Array:
+        slopes = np.zeros_like(record.potentials[-1])
+        for trial, output, sign, peak in self.corrections(network, record, targets):
+            slopes[trial, output, peak.step] = -sign
+        return slopes
+
+    def figures(self, network: Network, record: Record, targets: NDArray[np.int64]) -> dict[str, float]:
+        errors = abs(record.scores - targets)
+        return {"loss": errors.mean(axis=1).sum(), "accuracy": (errors == 0).mean(axis=1).sum()}
+
+    def corrections(
+        self, network: Network, record: Record, targets: NDArray[np.int64]
+    ) -> Iterator[tuple[int, int, float, Peak]]:
+        """Each trial and output that has a peak to move, with its ``correction``."""
+        assert record.lengths is not None
+        for (trial, output), wanted in np.ndenumerate(targets):
+            neurons, steps = record.spikes[-1].spikes(trial)
+            v = record.potentials[-1][trial, output, : record.lengths[trial]]
+            sign, peak = correction(v, steps[neurons == output], int(wanted), decays_of(network)[0])
+            if sign and peak.step != NO_STEP:
+                yield trial, output, sign, peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +72,7 @@ class CountingRule:
     kernel: Array
     decays: tuple[float, float]
     activity: Array
+    objective = Counts()
 
     @classmethod
     def of(cls, network: Network, alpha: float, activity: Array) -> "CountingRule":
@@ -55,13 +90,15 @@ class CountingRule:
         """How far a step of 1 would move a peak of Poisson input, through one delay."""
         return float(self.scales @ self.activity * (self.kernel @ self.kernel))
 
-
-class Peak(NamedTuple):
-    """``reset`` is the step of the last output spike that still shapes the potential at ``step``."""
-
-    height: float
-    step: int
-    reset: int
+    def apply(self, plastic: Plastic, batch: Lessons, record: Record) -> None:
+        layer = plastic.network.layers[0]
+        for trial, output, sign, peak in self.objective.corrections(plastic.network, record, batch.targets):
+            kernels, weights = (
+                kernels_at(peak, *batch.shown.spikes(trial), layer.delays, self),
+                layer.weights[output],
+            )
+            distance = sign * batch.rates[0] * batch.importance[trial]
+            weights += distance * direction(kernels, self) * caputo_factor(weights[None], self.alpha)[0]
 
 
 def decays_of(network: Network) -> tuple[float, float]:
@@ -69,27 +106,9 @@ def decays_of(network: Network) -> tuple[float, float]:
     return math.exp(-dt / kernel.tau_m), math.exp(-dt / kernel.tau_s)
 
 
-def learn(
-    network: Network,
-    rule: CountingRule,
-    spikes: tuple[NDArray[np.int32], NDArray[np.int32]],
-    potentials: Array,
-    fired: NDArray[np.bool_],
-    wanted: NDArray[np.int64],
-    rate: float,
-) -> None:
-    """Update the weights from a trial's input ``spikes`` (indices, steps) and what the outputs did in it."""
-    layer = network.layers[0]
-    for output, weights in enumerate(layer.weights):
-        sign, peak = correction(potentials[output], np.flatnonzero(fired[output]), wanted[output], rule)
-        if sign and peak.step != NO_STEP:
-            kernels = kernels_at(peak, *spikes, layer.delays, rule)
-            weights += sign * rate * direction(kernels, rule) * caputo_factor(weights[None], rule.alpha)[0]
-
-
-def correction(v: Array, fired: NDArray[np.intp], wanted: int, rule: CountingRule) -> tuple[float, Peak]:
+def correction(v: Array, fired: NDArray[np.int32], wanted: int, decay: float) -> tuple[float, Peak]:
     """Which peak to move, and by what share of a step: up if that is positive."""
-    missed, weakest = highest_miss(v, fired), weakest_spike(v, fired, rule.decays[0])
+    missed, weakest = highest_miss(v, fired), weakest_spike(v, fired, decay)
     if len(fired) != wanted:
         return (1.0, missed) if len(fired) < wanted else (-1.0, weakest)
     below, above = THRESHOLD - missed.height, weakest.height - THRESHOLD
@@ -98,7 +117,7 @@ def correction(v: Array, fired: NDArray[np.intp], wanted: int, rule: CountingRul
     return (-MARGIN_STEP, missed) if below < above else (MARGIN_STEP, weakest)
 
 
-def highest_miss(v: Array, fired: NDArray[np.intp]) -> Peak:
+def highest_miss(v: Array, fired: NDArray[np.int32]) -> Peak:
     """The highest peak under the threshold; the first, if several are as high."""
     inner = v[1:-1]
     steps = 1 + np.flatnonzero((inner > v[:-2]) & (inner >= v[2:]) & (inner < THRESHOLD))
@@ -108,7 +127,7 @@ def highest_miss(v: Array, fired: NDArray[np.intp]) -> Peak:
     return Peak(v[step], step, int(fired[fired < step].max(initial=NO_STEP)))
 
 
-def weakest_spike(v: Array, fired: NDArray[np.intp], decay: float) -> Peak:
+def weakest_spike(v: Array, fired: NDArray[np.int32], decay: float) -> Peak:
     """The spike whose potential would have risen least, had the neuron not been reset."""
     weakest = Peak(math.inf, NO_STEP, NO_STEP)
     bounds = [NO_STEP, *fired.tolist(), len(v) - 1]

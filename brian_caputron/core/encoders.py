@@ -117,8 +117,6 @@ class LinearLatency(Encoder):
     leaves out the most extreme thousandth of the values at either end.
     """
 
-    latest = LATEST_STEP  # for an encoder that was pickled without one
-
     def __init__(self, latest: int = LATEST_STEP) -> None:
         self.latest = latest
 

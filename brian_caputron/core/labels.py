@@ -1,12 +1,13 @@
 """Class labels of any type, to and from class numbers. Every classifier uses these."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from brian_caputron.errors import InputError, input_errors, warn
+from brian_caputron.errors import InputError, input_errors
 
 MAX_CLASSES = 10_000
 
@@ -47,14 +48,30 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
     if len(classes) < 2:
         found = f"one class, {classes.tolist()[0]!r}" if len(classes) else "no labels"
         raise InputError(f"y holds {found}; a classifier needs samples of at least two classes.")
-    if classes.dtype.kind == "f" and len(classes) > max(10, len(labels) / 2) and (classes % 1).any():
-        raise InputError(
-            f"Unknown label type: y looks continuous, with {len(classes)} different values in "
-            f"{len(labels)} samples. Cut it into classes first."
-        )
     if len(classes) > MAX_CLASSES:
         raise InputError(f"y holds {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
     return classes
+
+
+def check_not_continuous(labels: NDArray[Any]) -> None:
+    """An experiment repeats each of its conditions, whereas a measurement has many values that are rare."""
+    if labels.dtype == object and all(isinstance(label, Real) for label in labels):
+        labels = labels.astype(np.float64)
+    if labels.dtype.kind not in "iuf":
+        return
+    values, counts = np.unique(labels, return_counts=True)
+    lone = np.count_nonzero(counts == 1)
+    if (values % 1).any():
+        is_measured = len(values) > 10 and (
+            lone > 1 or (len(values) > 30 and counts.max() > 3 * counts.min())
+        )
+    else:
+        is_measured = len(values) > 50 and lone > len(values) / 5
+    if is_measured:
+        raise InputError(
+            f"Unknown label type: y looks continuous, with {len(values)} different values in {len(labels)} "
+            "samples. Cut it into classes first or, if these are classes, give them as text."
+        )
 
 
 def class_numbers(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int64]:
@@ -69,12 +86,28 @@ def class_numbers(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int
 def accuracy(predicted: NDArray[Any], y: Any, classes: NDArray[Any], sample_weight: Any = None) -> float:
     labels = as_labels(y, len(predicted)).astype(object)
     correct = predicted.astype(object) == labels
-    if len(labels) and not correct.any() and set(labels).isdisjoint(classes.astype(object)):
-        warn(
-            f"No label of y, such as {labels[0]!r}, is among the classes {classes.tolist()!r:.100}, so the "
-            "score is 0. Give the labels the type and the spelling that they had in training."
-        )
+    known = set(classes.astype(object))
+    if strange := set(labels) - known:
+        respelled = set(map(_spelling, known))
+        is_text = {isinstance(label, str) for label in known}
+        for label in strange:  # any other is a class that training lacked, and counts as a miss
+            if _spelling(label) in respelled or (
+                isinstance(label, str) not in is_text and len(strange) == len(set(labels))
+            ):
+                raise InputError(
+                    f"The label {label!r} is not among the classes {classes.tolist()!r:.100}. Give the "
+                    "labels the type and the spelling that they had in training."
+                )
     return float(np.average(correct, weights=sample_weight))
+
+
+def _spelling(label: Any) -> float | str:
+    """The same for 1 and "1.0", and for "Rose " and "rose"."""
+    text = (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip().casefold()
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def _numpy_would_alter(labels: list[Any] | tuple[Any, ...]) -> bool:

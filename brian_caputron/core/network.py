@@ -1,4 +1,4 @@
-"""The description of a network: a plain value that back ends, cross-checks, plots, export and files read.
+"""The description of a network: a plain value that engines, cross-checks, plots, export and files read.
 
 One step k of a layer, in Brian2's own order. Each neuron has a and b, both 0 at the start of a trial.
 
@@ -18,7 +18,16 @@ from numpy.typing import NDArray
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
 
+THRESHOLD = 1.0
 RESETS = ("once", "subtract", "zero", None)
+READOUTS = ("peak", "end", "spike", "single", "count")
+
+PARAMETERS = ("weights", "bias")
+"""The fields of a ``Layer`` that training changes. They are learned, saved and compared by these names."""
+
+Array = NDArray[np.float64]
+Parameters = dict[tuple[int, str], Array]
+"""A value for each parameter of a network, under its layer's position and its name."""
 
 
 class Wiring(NamedTuple):
@@ -53,16 +62,25 @@ class Layer:
     input_shape, stride
         Of a convolution only: its input's (channels, height, width), and the distance between two places of
         its filter. Its inputs and neurons are numbered channel by channel, then row by row.
+    limits
+        None, or the lowest and the highest value that training may give each weight. Both are 0 for a synapse
+        that does not exist.
     """
 
-    weights: NDArray[np.float64]
+    weights: Array
     delays: NDArray[np.int64]
-    bias: NDArray[np.float64]
+    bias: Array
     kernel: Kernel
     reset: str | None
     shunting: bool = False
     input_shape: tuple[int, int, int] | None = None
     stride: int = 1
+    limits: tuple[Array, Array] | None = None
+
+    @property
+    def parameters(self) -> dict[str, Array]:
+        """The arrays that training changes in place, by name."""
+        return {name: getattr(self, name) for name in PARAMETERS}
 
     @property
     def is_convolution(self) -> bool:
@@ -85,11 +103,11 @@ class Layer:
         return math.prod(self.shape)
 
     @property
-    def neuron_bias(self) -> NDArray[np.float64]:
+    def neuron_bias(self) -> Array:
         """The bias of each neuron."""
         return np.repeat(self.bias, self.n_neurons // len(self.bias))
 
-    def kernels_at_end(self, grid: TimeGrid) -> NDArray[np.float64]:
+    def kernels_at_end(self, grid: TimeGrid) -> Array:
         """K at the last step, of a spike sent at each step through each delay: (steps, delays)."""
         return self.kernel(grid.dt * (np.arange(grid.steps)[::-1, None] - self.delays))
 
@@ -125,12 +143,32 @@ class Network:
         ``"spike"`` and ``"single"``: as in ``CaputronClassifier``. ``"count"``: its number of spikes.
     winner_take_all
         A trial ends at the first output spike.
+    resting_class
+        With the read-out ``"peak"`` and no bias, the class that wins when no output rises above rest.
     """
 
     grid: TimeGrid
     layers: tuple[Layer, ...]
     readout: str
     winner_take_all: bool = False
+    resting_class: int = 0
+
+    @property
+    def parameters(self) -> Parameters:
+        return {
+            (position, name): values
+            for position, layer in enumerate(self.layers)
+            for name, values in layer.parameters.items()
+        }
+
+    @property
+    def is_one_layer(self) -> bool:
+        """Whether this is the paper's network: outputs that fire once, with no delay and no bias."""
+        first = self.layers[0]
+        is_plain = first.reset == "once" and not (
+            first.delays.any() or first.bias.any() or first.is_convolution
+        )
+        return len(self.layers) == 1 and is_plain and self.readout in ("peak", "spike", "single")
 
     @property
     def n_inputs(self) -> int:
@@ -144,3 +182,13 @@ class Network:
         """What messages call the layer at this position."""
         is_last = position % len(self.layers) == len(self.layers) - 1
         return "the output layer" if is_last else f"hidden layer {position}"
+
+
+def one_layer_network(
+    weights: Array, kernel: Kernel, grid: TimeGrid, winner_take_all: bool = False, shunting: bool = False
+) -> Network:
+    """The paper's network around ``weights``, of shape (outputs, inputs), which it shares."""
+    layer = Layer(
+        weights[:, :, None], np.zeros(1, np.int64), np.zeros(len(weights)), kernel, "once", shunting
+    )
+    return Network(grid, (layer,), "peak", winner_take_all)

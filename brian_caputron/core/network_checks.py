@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.core.checks import check_count
+from brian_caputron.core.checks import check_choice, check_count
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import RESETS, Layer, Network
+from brian_caputron.core.network import READOUTS, RESETS, Layer, Network
 from brian_caputron.errors import InputError
 
 
@@ -20,6 +20,7 @@ def check_network(network: Any) -> None:
             problem = f"it takes {layer.n_inputs} inputs, but the layer below has {below} neurons"
         if problem:
             raise InputError(f"In {network.name_of(position)}, {problem}.")
+    check_choice("readout", network.readout, READOUTS)
     if network.layers[-1].is_convolution:
         raise InputError("The output layer must be dense, not a convolution.")
 
@@ -32,8 +33,10 @@ def _problem(layer: Any) -> str | None:
         return "weights, delays and bias must be arrays of numbers"
     if weights.ndim != 3 + layer.is_convolution or not weights.size or bias.shape != weights.shape[:1]:
         return f"weights of shape {weights.shape} and a bias of shape {bias.shape} make no layer"
-    if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+    if not all(np.isfinite(values).all() for values in layer.parameters.values()):
         return "a weight or a bias is NaN or infinite"
+    if layer.limits is not None and [np.shape(end) for end in layer.limits] != [weights.shape] * 2:
+        return "limits must be None, or two arrays in the shape of the weights"
     if layer.input_shape is None:
         fits = delays.shape == weights.shape[2:] and delays.dtype.kind in "iu"
         if not (fits and delays[0] >= 0 and (delays[1:] > delays[:-1]).all()):

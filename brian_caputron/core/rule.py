@@ -1,22 +1,19 @@
-"""The learning rule in matrix form: the loss (Equation 3) and the Caputron update (Equation 13)."""
+"""The paper's rule in matrix form (Equation 13)."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
 
-from brian_caputron.core.checks import check_choice, check_count, check_fraction, is_number
-from brian_caputron.core.dynamics import THRESHOLD
-from brian_caputron.errors import DivergenceError, InputError, TrainingWarning, warn
+from brian_caputron.core.backpropagation import gradients
+from brian_caputron.core.checks import check_alpha, check_choice, check_count, check_fraction
+from brian_caputron.core.lessons import Lessons, Plastic
+from brian_caputron.core.readout import PeakLoss
+from brian_caputron.core.record import Record
+from brian_caputron.errors import DivergenceError, TrainingWarning, warn
 
-
-@register_jitable
-def loss(peak: Any, is_target: Any, margin: float = 0.0) -> Any:
-    """Equation 3: by how much a peak lies on the wrong side of the threshold, or inside the margin."""
-    return np.maximum((1.0 - 2.0 * is_target) * (peak - THRESHOLD) + margin, 0.0)
+WEIGHTS = (0, "weights")
 
 
 @dataclass(frozen=True)
@@ -30,18 +27,17 @@ class Rule:
     momentum: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (is_number(self.alpha) and 0 < self.alpha <= 1):
-            raise InputError(
-                f"alpha, the order of the derivative, must lie in (0, 1], not {self.alpha!r}. "
-                "Use 1 for plain gradient descent."
-            )
-        object.__setattr__(self, "alpha", float(self.alpha))
+        object.__setattr__(self, "alpha", check_alpha(self.alpha))
         check_choice("gamma", self.gamma, ("equation", "authors"))
         object.__setattr__(self, "margin", check_fraction("margin", self.margin))
         object.__setattr__(self, "momentum", check_fraction("momentum", self.momentum))
         object.__setattr__(
             self, "neurons_per_class", check_count("neurons_per_class", self.neurons_per_class)
         )
+
+    @property
+    def objective(self) -> PeakLoss:
+        return PeakLoss(self.margin, self.neurons_per_class)
 
     @property
     def gain(self) -> float:
@@ -54,20 +50,6 @@ class Rule:
     def fractional_factor(self, height: ArrayLike) -> NDArray[np.float64]:
         """L_α of Equation 16: the step relative to gradient descent, at ``height`` = w − c."""
         return self.gain * np.asarray(height, dtype=np.float64) ** (1 - self.alpha)
-
-    def signs(self, peaks: NDArray[np.float64], target: int) -> NDArray[np.float64]:
-        """Ψ for each output: −1 to raise its peak, +1 to lower it, otherwise 0.
-
-        Only a class's highest neuron answers for it. An output fires exactly when its peak reaches
-        the threshold, so with no margin these are the paper's signs. A ``target`` of −1 asks for silence.
-        An output that never rose above rest has no peak to move.
-        """
-        by_class = peaks.reshape(-1, self.neurons_per_class)
-        classes, highest = np.arange(len(by_class)), by_class.max(axis=1)
-        too_low, too_high = highest < THRESHOLD + self.margin, highest >= THRESHOLD - self.margin
-        signs = np.zeros_like(by_class)
-        signs[classes, by_class.argmax(axis=1)] = np.where(classes == target, -1.0 * too_low, too_high)
-        return np.where(peaks > 0, signs.ravel(), 0.0)
 
     def update(
         self,
@@ -82,6 +64,20 @@ class Rule:
         """
         c = weights.min(axis=1, keepdims=True)
         return -rate * signs[:, None] * k_max * self.fractional_factor(weights - c)
+
+    def apply(self, plastic: Plastic, batch: Lessons, record: Record) -> None:
+        """Only the outputs that were wrong change, and only their momentum goes on."""
+        network, slopes = plastic.network, self.objective.slopes(plastic.network, record, batch.targets)
+        if not (wrong := slopes.any(axis=(0, 2))).any():
+            return
+        weights, psi_k = network.layers[0].weights, gradients(network, batch.shown, record, slopes)[WEIGHTS]
+        change = self.update(
+            weights[wrong], psi_k[wrong], np.ones((1, 1)), batch.rates[0] * batch.importance[0]
+        )
+        if self.momentum:
+            last_update = plastic.memory(plastic.means, WEIGHTS)
+            change = last_update[wrong] = change + self.momentum * last_update[wrong]
+        weights[wrong] += change
 
 
 def check_finite(weights: NDArray[np.float64]) -> None:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
-from brian_caputron.core.labels import accuracy, as_labels, class_numbers, find_classes
+from brian_caputron.core.labels import accuracy, as_labels, check_not_continuous, class_numbers, find_classes
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import duration_ms
 from brian_caputron.cumulants.limits import check_orders
@@ -71,6 +71,7 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
                 )
             kept = np.flatnonzero(weights)
             labels, weights = labels[kept], weights[kept]
+        check_not_continuous(labels)
         if isinstance(samples, SpikePatterns):
             spikes, profile = check_training(samples if weights is None else samples[kept])
             series = as_series(self._traces(spikes), order)

@@ -28,7 +28,7 @@ from brian_caputron.decoding.trials import (
     checked_patterns,
 )
 from brian_caputron.errors import DataWarning, InputTypeError
-from brian_caputron.fitting.backends import count_threads
+from brian_caputron.fitting.engines import count_threads
 from brian_caputron.network import CaputronNetwork
 
 STEPS_OF_A_FIT = 40

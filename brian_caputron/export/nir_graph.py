@@ -11,8 +11,7 @@ import numpy as np
 
 from brian_caputron import writing
 from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.dynamics import THRESHOLD
-from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.network import THRESHOLD, Layer, Network
 from brian_caputron.errors import InputError
 
 READERS_STEP = 1e-4  # seconds: the one step that snnTorch takes, and the one that Rockpool derives from r
@@ -149,4 +148,5 @@ def _metadata(model: SpikingEstimator, network: Network) -> dict[str, Any]:
     if hasattr(model, "classes_"):
         metadata["classes"] = json.dumps([str(label) for label in model.classes_.tolist()])
         metadata["neurons_per_class"] = getattr(model, "neurons_per_class_", 1)
+        metadata["resting_class"] = network.resting_class
     return metadata

@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.compiled import in_place, inlined
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import background_level
-from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.inputs import EncodedRows, Inputs, Raster
-from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.fast.lanes import trailing_zeros
 from brian_caputron.fast.threads import in_threads
 
@@ -47,19 +45,6 @@ def as_raster(inputs: Inputs, steps: int, threads: int = 1) -> Raster:
                 whole.resize(expected, refcheck=False)
             whole[begin:end] = piece
     return Raster(offsets, indices, spike_steps, n_inputs)
-
-
-def as_patterns(inputs: Inputs, grid: TimeGrid, threads: int) -> SpikePatterns:
-    """The same spikes, at the times of their steps."""
-    raster = as_raster(inputs, grid.steps, threads)
-    times = np.empty(len(raster.steps))
-
-    def convert(start: int) -> None:
-        own = slice(start, start + DRIVES_AT_ONCE)
-        np.multiply(raster.steps[own], grid.dt, out=times[own])
-
-    list(in_threads(convert, range(0, len(times), DRIVES_AT_ONCE), threads))
-    return SpikePatterns(raster.offsets, raster.indices, times, raster.n_inputs, grid.steps * grid.dt)
 
 
 def _encode(rows: EncodedRows, steps: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brian_caputron.core.compiled import in_place, inlined
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.core.rule import Rule
 from brian_caputron.fast.lanes import prefetch
 from brian_caputron.fast.power import power_in_place

@@ -14,8 +14,8 @@ import numpy as np
 from numba.extending import overload
 
 from brian_caputron.core.compiled import in_place, inlined, subroutine
-from brian_caputron.core.dynamics import THRESHOLD, Dynamics
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.core.network import THRESHOLD, Network
 from brian_caputron.errors import InputTypeError
 from brian_caputron.fast.lanes import aligned_zeros, any_at_least, filled, load, store, where_greater
 
@@ -35,11 +35,11 @@ class Constants(NamedTuple):
     shunting: bool
 
 
-def constants_of(dynamics: Dynamics) -> Constants:
-    grid, kernel = dynamics.grid, dynamics.kernel
+def constants_of(network: Network) -> Constants:
+    grid, kernel = network.grid, network.layers[0].kernel
     slow_decay, fast_decay = math.exp(-grid.dt / kernel.tau_m), math.exp(-grid.dt / kernel.tau_s)
     return Constants(
-        grid.steps, slow_decay, fast_decay, kernel.v0, dynamics.winner_take_all, dynamics.shunting
+        grid.steps, slow_decay, fast_decay, kernel.v0, network.winner_take_all, network.layers[0].shunting
     )
 
 
@@ -174,7 +174,7 @@ def record(state: Any, trial: int, spike_steps: Any, peaks: Any, peak_steps: Any
         step = state[SPIKE_STEP, output]
         spike_steps[trial, output] = np.int32(step if step < np.inf else NO_STEP)
         peaks[trial, output] = state[PEAK, output]
-        peak_steps[trial, output] = np.int32(state[PEAK_STEP, output])
+        peak_steps[trial, output] = np.int32(max(state[PEAK_STEP, output], 0))
 
 
 @in_place

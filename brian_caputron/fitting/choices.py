@@ -73,8 +73,19 @@ def timing_for_patterns(
     kernel = kernel or Kernel.normalized(tau_m=duration / 20, tau_s=duration / 80)
     if grid is None:
         dt = min(kernel.tau_s / 3, duration / 50)
-        grid = TimeGrid(math.ceil((duration + 2 * kernel.peak_time) / dt), dt)
+        grid = grid_of_script(patterns.dt, duration, dt) or TimeGrid(
+            math.ceil((duration + 2 * kernel.peak_time) / dt), dt
+        )
     return kernel, grid
+
+
+def grid_of_script(source_dt: float | None, duration: float, wanted_dt: float) -> TimeGrid | None:
+    """For spikes from a simulation: exactly one trial, in multiples of its step, so that it fits back."""
+    if source_dt is None or (steps := round(duration / source_dt)) < 2:
+        return None
+    most = int(np.clip(wanted_dt / source_dt + 1e-6, 1, steps // 2))
+    merged = next(count for count in range(most, 0, -1) if steps % count == 0)
+    return TimeGrid(steps // merged, merged * source_dt)
 
 
 def choose_neurons_per_class(samples: int, classes: int) -> int:

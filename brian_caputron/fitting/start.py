@@ -7,10 +7,8 @@ samples too, and the rest would stay idle.
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.dynamics import Dynamics
-from brian_caputron.core.inputs import Inputs
-from brian_caputron.core.readout import Readout
-from brian_caputron.fitting.samples import Examples
+from brian_caputron.core.inputs import Raster
+from brian_caputron.core.network import Network
 from brian_caputron.fitting.scale import Scale, kernels_at_peak, most_samples
 
 # Over all samples, a neuron's first peaks have about this mean and standard deviation, in thresholds.
@@ -22,28 +20,29 @@ CLUSTERING_ROUNDS = 5
 
 
 def draw_start(
-    shape: tuple[int, int],
+    blank: Network,
+    neurons_per_class: int,
     scale: Scale | None,
-    examples: Examples,
-    readout: Readout,
-    dynamics: Dynamics,
+    raster: Raster,
+    targets: NDArray[np.int64],
     generator: np.random.Generator,
 ) -> NDArray[np.float64]:
     """Without a ``scale``, the paper's start: uniform on [0, 1)."""
+    shape = blank.n_outputs, blank.n_inputs
     if scale is None:
         return generator.random(shape)
     weights = scale.starting_weights(generator.random(shape))
-    if len(weights) == readout.groups:
+    if neurons_per_class == 1:
         return weights
-    by_class, targets = weights.reshape(readout.groups, -1, shape[1]), readout.targets(examples.classes)
-    return _specialise(by_class, examples.inputs, targets, dynamics, generator).reshape(shape)
+    by_class = weights.reshape(-1, neurons_per_class, shape[1])
+    return _specialise(by_class, raster, targets, blank, generator).reshape(shape)
 
 
 def _specialise(
     weights: NDArray[np.float64],
-    inputs: Inputs,
+    inputs: Raster,
     targets: NDArray[np.int64],
-    dynamics: Dynamics,
+    blank: Network,
     generator: np.random.Generator,
 ) -> NDArray[np.float64]:
     """Tilt even ``weights``, of shape (classes, neurons, inputs), each towards one cluster of its class."""
@@ -51,7 +50,7 @@ def _specialise(
     order, most = generator.permutation(len(targets)), most_samples(n_inputs)
 
     def patterns_of(samples: NDArray[np.int64]) -> NDArray[np.float64]:
-        return kernels_at_peak(inputs.take(samples[:most]), dynamics)
+        return kernels_at_peak(inputs.take(samples[:most]), blank)
 
     background = patterns_of(order[:BACKGROUND_SAMPLES])
     usual = background.mean(axis=0)

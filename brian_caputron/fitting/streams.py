@@ -1,4 +1,4 @@
-"""What ``partial_fit`` cannot make up for, since it sees one batch at a time."""
+"""The first batch of ``partial_fit`` settles the encoder. A stream that this would blind is refused."""
 
 from typing import Any
 
@@ -6,39 +6,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.encoders import Encoder, GaussianFields, LinearLatency
+from brian_caputron.core.network import Array
 from brian_caputron.core.quantile_fields import QuantileFields
-from brian_caputron.errors import TrainingWarning, warn
+from brian_caputron.errors import InputError
+from brian_caputron.fitting.census import Census
 
 FEWEST_ROWS = 10
 MOST_OUTSIDE = 0.4  # ten rows leave about 18% of later values outside their range
+WHOLLY_OUTSIDE = 0.8  # of a class's values; two such classes may look the same
 
 _REMEDY = "Begin with a larger batch that holds every class, or give GaussianFields its limits."
 
 
-def check_batch(model: Any, rows: Any, targets: NDArray[np.int64], is_first: bool) -> None:
-    """Warn if this batch of ``partial_fit`` teaches less than it seems to. Spikes have no ``rows``."""
-    classes = len(np.unique(targets))
-    if isinstance(model.class_weight, str) and classes < len(model.classes_):
-        warn(
-            'class_weight="balanced" goes by each batch alone, and this one lacks a class. Give the weights '
-            "as a dict; sklearn.utils.class_weight.compute_class_weight works them out.",
-            TrainingWarning,
+def check_first_batch(encoder: Encoder | None, rows: int) -> None:
+    if (ends := _learned_range(encoder)) is not None and np.ndim(ends[0]) and rows < FEWEST_ROWS:
+        raise InputError(
+            f"The first batch settles the encoder, and needs {FEWEST_ROWS} rows, not {rows}. {_REMEDY}"
         )
-    if (ends := _learned_range(model.encoder_)) is None:
-        return
-    if is_first and np.ndim(ends[0]) and (len(rows) < FEWEST_ROWS or classes == 1):
-        held = f"{len(rows)} row{'s' * (len(rows) > 1)}{' of one class' * (classes == 1)}"
-        warn(
-            f"The first batch settles the encoder for good, and this one has only {held}. The model cannot "
-            f"tell apart the values that lie outside its range. {_REMEDY}",
-            TrainingWarning,
+
+
+def checked_census(census: Census, encoder: Encoder | None, rows: Any, numbers: NDArray[np.int64]) -> Census:
+    """``census``, which already counts these ``rows``, with their values outside the encoder's range."""
+    if (ends := _learned_range(encoder)) is None:
+        return census
+    outside: Array = ((rows < ends[0]) | (rows > ends[1])).mean(axis=1)
+    census = census.plus(numbers, outside=outside)
+    lost_classes = (census.samples >= FEWEST_ROWS) & (census.outside > WHOLLY_OUTSIDE * census.samples)
+    if (
+        (len(rows) >= FEWEST_ROWS and outside.mean() > MOST_OUTSIDE)
+        or census.outside.sum() > MOST_OUTSIDE * max(census.samples.sum(), FEWEST_ROWS)
+        or lost_classes.sum() > 1
+    ):
+        raise InputError(
+            "Much of this stream lies outside the range of its first batch, which settled the encoder. The "
+            f"model cannot tell such values apart. {_REMEDY}"
         )
-    elif not is_first and len(rows) >= FEWEST_ROWS and _share_outside(rows, *ends) > MOST_OUTSIDE:
-        warn(
-            "Much of this batch lies outside the range of the first, which settled the encoder. The model "
-            f"cannot tell such values apart. {_REMEDY}",
-            TrainingWarning,
-        )
+    return census
 
 
 def _learned_range(encoder: Encoder | None) -> tuple[Any, Any] | None:
@@ -50,8 +53,3 @@ def _learned_range(encoder: Encoder | None) -> tuple[Any, Any] | None:
     if isinstance(encoder, GaussianFields) and encoder.limits is None:
         return encoder.centres_[:, 0], encoder.centres_[:, -1]
     return (encoder.low_, encoder.high_) if isinstance(encoder, LinearLatency) else None
-
-
-def _share_outside(rows: NDArray[Any], low: Any, high: Any) -> float:
-    some = rows[:: len(rows) // 1000 + 1]
-    return float(((some < low) | (some > high)).mean())

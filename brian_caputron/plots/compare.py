@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.errors import InputError
 from brian_caputron.plots.style import COLOURS, GREY, axes
 

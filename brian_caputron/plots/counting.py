@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.counter import CaputronCounter
 from brian_caputron.errors import InputTypeError
 from brian_caputron.plots.fitted import one_sample

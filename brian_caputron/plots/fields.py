@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.encoders import Encoder
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.columns import as_matrix, find_categories
 from brian_caputron.fitting.layered.images import as_rows

@@ -7,9 +7,8 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.network import Network
+from brian_caputron.core.network import THRESHOLD, Network
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputTypeError
 from brian_caputron.plots.fitted import (

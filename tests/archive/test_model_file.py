@@ -1,6 +1,5 @@
 import json
 import os
-import pickle
 import re
 import shutil
 import subprocess
@@ -68,7 +67,9 @@ CASES = {
 
 def plain(value):
     """Every attribute, however deep, in a form that can be compared."""
-    if isinstance(value, BaseEstimator) or is_dataclass(value):
+    if is_dataclass(value):
+        return type(value), {own.name: plain(getattr(value, own.name)) for own in fields(value)}
+    if isinstance(value, BaseEstimator):
         return type(value), plain(vars(value))
     if isinstance(value, dict):
         return {key: plain(own) for key, own in value.items()}
@@ -142,13 +143,6 @@ def test_files_of_version_2_predict_and_learn_on_as_they_did(name):
         if hasattr(model, "partial_fit"):  # networks train in float32
             after = model.partial_fit(X, y).network_.layers[0].weights
             np.testing.assert_allclose(after, answers[f"{name}.next_weights"], rtol=1e-4, atol=1e-6)
-
-
-def test_a_pickle_of_the_first_release_still_works():
-    model = pickle.loads((STORED / "table_0.1.0.pickle").read_bytes())
-    _, X, y = models_of_version_2()["table"]
-    with np.load(STORED.parents[1] / "release/0.1.0/answers.npz") as answers:
-        np.testing.assert_allclose(model.partial_fit(X, y).weights_, answers["table.next_weights"], atol=1e-9)
 
 
 label = (

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 from brian_caputron import CaputronClassifier
-from brian_caputron.brian import backend
+from brian_caputron.brian import TempotronGroup, TempotronSynapses, copies
+from brian_caputron.brian.layered import blocks
+from tests.engines.drawn import random_network
+from tests.engines.plain import plain_trial
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def test_all_epochs_go_in_one_run_that_changes_nothing_global(few, monkeypatch):
     monkeypatch.setattr(brian2.Network, "run", lambda *args, **kwargs: runs.append(run(*args, **kwargs)))
     before = dict(brian2.prefs), brian2.defaultclock.dt_, brian2.defaultclock.t_
     model = paper(backend="brian2").fit(*few)
-    assert (len(runs), len(model.history_)) == (1, 3)
+    assert (len(runs), len(model.history_)) == (2, 3)  # the first run encodes
     assert before == (dict(brian2.prefs), brian2.defaultclock.dt_, brian2.defaultclock.t_)
 
 
@@ -38,7 +41,7 @@ def test_history_validation_and_partial_fit_match_the_fast_path(few):
 
 
 def test_samples_side_by_side_come_back_in_order(few, monkeypatch):
-    monkeypatch.setattr(backend, "SYNAPSES_SIDE_BY_SIDE", 4 * 180)  # four rounds, the last one not full
+    monkeypatch.setattr(copies, "SYNAPSES_SIDE_BY_SIDE", 4 * 180)  # four rounds, the last one not full
     model = paper().fit(*few)
     fast, brian = (
         model.set_params(backend=name).simulate(few[0], traces=True) for name in ("fast", "brian2")
@@ -74,3 +77,23 @@ def test_works_without_a_compiler(tmp_path):
     }
     result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("[3 4]\n", "")
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("fresh_brian2")
+def test_the_layers_are_blocks_that_a_magic_run_finds():
+    network, raster = random_network(1)
+    layers = blocks.build_network(raster, network)
+    assert [type(block) for block in layers][1:] == [TempotronGroup] * 2 + [TempotronSynapses] * 2
+    for sample in range(2):
+        brian2.run(layers.trial)
+        expected = plain_trial(network, raster, sample)[-1][1].max(axis=1)
+        np.testing.assert_allclose(layers.outputs.scores, expected, atol=1e-12)
+        layers.reset_trial()
+
+
+def test_too_many_synapses_are_refused_by_layer(monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_SYNAPSES", 50)
+    network, raster = random_network(1)
+    with pytest.raises(ValueError, match="of them in hidden layer 0; the limit is 50"):
+        blocks.build_network(raster, network)

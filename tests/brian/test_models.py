@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from brian2 import Hz, ms
 
-from brian_caputron import CaputronClassifier, CaputronNetwork, SpikePatterns
+from brian_caputron import CaputronClassifier, CaputronNetwork, SpikePatterns, load
 from brian_caputron.brian import CaputronTrainer, TempotronGroup, TrainedNetwork, WinnerTakeAll
-from brian_caputron.fitting.layered.adoption import adopt
+from brian_caputron.network import adopt
 from tests.brian.blocks import DT, connected
-from tests.layered_networks import random_network
+from tests.engines.drawn import random_network
 
 pytestmark = pytest.mark.usefixtures("fresh_brian2")
 TRIAL, TRIALS = 20 * ms, 12
@@ -31,11 +31,33 @@ def test_populations_become_one_input_of_a_classifier():
     model = CaputronClassifier.from_brian(synapses, TRIAL)
     assert (type(model), model.winner_take_all) == (CaputronClassifier, True)
     np.testing.assert_allclose(model.simulate(patterns).peaks, peaks, atol=1e-12)
-    with pytest.warns(UserWarning, match="leaves out") as caught:
+    with pytest.raises(ValueError, match=f"The synapses '{synapses[1].name}' also reach"):
         CaputronClassifier.from_brian(synapses[0], TRIAL)
-    said = " ".join(str(warning.message) for warning in caught)
-    assert f"the synapses '{synapses[1].name}'" in said
-    assert "winner-take-all" in said
+
+
+def test_one_synapses_object_keeps_its_bias():
+    source, outputs = b2.PoissonGroup(4, 150 * Hz, dt=DT), TempotronGroup(2, bias=[0, 0.5], dt=DT)
+    synapses = connected(source, outputs, "0.1*rand()")
+    _, peaks, patterns = answers_of([synapses], source, outputs)
+    np.testing.assert_allclose(
+        CaputronClassifier.from_brian(synapses, TRIAL).simulate(patterns).scores, peaks, atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("bias", [0, 0.1])
+def test_synapses_that_a_script_left_out_stay_out_of_a_model_and_its_file(bias, tmp_path):
+    source, outputs = b2.PoissonGroup(8, 150 * Hz, dt=DT), TempotronGroup(2, bias=bias, dt=DT)
+    synapses = connected(source, outputs, "0.3*rand()", p=0.5)
+    patterns, start = answers_of([synapses], source, outputs)[2], synapses.weight_matrix()
+    CaputronClassifier.from_brian(synapses, TRIAL).save(tmp_path / "model.npz")
+    learned = (
+        load(tmp_path / "model.npz")
+        .partial_fit(patterns, np.arange(TRIALS) % 2)
+        .network_.layers[0]
+        .weights[:, :, 0]
+    )
+    assert (learned != start).any()
+    assert not learned[start == 0].any()
 
 
 @pytest.mark.parametrize(("size", "reset"), [(3, "subtract"), (1, "once")])

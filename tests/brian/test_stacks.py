@@ -7,11 +7,13 @@ from brian2 import ms
 
 from brian_caputron import SpikePatterns
 from brian_caputron.brian import CaputronTrainer, PatternGroup, TempotronGroup
-from brian_caputron.brian.layered import Brian2LayeredBackend, build_network
+from brian_caputron.brian.engine import Brian2Engine
+from brian_caputron.brian.layered.blocks import build_network
 from brian_caputron.core.backpropagation import gradients
+from brian_caputron.core.record import Keep
 from brian_caputron.core.rule import Rule
 from tests.brian.blocks import DT, connected
-from tests.layered_networks import random_network
+from tests.engines.drawn import random_network
 
 pytestmark = pytest.mark.usefixtures("fresh_brian2")
 
@@ -20,11 +22,16 @@ pytestmark = pytest.mark.usefixtures("fresh_brian2")
 @pytest.mark.slow
 def test_each_layer_steps_down_the_gradient_of_the_outputs_loss(seed, taught):
     network, raster = random_network(seed)
-    activity = Brian2LayeredBackend().simulate(raster[:1], network, hidden=True, traces=True)
+    activity = Brian2Engine().run(network, raster[:1], Keep.ALL)
     target = int(activity.scores.argmin())
     signs = np.where(np.arange(network.n_outputs) == target, -1.0, activity.scores[0] >= 0.5)
     assert activity.scores.min() < 1.5
-    slopes = gradients(network, raster[:1], activity, signs[None])
+    slopes = gradients(
+        network,
+        raster[:1],
+        activity,
+        signs[:, None] * (activity.score_steps[:, :, None] == np.arange(network.grid.steps)),
+    )
 
     layers = build_network(raster, network)
     trainer = CaputronTrainer([layers.synapses[n] for n in taught], [target], layers.trial, 1, margin=0.5)
@@ -35,7 +42,7 @@ def test_each_layer_steps_down_the_gradient_of_the_outputs_loss(seed, taught):
     brian.restore()
     brian.run(layers.trial - 5 * layers.clock.dt)
     for position, (layer, synapses) in enumerate(zip(network.layers, layers.synapses, strict=True)):
-        change, slope = synapses.w[:] - layer.weights.ravel(), slopes[position][0].ravel()
+        change, slope = synapses.w[:] - layer.weights.ravel(), slopes[position, "weights"].ravel()
         rate = -(change @ slope) / (slope @ slope)
         np.testing.assert_allclose(change, -rate * slope, atol=1e-12)
         assert (rate > 0) == (position in taught)

@@ -122,8 +122,7 @@ def test_a_stored_file_resumes_a_training_in_a_new_network(tmp_path, iris):
 def test_what_an_estimator_cannot_take_over_is_named():
     source, outputs = b2.PoissonGroup(3, 0 * b2.Hz, dt=DT), TempotronGroup(2, term="0.1", dt=DT)
     synapses = connected(source, outputs, "rand()", delay=1 * ms)
-    with pytest.warns(UserWarning, match="leaves out the") as caught:
+    with pytest.raises(ValueError, match="it has a term"):
         CaputronClassifier.from_brian(synapses, 10 * DT)
-    assert ["delays" in str(warning.message) for warning in caught] == [True, False]
     with pytest.raises(TypeError, match="needs TempotronSynapses"):
         CaputronClassifier.from_brian(outputs, 10 * DT)

@@ -3,9 +3,10 @@ import pytest
 
 from brian_caputron import Kernel, SpikePatterns, TimeGrid
 from brian_caputron.compare import solve_exactly
-from brian_caputron.core.dynamics import Dynamics
+from brian_caputron.core.network import one_layer_network
 from brian_caputron.core.patterns import rasterize
-from brian_caputron.fast.backend import FastBackend
+from brian_caputron.core.results import Trials
+from brian_caputron.fast.engine import FastEngine
 
 ONE_SPIKE = SpikePatterns.from_events([([0], [2.0])])
 
@@ -28,7 +29,9 @@ def test_the_first_spike_ends_the_trial_and_equal_outputs_tie():
 def test_a_crossing_between_two_steps_is_found():
     kernel, grid = Kernel(10, 5), TimeGrid(steps=16, dt=2.0)
     weights = np.array([[4.0001]])
-    on_grid = FastBackend().simulate(rasterize(ONE_SPIKE, grid), Dynamics(grid, kernel), weights)
+    on_grid = Trials.of(
+        FastEngine().run(one_layer_network(weights, kernel, grid), rasterize(ONE_SPIKE, grid))
+    )
     assert on_grid.spike_steps.item() == -1
     assert 8 < solve_exactly(ONE_SPIKE, weights, kernel, 30).spike_times.item() < 10
 
@@ -39,8 +42,8 @@ def test_a_fine_grid_comes_within_a_step_of_it(winner_take_all, shunting):
     rng, grid, kernel = np.random.default_rng(0), TimeGrid(40_001, 0.001), Kernel(8, 2, v0=1.5)
     events = [(rng.integers(0, 12, n), rng.integers(0, 400, n) / 10) for n in range(0, 60, 2)]
     patterns, weights = SpikePatterns.from_events(events, 12), rng.normal(0.1, 0.5, (4, 12))
-    dynamics = Dynamics(grid, kernel, winner_take_all, shunting)
-    fine = FastBackend().simulate(rasterize(patterns, grid), dynamics, weights)
+    network = one_layer_network(weights, kernel, grid, winner_take_all, shunting)
+    fine = Trials.of(FastEngine().run(network, rasterize(patterns, grid)))
     exact = solve_exactly(patterns, weights, kernel, 40, winner_take_all=winner_take_all, shunting=shunting)
     fired = fine.spike_steps >= 0
     assert 15 < fired.sum() < fired.size - 15

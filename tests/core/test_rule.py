@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from brian_caputron.core.rule import Rule, loss
+from brian_caputron.core.readout import loss
+from brian_caputron.core.rule import Rule
 
 RNG = np.random.default_rng(0)
 WEIGHTS, K_MAX, SIGNS = RNG.normal(size=(3, 5)), RNG.random((3, 5)), np.array([-1.0, 1.0, 0.0])
@@ -68,4 +69,4 @@ def test_loss_has_the_three_cases_of_equation_3():
     ],
 )
 def test_signs(rule, peaks, target, signs):
-    assert rule.signs(np.array(peaks), target).tolist() == signs
+    assert rule.objective.signs(np.array(peaks), target).tolist() == signs

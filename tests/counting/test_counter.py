@@ -182,7 +182,7 @@ def test_other_bad_input_is_refused(small, counter):
         ),
         (lambda: CaputronCounter(alpha=2).fit(X, counts), "alpha"),
         (lambda: CaputronCounter(delays=10**12).fit(X, counts), "delays is past the limit"),
-        (lambda: CaputronCounter(backend="standalone").fit(X, counts), "'fast', 'brian2'"),
+        (lambda: CaputronCounter(backend="standalone").fit(X, counts), "CaputronClassifier only"),
         (
             lambda: counter.detect(SpikePatterns.from_events([([0], [1.7e12])], 80)),
             "Sample 0 .* its own start",

@@ -1,17 +1,17 @@
 """The NumPy rule against a naive neuron, and the compiled rule against the NumPy one."""
 
-import copy
-
 import numpy as np
 import pytest
 
 from brian_caputron import Kernel, SpikePatterns, TimeGrid
 from brian_caputron.core import counting_rule
-from brian_caputron.core.backend import Batch
-from brian_caputron.core.counting import as_streams, whole_sample
+from brian_caputron.core.counting import as_streams
 from brian_caputron.core.counting_rule import CountingRule, Peak
+from brian_caputron.core.lessons import Lessons, Plastic, learn
 from brian_caputron.core.network import Layer, Network
-from brian_caputron.fast.counting import FastCountingBackend, backend
+from brian_caputron.core.record import Keep
+from brian_caputron.fast.counting import driver
+from brian_caputron.fast.engine import FastEngine
 
 KERNEL, DT = Kernel.normalized(10, 2.5), 1.0
 
@@ -42,19 +42,19 @@ def random_case(seed, delays=(0, 7), alpha=0.8):
 
 
 def test_the_fast_neuron_is_the_naive_one_also_across_stretches(monkeypatch):
-    monkeypatch.setattr(backend, "VALUES_IN_STRETCH", 1)
+    monkeypatch.setattr(driver, "VALUES_IN_STRETCH", 1)
     streams, network, _ = random_case(0)
     layer = network.layers[0]
     for sample, length in enumerate(streams.lengths):
-        whole = whole_sample(FastCountingBackend(), streams, network, sample)
-        expected = [naive(own, layer.delays, *streams.raster.spikes(sample), length) for own in layer.weights]
-        assert whole.potentials == pytest.approx(np.array(expected), abs=1e-12)
-    assert whole.fired.sum() > 3
+        whole = FastEngine().run(network, streams[sample : sample + 1], Keep.ALL)
+        expected = [naive(own, layer.delays, *streams.spikes(sample), length) for own in layer.weights]
+        assert whole.potentials[0][0] == pytest.approx(np.array(expected), abs=1e-12)
+    assert whole.scores.sum() > 3
 
 
 def test_the_kernels_at_a_peak_are_its_slopes_in_the_weights():
     streams, network, rule = random_case(1)
-    spikes, delays = streams.raster.spikes(0), network.layers[0].delays
+    spikes, delays = streams.spikes(0), network.layers[0].delays
     kernels = counting_rule.kernels_at(Peak(0, step=60, reset=55), *spikes, delays, rule)
     slopes = [naive(one.reshape(12, 2), delays, *spikes, 61, resets=[55])[60] for one in np.eye(24)]
     assert kernels.ravel() == pytest.approx(slopes, abs=1e-12)
@@ -73,22 +73,20 @@ def test_the_kernels_at_a_peak_are_its_slopes_in_the_weights():
 )
 def test_which_peak_moves(v, wanted, sign, step):
     v, rule = np.array(v), random_case(0)[2]
-    found, peak = counting_rule.correction(v, np.flatnonzero(v >= 1), wanted, rule)
+    found, peak = counting_rule.correction(v, np.flatnonzero(v >= 1), wanted, rule.decays[0])
     assert (found, peak.step) == (sign, step)
 
 
 @pytest.mark.parametrize(("delays", "alpha"), [((0,), 1.0), ((0,), 0.5), ((0, 7, 14), 0.8)])
 def test_the_compiled_update_is_the_numpy_one(delays, alpha):
     streams, network, rule = random_case(2, delays, alpha)
-    rng, fast, signs = np.random.default_rng(0), FastCountingBackend(), set()
+    rng, fast, signs = np.random.default_rng(0), FastEngine(), set()
     for sample in rng.integers(4, size=60):
-        trial, expected = whole_sample(fast, streams, network, sample), copy.deepcopy(network)
-        wanted = np.maximum(trial.fired.sum(axis=1) + rng.integers(-1, 2, 2), 0)
-        signs.add(
-            counting_rule.correction(trial.potentials[0], trial.fired[0].nonzero()[0], wanted[0], rule)[0]
-        )
-        counting_rule.learn(expected, rule, streams.raster.spikes(sample), *trial[2:], wanted, 0.2)
-        batch = Batch(np.array([sample]), wanted[None], np.array([0.2]))
-        fast.train(streams, network, rule, [batch], lambda *_: None)
-        assert network.layers[0].weights == pytest.approx(expected.layers[0].weights, abs=1e-12)
+        trial, expected = fast.run(network, streams[sample : sample + 1], Keep.ALL), Plastic(network).copy()
+        wanted = np.maximum(trial.scores.astype(np.int64) + rng.integers(-1, 2, 2), 0)
+        signs.add(-rule.objective.slopes(network, trial, wanted)[0, 0].sum())
+        batch = Lessons.of(streams[sample : sample + 1], wanted, 0.2)
+        learn(expected, rule, batch, trial)
+        fast.train(Plastic(network), rule, [batch], lambda *_: None)
+        assert network.layers[0].weights == pytest.approx(expected.network.layers[0].weights, abs=1e-12)
     assert len(signs) == 5

@@ -11,7 +11,7 @@ import pytest
 
 from brian_caputron import CaputronCounter, CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, TimeGrid
 from brian_caputron.core.network import Layer, Network
-from brian_caputron.fitting.layered.adoption import adopt
+from brian_caputron.network import adopt
 from tests.export.by_definition import run_graph
 from tests.io.command import run
 

@@ -10,9 +10,10 @@ from brian_caputron import CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, 
 from brian_caputron.core.patterns import rasterize
 from brian_caputron.errors import DataWarning, DivergenceError, InputError, TrainingWarning
 from brian_caputron.fast.layered.distort import distorted
-from brian_caputron.fitting.layered.adoption import adopt
-from brian_caputron.fitting.layered.training import _moves
-from tests.layered import drawn
+from brian_caputron.fitting.layered.distortion import moves as moves_of
+from brian_caputron.network import adopt
+from tests.engines import drawn
+from tests.networks import as_any_stochastic_learner
 
 pytestmark = pytest.mark.filterwarnings("error::brian_caputron.errors.CaputronWarning")
 
@@ -48,7 +49,10 @@ def weights(model):
 
 
 @pytest.mark.filterwarnings("ignore::brian_caputron.errors.CaputronWarning")
-@parametrize_with_checks([CaputronNetwork(epochs=12), CaputronNetwork([Dense(16, delays=2)], epochs=12)])
+@parametrize_with_checks(
+    [CaputronNetwork(epochs=12), CaputronNetwork([Dense(16, delays=2)], epochs=12)],
+    expected_failed_checks=as_any_stochastic_learner,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -122,7 +126,7 @@ def test_shades_of_grey_get_more_steps_than_ink(digits):
 def test_training_loses_spikes_and_moves_images():
     pixel = SpikePatterns.from_events([([0], [0.0])], n_inputs=126)  # the top left one of the first channel
     moves, seeds = (
-        _moves(drawn.network("convolutions"), 1),
+        moves_of((2, 7, 9), 1),
         np.random.default_rng(0).integers(2**63, size=9000),
     )
     shown = distorted(rasterize(pixel, drawn.GRID), np.zeros(9000, int), seeds.astype(np.uint64), 0.1, moves)
@@ -138,7 +142,9 @@ def test_threads_validation_and_progress_change_nothing():
     np.testing.assert_array_equal(weights(plain), weights(watched))
     assert (weights(plain) != weights(small(hidden=None, random_state=1).fit(X, y))[0]).any()
     assert watched.history_["validation_accuracy"][-1] == watched.score(X, y)
-    assert heard == sorted(heard)
+    assert [done for done, _ in heard] == sorted(done for done, _ in heard)
+    assert heard[0][0] == 0  # before any work
+    assert all(done <= total for done, total in heard)
     assert heard[-1][0] == heard[-1][1]
 
 
@@ -224,7 +230,7 @@ def test_outputs_that_are_only_inhibited_are_named():
         ({"hidden": [Dense(4, delays=10**12)]}, "Hidden layer 0.* fewer or shorter delays"),
         ({"hidden": [Dense(1000)], "grid": TimeGrid(10**6, 1.0)}, "memory limit of .* neurons × steps"),
         ({"hidden": [128]}, r"such as \[Dense\(128\)\]"),
-        ({"backend": "standalone"}, "cannot train a CaputronNetwork"),
+        ({"backend": "standalone"}, "CaputronClassifier only"),
         ({"kernel": Kernel(0.01, 0.001)}, "fades within one step"),
         ({"alpha": 0}, "alpha"),
         ({"batch_size": 0}, "batch_size"),
@@ -240,7 +246,7 @@ def test_silence_is_an_answer_for_a_delay_line():
     X, y = poisson([[0.5], [40]], 40, 0)
     silent = SpikePatterns.from_events([([], [])] * 40, 1, 500)
     assert small(hidden=[]).fit(X, y).predict(silent[:1]).tolist() == [0]
-    with pytest.warns(TrainingWarning, match="No input ever fires"):
+    with pytest.raises(ValueError, match="No input ever fires"):
         small(hidden=None).fit(silent, y)
 
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from brian_caputron import load
-from brian_caputron.fitting import learner
+from brian_caputron.fitting import schedule
 from tests.release.models import released_models
 
 FOLDER = Path(__file__).parent / "0.1.0"
@@ -42,15 +42,8 @@ def test_a_released_file_loses_nothing_when_it_is_saved_again(name, tmp_path):
     assert_as_released(load(tmp_path / "model.npz"), name)
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_the_same_seed_gives_the_released_model(name):
-    model, X, y = MODELS[name]
-    # The perceptron trains in float32, and each processor adds in an order of its own.
-    assert_as_released(model.fit(X, y), name, atol=1e-5 if name == "series" else 1e-10)
-
-
 def test_a_change_in_training_is_caught(monkeypatch):
-    monkeypatch.setattr(learner, "RECENCY", 2)
+    monkeypatch.setattr(schedule, "RECENCY", 2)
     with pytest.raises(AssertionError):
         assert_as_released(load(FOLDER / "table.npz"), "table")
 

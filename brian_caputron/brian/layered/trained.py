@@ -12,9 +12,9 @@ from brian_caputron.brian.layered.blocks import NetworkLayers
 from brian_caputron.brian.support import parent_of
 from brian_caputron.brian.synapses import TempotronSynapses, check_source
 from brian_caputron.brian.tempotron import RETURN_TO_REST, TempotronGroup
-from brian_caputron.core.dynamics import Trials
 from brian_caputron.core.network import Network
-from brian_caputron.core.readout import Readout
+from brian_caputron.core.readout import PeakLoss
+from brian_caputron.core.record import Record
 from brian_caputron.errors import InputError, InputTypeError
 
 RECORDED = ("spike_step", "peak", "peak_step", "v_seen")
@@ -50,13 +50,13 @@ class TrainedNetwork(NetworkLayers):
     def scores(self) -> NDArray[np.float64]:
         """Of shape (finished trials, classes)."""
         network, classes = self._model, len(self._classes)
-        *trials, last = (
+        first_spikes, peaks, peak_steps, last = (
             np.array(getattr(self._ends, name)).reshape(-1, network.n_outputs) for name in RECORDED
         )
-        if network.readout in ("spike", "single"):
-            return Readout(network.readout, classes).scores(Trials(*trials))
-        by_output = last if network.readout == "end" else Trials(*trials).peaks
-        return by_output.reshape(-1, classes, network.n_outputs // classes).max(axis=2)
+        if network.is_one_layer:
+            size = network.n_outputs // (classes - (network.readout == "single"))
+            return PeakLoss(0, size).scores(network, Record(peaks, peak_steps, first_spikes))
+        return last if network.readout == "end" else peaks
 
     @property
     def predictions(self) -> NDArray[Any]:

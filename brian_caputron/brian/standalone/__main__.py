@@ -34,7 +34,7 @@ def compile_here(blueprint: Blueprint) -> dict[str, tuple[str, np.dtype]]:
     prefs.devices.cpp_standalone.openmp_threads = 0
     set_device("cpp_standalone", build_on_run=False)
     network = build_network(blueprint)
-    longest = 1 + blueprint.trials * blueprint.dynamics.grid.steps
+    longest = 1 + blueprint.trials * blueprint.grid.steps
     network.run(longest * network["outputs"].clock.dt, namespace={})
     try:
         device.build(".", run=False)

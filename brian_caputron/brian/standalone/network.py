@@ -13,7 +13,9 @@ from brian2 import Clock, EventMonitor, Network, NeuronGroup, TimedArray, check_
 from brian_caputron.brian.inputs import CROSSING, ENCODER, INTEGRATE
 from brian_caputron.brian.synapses import SETTLE_KERNEL, TempotronSynapses
 from brian_caputron.brian.tempotron import RETURN_TO_REST, TempotronGroup, WinnerTakeAll
-from brian_caputron.core.dynamics import THRESHOLD, Dynamics
+from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.kernel import Kernel
+from brian_caputron.core.network import THRESHOLD
 
 RECORDED = ("spike_step", "peak", "peak_step")
 
@@ -68,7 +70,10 @@ class Blueprint:
     The tables have room for ``trials`` samples: as drives, or as spikes if there is room for ``entries``.
     """
 
-    dynamics: Dynamics
+    grid: TimeGrid
+    kernel: Kernel
+    winner_take_all: bool
+    shunting: bool
     outputs: int
     inputs: int
     trials: int
@@ -98,19 +103,18 @@ def stop_if(done: bool) -> int:
 
 def build_network(blueprint: Blueprint) -> Network:
     """A network that begins with an empty trial of one step, whose end loads the first sample."""
-    dynamics = blueprint.dynamics
-    clock = Clock(dynamics.grid.dt * ms, name="trial_clock")
+    clock = Clock(blueprint.grid.dt * ms, name="trial_clock")
     tables = {
         name: TimedArray(np.zeros(shape), clock.dt, name=name) for name, shape in blueprint.tables.items()
     }
-    namespace = {**tables, "stop_if": stop_if, "last_step": dynamics.grid.steps - 1}
+    namespace = {**tables, "stop_if": stop_if, "last_step": blueprint.grid.steps - 1}
     options = {"clock": clock, "namespace": namespace}
     inputs, load_sample = (_spike_inputs if blueprint.entries else _encoder_inputs)(blueprint.inputs, options)
 
     outputs = TempotronGroup(
         blueprint.outputs,
-        kernel=dynamics.kernel,
-        shunting=dynamics.shunting,
+        kernel=blueprint.kernel,
+        shunting=blueprint.shunting,
         equations=LEARNER,
         events=dict(EVENTS),  # Brian2 adds "spike" to it
         method="exact",
@@ -143,7 +147,7 @@ def build_network(blueprint: Blueprint) -> Network:
     outputs.run_on_event("over", RETURN_TO_REST + NEXT_TRIAL, when="after_end")
 
     network = Network(inputs, outputs, synapses, records)
-    if dynamics.winner_take_all:
+    if blueprint.winner_take_all:
         network.add(WinnerTakeAll(outputs, name="winner_take_all", **options))
     return network
 

@@ -10,12 +10,8 @@ from brian_caputron.brian.inputs import PatternGroup
 from brian_caputron.brian.support import parent_of, state
 from brian_caputron.brian.synapses import TempotronSynapses, wiring_of
 from brian_caputron.brian.tempotron import score_steps
-from brian_caputron.core.backpropagation import (
-    back_through_kernel,
-    slope_in_spikes,
-    slope_in_weights,
-    surrogate_slope,
-)
+from brian_caputron.core.backpropagation import Population, Projection, backward
+from brian_caputron.core.inputs import Raster
 from brian_caputron.core.units import duration_ms
 from brian_caputron.errors import InputError
 
@@ -53,26 +49,32 @@ class Stack:
     def gradients(self, signs: Array) -> dict[Any, Array]:
         """By the id of the synapses onto each hidden group: the slope of the loss in each weight."""
         outputs, steps, found = self._groups[0], len(self._history), {}
-        in_spikes = {group.name: np.zeros((len(group), 1, steps)) for group in self._groups}
+        populations = {group.name: self._population(group) for group in self._groups}
         for group in self._groups:
-            if group is outputs:
-                at = score_steps(outputs) + steps - 1 - state(outputs, "step")
-                in_potential = (signs[:, None] * (at[:, None] == np.arange(steps)))[:, None]
-            else:
-                potentials = np.stack([moment[group.name] for _, moment in self._history], axis=1)
-                in_potential = _as_large_as_psi(in_spikes[group.name] * surrogate_slope(potentials)[:, None])
-            in_arrival = back_through_kernel(in_potential, group.kernel(np.arange(steps) * self._dt))
             for synapses in self._onto[group.name]:
-                source, wiring, w = parent_of(synapses.source), wiring_of(synapses), state(synapses, "w")
+                source = parent_of(synapses.source)
+                own = Projection(
+                    wiring_of(synapses),
+                    state(synapses, "w"),
+                    self._raster(source),
+                    populations.get(source.name),
+                )
+                populations[group.name].incoming.append(own)
                 if group is not outputs:
-                    found[synapses.id] = slope_in_weights(in_arrival, wiring, self._counts(source), len(w))
-                if source.name in in_spikes:
-                    in_spikes[source.name] += slope_in_spikes(in_arrival, wiring, w, len(source))
-        return found
+                    found[synapses.id] = own
+        at = score_steps(outputs) + steps - 1 - state(outputs, "step")
+        slopes = (signs[:, None] * (at[:, None] == np.arange(steps)))[:, None]
+        backward(list(populations.values()), slopes, _as_large_as_psi)
+        return {key: own.slopes for key, own in found.items()}
 
-    def _counts(self, source: Any) -> Array:
-        by_step = [np.bincount(spikes[source.name], minlength=len(source)) for spikes, _ in self._history]
-        return np.stack(by_step, axis=1, dtype=np.float64)[:, None]
+    def _population(self, group: Any) -> Population:
+        seen = [potentials.get(group.name, np.zeros(len(group))) for _, potentials in self._history]
+        return Population(group.kernel(np.arange(len(seen)) * self._dt), np.stack(seen, axis=1)[:, None])
+
+    def _raster(self, source: Any) -> Raster:
+        fired = [spikes[source.name] for spikes, _ in self._history]
+        steps = np.repeat(np.arange(len(fired), dtype=np.int32), list(map(len, fired)))
+        return Raster(np.array([0, len(steps)]), np.concatenate(fired), steps, len(source))
 
 
 def _spikes(source: Any) -> NDArray[np.int32]:

@@ -70,7 +70,7 @@ class Teacher:
         outputs = self._outputs
         can_move = (state(outputs, "peak_step") != NO_STEP) | (outputs.readout == "end")
         scores = np.maximum(outputs.scores, JUST_ABOVE_ZERO, dtype=np.float64)
-        return self._rule.signs(np.where(can_move, scores, 0.0), target)
+        return self._rule.objective.signs(np.where(can_move, scores, 0.0), target)
 
     def _slopes(self, signs: Array) -> Array:
         """For each synapse: K at the peak (Equation 4), or what backpropagation puts in the place of Ψ·K."""

@@ -17,7 +17,7 @@ from brian_caputron.brian.training.stack import Moment, Stack
 from brian_caputron.brian.training.teacher import Teacher, checked_bounds
 from brian_caputron.brian.training.timetable import Timetable
 from brian_caputron.core.checks import check_positive
-from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputError, InputTypeError, TrainingWarning, warn
 

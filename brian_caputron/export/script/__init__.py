@@ -14,7 +14,6 @@ import numpy as np
 from brian_caputron import writing
 from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.counting import lengths_of
-from brian_caputron.core.dynamics import as_one_layer
 from brian_caputron.core.network import Layer, Network
 from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
@@ -28,8 +27,9 @@ MAX_WEIGHTS = 5_000_000
 WIDTH = 110
 
 _ONE_LAYER_READOUTS = {
-    "peak": '''"""The class of the output with the highest peak."""
-winners = simulate(samples)[1].argmax(axis=1) // NEURONS_PER_CLASS''',
+    "peak": '''"""The class of the output with the highest peak, if any rises above rest."""
+peaks = simulate(samples)[1]
+winners = np.where(peaks.any(axis=1), peaks.argmax(axis=1) // NEURONS_PER_CLASS, RESTING_CLASS)''',
     "spike": '''"""The class of the first output to fire. Ties and silence go to the lowest class."""
 spike_steps = simulate(samples)[0]
 winners = np.where(spike_steps == -1, STEPS, spike_steps).argmin(axis=1) // NEURONS_PER_CLASS''',
@@ -80,15 +80,16 @@ def is_script(path: Path) -> bool:
 
 
 def _one_layer(model: SpikingEstimator, network: Network) -> Parts:
-    dynamics, weights = as_one_layer(network)
+    layer, weights = network.layers[0], network.layers[0].weights[:, :, 0]
     code = _filled(
         "one_layer",
         classes=_classes(model),
         neurons_per_class=model.neurons_per_class_,
-        **vars(dynamics.grid),
-        **vars(dynamics.kernel),
-        winner_take_all=dynamics.winner_take_all,
-        shunting=dynamics.shunting,
+        **vars(network.grid),
+        **vars(layer.kernel),
+        winner_take_all=network.winner_take_all,
+        shunting=layer.shunting,
+        resting_class=network.resting_class,
         readout=textwrap.indent(_ONE_LAYER_READOUTS[network.readout], "    "),
     )
     names = "Clock, Network, NetworkOperation, NeuronGroup, Synapses"

@@ -5,8 +5,8 @@ from typing import Any
 
 from brian_caputron.core.compiled import in_place, inlined, subroutine
 from brian_caputron.core.counting_rule import CENTRING, MARGIN, MARGIN_STEP
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.fast.counting.neuron import advance, first_at
 from brian_caputron.fast.power import power_in_place
 

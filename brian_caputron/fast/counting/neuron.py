@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from brian_caputron.core.compiled import in_place, subroutine
-from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.core.network import THRESHOLD
 
 
 @subroutine

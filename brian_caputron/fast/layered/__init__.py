@@ -1,3 +1,1 @@
-"""The compiled simulator of layered networks, and their rule."""
-
-from brian_caputron.fast.layered.backend import LayeredBackend as LayeredBackend
+"""The compiled simulator of any network, and the rule of layered ones."""

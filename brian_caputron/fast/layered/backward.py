@@ -11,7 +11,7 @@ import numpy as np
 
 from brian_caputron.core.backpropagation import REACH
 from brian_caputron.core.compiled import subroutine
-from brian_caputron.core.dynamics import THRESHOLD
+from brian_caputron.core.network import THRESHOLD
 from brian_caputron.fast.lanes import (
     greater_bits,
     lane_sum,

@@ -22,8 +22,7 @@ def distorted(
 
     Such a row gives each input's new place, or −1 for none. A trial depends on its own seed alone.
     """
-    arrays = raster.offsets, raster.indices, raster.steps
-    offsets, indices, steps = _distort(arrays, samples, seeds, np.uint64(lost * 2**32), moves)
+    offsets, indices, steps = _distort(raster.arrays, samples, seeds, np.uint64(lost * 2**32), moves)
     return Raster(offsets, indices, steps, raster.n_inputs)
 
 

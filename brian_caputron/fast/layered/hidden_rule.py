@@ -17,7 +17,15 @@ from brian_caputron.fast.layered.board import claim, finish, new_board, tasks_do
 from brian_caputron.fast.layered.forward import run_trial
 from brian_caputron.fast.layered.lane_math import root
 from brian_caputron.fast.layered.layout import BLOCK, LANES, Layout, Plan, Scratch, unsigned
-from brian_caputron.fast.layered.steps import Learning, averaged, caputo_factor, find_errors, measure_heights
+from brian_caputron.fast.layered.steps import (
+    BIAS,
+    WEIGHTS,
+    Learning,
+    averaged,
+    caputo_factor,
+    find_errors,
+    measure_heights,
+)
 from brian_caputron.fast.threads import in_threads
 
 # For each share: its trials and a part of the weights' heights; once all those are done, parts of the step.
@@ -119,7 +127,9 @@ def _step(plan: Any, scratch: Any, learning: Any, rule: Any, rate: float, part: 
         (first, stop), width, bias = _part(layer.rows + 1, part, parts), layer.width, layer.bias
         for row in range(layer.weights + first * width, layer.weights + stop * width, width):
             size, alpha = (
-                (rate * rule.scales[position], rule.alpha) if row < bias else (rate * rule.bias_scale, 1.0)
+                (rate * rule.steps[position, WEIGHTS], rule.alpha)
+                if row < bias
+                else (rate * rule.steps[position, BIAS], 1.0)
             )
             _collect(learning, row, width, plan.tiny, total)
             for j in range(0, width, LANES):

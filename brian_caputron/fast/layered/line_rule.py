@@ -12,7 +12,14 @@ from brian_caputron.core.compiled import entry_point, subroutine
 from brian_caputron.core.network_rule import MEAN_MEMORY, Metric
 from brian_caputron.fast.lanes import greater_bits, load, store, trailing_zeros, zeros_for
 from brian_caputron.fast.layered.layout import BLOCK, LANES, Layout, padded, unsigned
-from brian_caputron.fast.layered.steps import averaged, caputo_factor, find_errors, measure_heights
+from brian_caputron.fast.layered.steps import (
+    BIAS,
+    WEIGHTS,
+    averaged,
+    caputo_factor,
+    find_errors,
+    measure_heights,
+)
 
 
 class Line(NamedTuple):
@@ -119,7 +126,7 @@ def _add_gradient(line: Any, active: int, gradient: Any, layer: Any, errors: Any
 def _step(plan: Any, line: Any, learning: Any, rule: Any, rate: float, decay: float) -> None:
     layer, (weights, means, _, gradient, _, _, lowest, per_height) = plan.layers[0], learning
     (n_inputs, delays), width, direction, alpha = line.mean.shape, layer.width, line.direction, rule.alpha
-    size = rate * rule.scales[0]
+    size = rate * rule.steps[0, WEIGHTS]
     if alpha < 1:
         measure_heights(plan, learning, 0, 0, width)
     for j in range(0, width, LANES):
@@ -128,7 +135,7 @@ def _step(plan: Any, line: Any, learning: Any, rule: Any, rate: float, decay: fl
             load(BLOCK, lowest, j),
             load(BLOCK, per_height, j),
         )
-        bias_step = averaged(means, layer.bias + j, in_bias, MEAN_MEMORY) * (rate * rule.bias_scale)
+        bias_step = averaged(means, layer.bias + j, in_bias, MEAN_MEMORY) * (rate * rule.steps[0, BIAS])
         for source in range(n_inputs):
             rows, mean = source * delays * width + j, line.mean[source]
             for delay in range(delays):

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.compiled import inlined, subroutine
-from brian_caputron.core.network_rule import PlasticNetwork
+from brian_caputron.core.network import PARAMETERS, Parameters
 from brian_caputron.fast.lanes import aligned_zeros, load, store, where_greater, zeros_for
 from brian_caputron.fast.layered.lane_math import power
 from brian_caputron.fast.layered.layout import BLOCK, LANES, Layout
+
+WEIGHTS, BIAS = map(PARAMETERS.index, ("weights", "bias"))
 
 
 class Learning(NamedTuple):
@@ -27,12 +29,12 @@ class Learning(NamedTuple):
     per_height: NDArray[Any]  # 1 / the mean of w − c, or 0 if all weights are equal
 
 
-def learning_of(layout: Layout, plastic: PlasticNetwork, shares: int) -> Learning:
+def learning_of(layout: Layout, learned: tuple[Parameters, Parameters, Parameters], shares: int) -> Learning:
     size, widths, precision = layout.n_parameters, layout.plan.layers["width"], layout.precision
     return Learning(
-        layout.packed(plastic.parameters),
-        layout.packed(plastic.means),
-        layout.packed(plastic.squares),
+        layout.packed(learned[0]),
+        layout.packed(learned[1]),
+        layout.packed(learned[2]),
         aligned_zeros(shares, size, precision),
         np.zeros((shares, size // LANES), bool),
         aligned_zeros(shares, widths[-1], precision),
@@ -41,8 +43,8 @@ def learning_of(layout: Layout, plastic: PlasticNetwork, shares: int) -> Learnin
     )
 
 
-class Lessons(NamedTuple):
-    """The numbers of some ``Batches``, the updates before them, and room for what each trial gives."""
+class Trials(NamedTuple):
+    """The numbers of some ``Lessons``, the updates before them, and room for what each trial gives."""
 
     targets: NDArray[np.int64]
     importance: NDArray[np.float64]
@@ -54,11 +56,10 @@ class Lessons(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """The numbers of a ``NetworkRule``."""
+    """The numbers of a ``NetworkRule``. ``steps`` has a row of ``PARAMETERS`` for each layer."""
 
     alpha: float
-    scales: NDArray[np.float64]
-    bias_scale: float
+    steps: NDArray[np.float64]
     confident: float
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, TrainingWarning, warn
 
 MAX_COUNT = 2**53
 
@@ -42,6 +42,22 @@ def check_reachable(counts: NDArray[np.int64], steps: NDArray[Any], dt: float) -
         raise InputError(
             f"{_first(wrong, counts)}, but only {own_steps:,.0f} steps of {dt:g} ms, and a neuron fires at "
             "most once in a step. Check the count and the unit of the times, or give a smaller dt in grid."
+        )
+
+
+def warn_if_no_better_than_a_guess(counts: NDArray[np.int64], loss: float) -> None:
+    guess = abs(counts - np.median(counts, axis=0)).mean()
+    if not counts.any(axis=0).all():
+        warn(
+            f"Every count of output {counts.any(axis=0).argmin()} is 0, so it learns only to stay silent.",
+            TrainingWarning,
+        )
+    elif loss >= (0.9 * guess or 0.5):
+        warn(
+            f"In the last epoch a count was off by {loss:.3g} on average; always giving the median count is "
+            f"off by {guess:.3g}. Unless X says nothing about y, raise epochs, change learning_rate, or "
+            "with very few inputs set alpha=1: below that, the lowest weight never moves.",
+            TrainingWarning,
         )
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.counting import Streams
-from brian_caputron.core.counting_rule import Array, CountingRule
+from brian_caputron.core.counting_rule import CountingRule
+from brian_caputron.core.inputs import Raster
+from brian_caputron.core.network import Array
 
 MEAN_POTENTIAL = 0.45  # from well above zero, a reset holds the neuron back from firing twice for one event
 SPREAD = 0.15  # of the potential around that mean, for Poisson input
@@ -13,20 +14,21 @@ FADING = 0.5  # from one delay to the next, so that the neuron learns to fire as
 CHANCE = 0.2  # the random part of the weights, beside the part that the counts suggest
 
 
-def activity_of(streams: Streams) -> Array:
+def activity_of(streams: Raster) -> Array:
     """Each input's mean number of spikes in a step."""
+    assert streams.lengths is not None
     return _weighted_counts(streams, np.ones((len(streams), 1)))[0] / streams.lengths.sum()
 
 
 def draw_start(
-    streams: Streams, counts: NDArray[np.int64], rule: CountingRule, taps: int, generator: np.random.Generator
+    streams: Raster, counts: NDArray[np.int64], rule: CountingRule, taps: int, generator: np.random.Generator
 ) -> Array:
     """Of shape (outputs, inputs, taps), tilted towards the inputs that fire more where the count is high.
 
     From random weights, a neuron may spend thousands of trials on the wrong peaks.
     """
     activity, is_active = rule.activity, rule.activity > 0
-    sizes = np.column_stack([np.ones(len(streams)), np.diff(streams.raster.offsets)])
+    sizes = np.column_stack([np.ones(len(streams)), np.diff(streams.offsets)])
     surprises = counts - sizes @ np.linalg.lstsq(sizes, counts)[0]  # a long sample has more of everything
     surprises[abs(surprises) < 1e-9] = 0
     tilt = _weighted_counts(streams, surprises) / (activity + activity.mean())
@@ -44,12 +46,11 @@ def draw_start(
     return (np.clip(weights, -largest, largest) + min(mean, largest / 4)) * is_active[:, None]
 
 
-def _weighted_counts(streams: Streams, factors: Array) -> Array:
+def _weighted_counts(streams: Raster, factors: Array) -> Array:
     """Each input's spikes, summed over the samples with each column of ``factors``."""
-    raster = streams.raster
-    totals = np.zeros((factors.shape[1], raster.n_inputs))
+    totals = np.zeros((factors.shape[1], streams.n_inputs))
     for sample, own in enumerate(factors):
-        totals += own[:, None] * np.bincount(raster.spikes(sample)[0], minlength=raster.n_inputs)
+        totals += own[:, None] * np.bincount(streams.spikes(sample)[0], minlength=streams.n_inputs)
     return totals
 
 

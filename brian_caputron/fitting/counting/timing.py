@@ -5,29 +5,48 @@ They always run on the fast simulator, and leave out some of the training sample
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.counting import count_spikes, last_spikes
+from brian_caputron.core.counting import last_spikes
 from brian_caputron.core.grid import MAX_STEPS, in_steps
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.core.progress import Tally
 from brian_caputron.errors import InputError
-from brian_caputron.fast.counting import FastCountingBackend
+from brian_caputron.fast.engine import FastEngine
 from brian_caputron.fitting.counting.counts import check_reachable
-from brian_caputron.fitting.counting.training import Plan, Timing, train
+from brian_caputron.fitting.counting.training import Timing, new_counter
+from brian_caputron.fitting.schedule import Examples, Schedule, Training
 from brian_caputron.fitting.weights import MAX_WEIGHTS
 
 TAUS = [digit * 10.0**power for power in range(-3, 9) for digit in (1, 2, 5)]
+TRIALS, MOST_SPIKES_SHOWN, FEWEST_EPOCHS, MOST_EPOCHS = 15_000, 1e9, 10, 500
 USUAL_TAU = 20.0  # ms, as in cortex
 MOST_TAUS = 6
 STEPS_IN_TAU = 10
 TAPS = 6
 HELD_OUT = 4  # one sample in so many
 FEWEST_SAMPLES, MOST_SAMPLES, MOST_OUTPUTS = 20, 2000, 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How the counter will be trained, which the trial runs follow."""
+
+    alpha: float
+    schedule: Schedule
+    seed: int
+    importance: NDArray[np.float64]
+    tally: Tally
+
+
+def choose_epochs(patterns: SpikePatterns) -> int:
+    epochs = min(TRIALS / len(patterns), MOST_SPIKES_SHOWN / len(patterns.times), MOST_EPOCHS)
+    return max(math.ceil(epochs), FEWEST_EPOCHS)
 
 
 def choose_timing(
@@ -38,8 +57,12 @@ def choose_timing(
 ) -> Timing:
     """``given`` holds the user's kernel, dt and number of delays, or None for each."""
     kernel, dt, taps = given
-    kernels = [kernel] if kernel else [Kernel.normalized(tau, tau / 4) for tau in _taus(patterns, counts, dt)]
-    timings = [Timing(each, dt or each.tau_m / STEPS_IN_TAU, taps or 1) for each in kernels]
+    kernels = (
+        [kernel]
+        if kernel
+        else [Kernel.normalized(tau, tau / 4) for tau in _taus(patterns, counts, dt or patterns.dt)]
+    )
+    timings = [Timing(each, dt or _dt_for(each, patterns.dt), taps or 1) for each in kernels]
     timings = _possible(timings, patterns, counts)
     if kernel or len(patterns) < FEWEST_SAMPLES:
         return timings[0]
@@ -51,6 +74,12 @@ def choose_timing(
     delayed = [each for each in delayed if not _obstacle(each, patterns, counts.shape[1])]
     # More weights learn more by heart, so only the samples that were left out can speak for delays.
     return _best([best, *delayed], lambda timing: errors(timing)[0])
+
+
+def _dt_for(kernel: Kernel, source_dt: float | None) -> float:
+    """For spikes from a simulation, a whole number of its steps."""
+    dt = kernel.tau_m / STEPS_IN_TAU
+    return dt if source_dt is None else max(int(in_steps(dt, source_dt)), 1) * source_dt
 
 
 def _taus(patterns: SpikePatterns, counts: NDArray[np.int64], dt: float | None) -> list[float]:
@@ -95,19 +124,22 @@ def _trial_runs(
     patterns: SpikePatterns, counts: NDArray[np.int64], plan: Plan
 ) -> Callable[[Timing], NDArray[np.float64]]:
     """A function that trains with a timing, and sums its errors: on the samples left out, and on the rest."""
-    generator, backend = np.random.default_rng(plan.seed), FastCountingBackend()
+    generator, engine = np.random.default_rng(plan.seed), FastEngine()
     samples = generator.permutation(len(patterns))[:MOST_SAMPLES]
     outputs = generator.permutation(counts.shape[1])[:MOST_OUTPUTS]
     shown, wanted, cut = patterns[samples], counts[np.ix_(samples, outputs)], len(samples) // HELD_OUT
-    short = replace(plan, epochs=math.ceil(plan.epochs / 2))
+    short = replace(plan.schedule, epochs=math.ceil(plan.schedule.epochs / 2))
+    plan.tally.expect(2 * MOST_TAUS * short.epochs * len(samples) + plan.schedule.epochs * len(patterns))
 
     @cache
     def errors(timing: Timing) -> NDArray[np.float64]:
         if not np.diff(shown.offsets)[cut:].any():
             return np.zeros(2)
         streams = timing.streams(shown)
-        network, _ = train(backend, streams[cut:], wanted[cut:], timing, short)
-        off = abs(count_spikes(backend, streams, network) - wanted)
+        learner = new_counter(streams[cut:], wanted[cut:], timing, plan.alpha, plan.seed)
+        examples = Examples(streams[cut:], wanted[cut:], plan.importance[samples[cut:]])
+        Training(learner, examples, short, plan.tally.of_a_trial_run()).run(engine)
+        off = abs(engine.run(learner.network, streams).scores - wanted)
         return np.array([off[:cut].sum(), off[cut:].sum()], dtype=np.float64)
 
     return errors

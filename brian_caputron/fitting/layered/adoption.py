@@ -1,4 +1,4 @@
-"""A fitted model around a network that was trained, or written, somewhere else."""
+"""A learner around a network that was trained, or written, somewhere else."""
 
 import math
 from dataclasses import replace
@@ -6,24 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.core.checks import make_generator
-from brian_caputron.core.dynamics import THRESHOLD
 from brian_caputron.core.hidden import REPEATED_RESETS, Conv, Dense
-from brian_caputron.core.labels import find_classes, labels_of_outputs
-from brian_caputron.core.network import Layer, Network
+from brian_caputron.core.lessons import Plastic
+from brian_caputron.core.network import THRESHOLD, Layer, Network
 from brian_caputron.core.network_checks import check_network
-from brian_caputron.core.network_rule import NetworkRule, PlasticNetwork
-from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.core.network_rule import NetworkRule
 from brian_caputron.errors import InputError
 from brian_caputron.fitting.layered.recipe import HIDDEN_RATE, Recipe
-from brian_caputron.fitting.layered.training import NetworkLearner
-from brian_caputron.fitting.samples import learn_samples
+from brian_caputron.fitting.layered.start import adam_steps
+from brian_caputron.fitting.learner import Learner
 
-EPOCHS, BATCH_SIZE = 20, 32
+USUAL: dict[str, Any] = {"epochs": 20, "batch_size": 32, "learning_rate": HIDDEN_RATE}
 
 
-def adopt(model: Any, given: Network, classes: Any = None) -> Any:
-    """``model``, fitted for ``SpikePatterns`` with a copy of ``given``. ``partial_fit`` goes on from it."""
+def learner_around(
+    given: Network, alpha: float, generator: np.random.Generator, settings: dict[str, Any]
+) -> tuple[Learner[NetworkRule], Recipe]:
+    """With a copy of ``given``, and the ``settings`` of training that are not the usual ones."""
     check_network(given)
     if (
         given.readout not in ("peak", "end")
@@ -34,20 +33,10 @@ def adopt(model: Any, given: Network, classes: Any = None) -> Any:
             'A CaputronNetwork has the read-out "peak" or "end", and neither winner-take-all nor shunting.'
         )
     network = replace(given, layers=tuple(map(_copied, given.layers)))
-    labels = labels_of_outputs(classes, network.n_outputs)
-    if len(labels) != network.n_outputs:
-        raise InputError(f"classes must be {network.n_outputs} distinct labels, not {labels.tolist()}.")
-    learn_samples(model, SpikePatterns.from_events([([], [])], network.n_inputs))
-    model.classes_, model.encoder_ = find_classes(labels), None
-    model.input_shape_ = network.layers[0].input_shape or (network.n_inputs,)
-    model.summary_ = f"A network that was given, with {len(network.layers) - 1} hidden layers."
-    hidden, first = tuple(map(_nearest_shape, network.layers[:-1])), network.layers[0]
-    settings = model.epochs or EPOCHS, model.batch_size or BATCH_SIZE, model.learning_rate or HIDDEN_RATE
-    recipe = Recipe(hidden, first.kernel, network.grid, 1, *settings)
-    spreads = (math.sqrt(np.mean(own.weights**2) or 1 / own.weights[0].size) for own in network.layers)
-    rule, generator = NetworkRule(model.alpha, tuple(spreads)), make_generator(model.random_state)
-    model.learner_ = NetworkLearner(recipe, rule, PlasticNetwork.at_rest(network), generator)
-    return model
+    hidden = tuple(map(_nearest_shape, network.layers[:-1]))
+    spreads = [math.sqrt(np.mean(own.weights**2) or 1 / own.weights[0].size) for own in network.layers]
+    recipe = Recipe(hidden, network.layers[0].kernel, network.grid, 1, **USUAL | settings)
+    return Learner(Plastic(network), NetworkRule(alpha, adam_steps(spreads)), generator), recipe
 
 
 def as_adoptable(network: Network, parameters: dict[str, Any]) -> Network:
@@ -61,7 +50,10 @@ def as_adoptable(network: Network, parameters: dict[str, Any]) -> Network:
     last = replace(last, reset=None if last.reset == "once" else last.reset)
     if last.n_neurons == 1:  # the first class wins for as long as the one neuron stays under the threshold
         weights = np.concatenate([np.zeros_like(last.weights), last.weights])
-        last = replace(last, weights=weights, bias=np.r_[math.nextafter(THRESHOLD, 0), last.bias])
+        limits: Any = last.limits and tuple(np.concatenate([np.zeros_like(end), end]) for end in last.limits)
+        last = replace(
+            last, weights=weights, limits=limits, bias=np.r_[math.nextafter(THRESHOLD, 0), last.bias]
+        )
     return replace(network, layers=(*network.layers[:-1], last))
 
 

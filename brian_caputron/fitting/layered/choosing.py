@@ -14,18 +14,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.hidden import Dense, Hidden
+from brian_caputron.core.hidden import Conv, Dense, Hidden
 from brian_caputron.core.inputs import Raster
 from brian_caputron.core.network import Network
+from brian_caputron.core.progress import Tally
 from brian_caputron.errors import InputError
-from brian_caputron.fast.layered.backend import LayeredBackend, work_of
+from brian_caputron.fast.engine import FastEngine
+from brian_caputron.fast.layered.driver import work_of
 from brian_caputron.fast.layered.layout import padded
 from brian_caputron.fast.threads import in_threads
 from brian_caputron.fitting.layered.line_scales import FREEDOMS, Fold, validation_losses
 from brian_caputron.fitting.layered.recipe import Recipe, Task, hidden_recipe, line_recipe
-from brian_caputron.fitting.layered.shapes import blank_network
+from brian_caputron.fitting.layered.shapes import MAX_WEIGHTS, blank_network
 from brian_caputron.fitting.layered.start import new_learner
-from brian_caputron.fitting.layered.training import Training
+from brian_caputron.fitting.schedule import Examples, Training
 
 # How many times τm fits into the input's duration. The first is taken where nothing can be validated.
 LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (6, 2.5, 24)
@@ -39,9 +41,11 @@ MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
 MOST_KERNELS = 25_000_000  # samples × inputs × delays, held at once
 LARGEST_LINE = 3_000_000  # weights
 MANY_INPUTS = 1000  # past which a hidden layer does without delays
+LARGE_SENSOR = 50_000  # inputs, past which the hidden layer is a convolution with about MANY_INPUTS places
 # In units of ``work_of``, of which a core does about 10¹⁰ in a second.
 WORK_TO_COMPARE, WORK_TO_TRAIN = 40e9, 120e9
 FEWEST_EPOCHS = 4
+MOST_EPOCHS_SHOWN = 1000  # a bound for the progress bar, until the recipes are known
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Choice:
 
 @dataclass
 class Chooser:
-    """``spikes_of(samples, grid)`` gives those samples. ``on_trials`` hears of the trials run and due."""
+    """``spikes_of(samples, grid)`` gives those samples."""
 
     task: Task
     spikes_of: Callable[[NDArray[np.int64], TimeGrid], Raster]
@@ -75,10 +79,11 @@ class Chooser:
     importance: NDArray[np.float64]
     generator: np.random.Generator
     threads: int
-    on_trials: Callable[[int, int], None]
+    tally: Tally
 
     def choose(self, hidden: Hidden | None) -> Choice:
         recipes = [] if hidden == () else self._hidden_recipes(hidden)
+        self.tally.expect(MOST_EPOCHS_SHOWN * self.task.samples)
         if not hidden:
             recipes.insert(0, self._best_line())
         if len(recipes) == 1 or not self._can_validate():
@@ -97,8 +102,14 @@ class Chooser:
     def _hidden_recipes(self, hidden: Hidden | None) -> list[Recipe]:
         """Those that can be built. The user's own layers must be, at one time scale at least."""
         task, recipes, refusals = self.task, {}, []
+        usual: Dense | Conv
         if task.input_steps:
             usual = Dense(256 if task.samples >= 10_000 else 128)
+        elif len(task.input_shape) == 3 and (inputs := math.prod(task.input_shape)) > LARGE_SENSOR:
+            side = min(
+                math.ceil(math.sqrt(inputs / task.input_shape[0] / MANY_INPUTS)), *task.input_shape[1:]
+            )
+            usual = Conv(16, side, stride=side)
         else:
             usual = Dense(128, delays=1 if math.prod(task.input_shape) > MANY_INPUTS else 4)
         for moments in ENCODED_HIDDEN_MOMENTS if task.input_steps else HIDDEN_MOMENTS:
@@ -117,7 +128,8 @@ class Chooser:
 
     def _best_line(self) -> Recipe:
         task, inputs = self.task, math.prod(self.task.input_shape)
-        most = max(LARGEST_LINE // (inputs * padded(task.classes)), 4)
+        rows = inputs * padded(task.classes)
+        most = max(LARGEST_LINE // rows, min(MAX_WEIGHTS // rows - 1, 4), 1)
         scales = (min(each, most) for each in (ENCODED_LINE_MOMENTS if task.input_steps else LINE_MOMENTS))
         lines = {str(line := line_recipe(task, moments, FREEDOMS[1])): (moments, line) for moments in scales}
         tried, usual = list(lines.values()), next(iter(lines.values()))[1]
@@ -149,17 +161,14 @@ class Chooser:
         has_line = not recipes[0].hidden
         if not has_line:  # the user's own layers differ only in their time scale, so less is at stake
             folds = folds[: -(-len(folds) // 2)]
-        targets, trained = self.targets[samples], sum(len(train) for train, _ in folds)
+        trained = sum(len(train) for train, _ in folds)
         entrants = [self._enter(recipe, samples, trained, 2 if has_line else 3) for recipe in recipes]
-        weights = self.importance[np.concatenate([targets[test] for _, test in folds])]
+        weights = self.importance[np.concatenate([samples[test] for _, test in folds])]
         due = sum(own.epochs for own in entrants) * trained
-        due += max(recipe.epochs for recipe in recipes) * self.task.samples
+        self.tally.expect(due + max(recipe.epochs for recipe in recipes) * self.task.samples)
         # Where the usual hidden layer is far behind the line, its other time scales need no trial.
         for fold, heat in product(folds, [entrants[:2], entrants[2:]] if has_line else [entrants]):
-            run = partial(self._validate, heat, targets, fold)
-            for entrant in in_threads(run, range(len(heat)), self.threads):
-                due -= entrant.epochs * len(fold[0])
-                self.on_trials(entrant.epochs * len(fold[0]), due)
+            list(in_threads(partial(self._validate, heat, samples, fold), range(len(heat)), self.threads))
             ranked = [own for own in entrants if len(own.hits) == len(entrants[0].hits)]
             hits = np.array([own.hits for own in ranked], dtype=np.float64)
             leads = (hits - hits[0]) * weights[: hits.shape[1]]
@@ -182,15 +191,16 @@ class Chooser:
         raster, (generator,) = self.spikes_of(samples, recipe.grid), self.generator.spawn(1)
         return _Entrant(recipe, shorter if recipe.hidden else recipe.epochs, raster, generator)
 
-    def _validate(self, heat: list["_Entrant"], targets: NDArray[np.int64], fold: Fold, n: int) -> "_Entrant":
-        (train, test), own, backend = fold, heat[n], LayeredBackend()
-        examples = own.raster.take(train), targets[train]
-        learner = new_learner(self._blank(own.recipe), own.recipe, self.task.alpha, *examples, own.generator)
+    def _validate(self, heat: list["_Entrant"], samples: NDArray[np.int64], fold: Fold, n: int) -> None:
+        (train, test), own, targets = fold, heat[n], self.targets[samples]
+        shown = own.raster.take(train), targets[train]
+        learner = new_learner(self._blank(own.recipe), own.recipe, self.task.alpha, *shown, own.generator)
         # As one long epoch, since nobody reads the history.
-        Training(learner, own.raster, targets, np.tile(train, own.epochs), self.importance, 1).run(backend)
-        scores = backend.simulate(own.raster.take(test), learner.plastic.network).scores
+        schedule = replace(own.recipe.schedule(), epochs=1, samples=np.tile(train, own.epochs))
+        examples = Examples(own.raster, targets, self.importance[samples])
+        Training(learner, examples, schedule, self.tally.of_a_trial_run()).run(FastEngine())
+        scores = FastEngine().run(learner.network, own.raster.take(test)).scores
         own.hits.extend(scores.argmax(axis=1) == targets[test])
-        return own
 
 
 @dataclass

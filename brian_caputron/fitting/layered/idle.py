@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from brian_caputron.core.inputs import Raster
+from brian_caputron.core.inputs import Inputs
 from brian_caputron.errors import TrainingWarning, warn
-from brian_caputron.fast.layered import LayeredBackend
-from brian_caputron.fitting.layered.training import NetworkLearner
+from brian_caputron.fast.engine import FastEngine
+from brian_caputron.fitting.learner import Learner
 
 SATURATED = 0.85  # spikes for each neuron and step, once input can have reached the layer
 SAMPLES_JUDGED = 50
 _REMEDY = "Lower learning_rate, give it more neurons, or leave kernel and grid to the model."
 
 
-def warn_of_idle_layers(learner: NetworkLearner, raster: Raster) -> None:
+def warn_of_idle_layers(learner: Learner, raster: Inputs) -> None:
     """Name the lowest such layer; those above it follow from that."""
     network, last = learner.plastic.network, learner.history[-1]
     for position in range(len(network.layers) - 1):
@@ -25,7 +25,7 @@ def warn_of_idle_layers(learner: NetworkLearner, raster: Raster) -> None:
             )
     if network.readout == "peak":
         judged = raster.take(np.arange(0, len(raster), -(-len(raster) // SAMPLES_JUDGED)))
-        if not LayeredBackend().simulate(judged, network).score_steps.any():
+        if not FastEngine().run(network, judged).score_steps.any():
             warn(
                 "The output layer never rises above its bias, so every sample gets one answer and nothing "
                 "more is learned. Lower learning_rate, or try another random_state.",

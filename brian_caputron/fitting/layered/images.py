@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.encoders import LinearLatency
 from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.spike_checks import check_not_trains
+from brian_caputron.fitting.choices import look_like_images
 
 MOST_COLOURS = 4
 NEARLY_WHITE = 0.75  # of the range of the values
@@ -17,7 +17,6 @@ NEARLY_WHITE = 0.75  # of the range of the values
 
 def as_rows(X: Any) -> tuple[Any, tuple[int, ...] | None]:
     """``X`` with each image as one row, and their (channels, height, width). Other data stays as it is."""
-    check_not_trains(X)
     if isinstance(X, list | tuple):
         try:
             X = np.array(X) if X and np.ndim(X[0]) > 1 else X
@@ -32,7 +31,18 @@ def as_rows(X: Any) -> tuple[Any, tuple[int, ...] | None]:
     return images.reshape(len(images), math.prod(images.shape[1:])), (1, *images.shape[1:])[-3:]
 
 
-def warn_if_raster(rows: NDArray[Any], shape: tuple[int, ...]) -> None:
+def encoder_for(samples: Any, of_images: tuple[int, ...] | None, given_shape: Any) -> LinearLatency | None:
+    """That of images, or None if the samples are spikes or a table."""
+    if not isinstance(samples, np.ndarray):
+        return None
+    if of_images and given_shape is None:
+        _warn_if_raster(samples, of_images)
+    return (
+        pixel_encoder(samples) if of_images or given_shape is not None or look_like_images(samples) else None
+    )
+
+
+def _warn_if_raster(rows: NDArray[Any], shape: tuple[int, ...]) -> None:
     """Spike counts are small, whole and mostly 0, and there are seldom as many bins as units."""
     some, (channels, *sides) = rows[:: math.ceil(len(rows) / 50)], shape
     are_counts = np.isin(some, range(10)).all() and 0 < np.count_nonzero(some) < some.size / 2

@@ -60,10 +60,10 @@ def kernels_in_windows(raster: Raster, line: Network, windows: Windows) -> NDArr
     layer, grid = line.layers[0], line.grid
     by_step = layer.kernels_at_end(grid) @ windows.basis
     by_step[by_step < 1e-12] = 0  # or their squares would be subnormal, and slow
-    own = slice(raster.offsets[0], raster.offsets[-1])
-    rows = np.repeat(np.arange(len(raster)) * raster.n_inputs, np.diff(raster.offsets)) + raster.indices[own]
+    samples, indices, steps = raster.listed()
+    rows = samples * raster.n_inputs + indices
     shape = (len(raster) * raster.n_inputs, grid.steps)
-    spikes = csr_array((np.ones(len(rows), np.float32), (rows, raster.steps[own])), shape)
+    spikes = csr_array((np.ones(len(rows), np.float32), (rows, steps)), shape)
     return (spikes @ by_step.astype(np.float32)).reshape(len(raster), raster.n_inputs, -1)
 
 

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from brian_caputron.core.checks import check_count, check_fraction, check_positive
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.hidden import Conv, Dense, Hidden
 from brian_caputron.core.kernel import Kernel
+from brian_caputron.fitting.choices import grid_of_script
+from brian_caputron.fitting.layered.distortion import Distortion
+from brian_caputron.fitting.schedule import Schedule, rising_and_falling, steady
 
 MOST_DELAYS = 300
 STEPS_PER_TAU = 4  # of τm, and so one step for τs
@@ -18,6 +22,7 @@ FEWEST_STEPS, FEWEST_STEPS_FOR_FEW_SPIKES = 60, 100  # over the input's duration
 HEADROOM = 1.05  # a new trial's spikes may come a little later than any in training
 SMALLEST_SHIFTED = 20  # side of an image in which one pixel is a small move
 HIDDEN_RATE = 0.05
+STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
 LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
 
 
@@ -38,6 +43,24 @@ class Recipe:
     shift: int = 0
     freedom: float = math.inf
 
+    def __post_init__(self) -> None:
+        """A recipe may come from a file."""
+        for name in ("spacing", "epochs", "batch_size"):
+            check_count(name, getattr(self, name))
+        check_count("shift", self.shift, least=0)
+        check_positive("learning_rate", self.learning_rate)
+        check_fraction("lost", self.lost)
+
+    def schedule(self, is_stream: bool = False) -> Schedule:
+        epochs, share, curve = (1, STEADY_RATE, steady) if is_stream else (self.epochs, 1, rising_and_falling)
+        return Schedule(
+            epochs,
+            share * self.learning_rate,
+            curve,
+            self.batch_size,
+            distort=Distortion(self.lost, self.shift),
+        )
+
     def __str__(self) -> str:
         shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {len(self.line_delays)} delays"
         return f"{shape} with τm = {float(f'{self.kernel.tau_m:.3g}'):g} ms"
@@ -51,7 +74,8 @@ class Recipe:
 class Task:
     """What is known of the data, and what the user has set; None is left open.
 
-    Input spikes come within ``duration`` ms. An encoder's come in whole steps, ``input_steps`` of them.
+    Input spikes come within ``duration`` ms. An encoder's come in whole steps, ``input_steps`` of them, and
+    those of a simulation in steps of ``source_dt``.
     """
 
     samples: int
@@ -66,16 +90,16 @@ class Task:
     epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None
+    source_dt: float | None = None
 
 
 def line_recipe(task: Task, moments: float, freedom: float) -> Recipe:
     """A delay line that cuts the input's duration into so many ``moments``, each τm long."""
     kernel = task.kernel or _kernel(task, moments)
-    if task.grid is not None:
-        grid = task.grid
-    else:
+    if (grid := task.grid) is None:
         steps = task.input_steps or STEPS_PER_TAU * min(math.ceil(_moments(task, kernel)), 256)
-        grid = TimeGrid(2 + (task.input_steps or round(HEADROOM * steps)), task.duration / steps)
+        grid = grid_of_script(task.source_dt, task.duration, task.duration / steps)
+        grid = grid or TimeGrid(2 + (task.input_steps or round(HEADROOM * steps)), task.duration / steps)
     spacing = max(round(kernel.tau_m / grid.dt), math.ceil((grid.steps - 2) / MOST_DELAYS), 1)
     # The weights have settled once the epochs times the highest rate are a few times the freedom.
     settled = 6 * freedom
@@ -91,14 +115,15 @@ def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     kernel, is_sparse = task.kernel or _kernel(task, moments), task.spikes < FEW_SPIKES
     fewest = FEWEST_STEPS_FOR_FEW_SPIKES if is_sparse else FEWEST_STEPS
     steps = task.input_steps or int(np.clip(round(STEPS_PER_TAU * _moments(task, kernel)), fewest, 2000))
-    dt = task.duration / steps if task.grid is None else task.grid.dt
+    fixed = task.grid or grid_of_script(task.source_dt, task.duration, task.duration / steps)
+    dt = task.duration / steps if fixed is None else fixed.dt
     spacing = max(round(kernel.tau_m / dt / 2), 1)
     # Each layer needs time to answer the last input. An encoder's last spikes are its least telling ones.
     answer = (len(hidden) + 1) * max(min(kernel.tau_m / dt, steps) * (0.4 if task.input_steps else 1), 1)
     delayed = sum(
         min(delays_of(layer, spacing)[-1], 2 * steps) for layer in hidden if isinstance(layer, Dense)
     )
-    grid = task.grid or TimeGrid(steps + round(answer) + delayed, dt)
+    grid = fixed or TimeGrid(steps + round(answer) + delayed, dt)
     epochs = task.epochs or int(
         np.clip(round((4000 if is_sparse else 2000) / math.sqrt(task.samples)), 4, 100)
     )
@@ -116,7 +141,7 @@ def delays_of(layer: Dense, spacing: int) -> Sequence[int]:
 
 
 def _kernel(task: Task, moments: float) -> Kernel:
-    dt = task.grid.dt if task.grid else task.duration / (task.input_steps or math.inf)
+    dt = task.grid.dt if task.grid else task.source_dt or task.duration / (task.input_steps or math.inf)
     tau_m = max(task.duration / moments, dt)  # a shorter kernel would fade between two steps
     return Kernel.normalized(tau_m, tau_m / 4)
 

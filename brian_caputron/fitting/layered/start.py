@@ -1,24 +1,28 @@
 """A network before its first batch, and the rule that suits it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from brian_caputron.core.cross_entropy import CrossEntropy
 from brian_caputron.core.inputs import Raster
-from brian_caputron.core.network import Layer, Network
-from brian_caputron.core.network_rule import NetworkRule, PlasticNetwork
-from brian_caputron.fast.layered import LayeredBackend
+from brian_caputron.core.lessons import Plastic
+from brian_caputron.core.network import THRESHOLD, Layer, Network
+from brian_caputron.core.network_rule import NetworkRule
+from brian_caputron.core.record import Keep
+from brian_caputron.fast.engine import FastEngine
 from brian_caputron.fitting.layered.metric import measure_metric
 from brian_caputron.fitting.layered.recipe import Recipe
-from brian_caputron.fitting.layered.training import NetworkLearner
+from brian_caputron.fitting.learner import Learner
 
 FREE_POTENTIAL = 0.7  # the rms without resets, at which a layer is neither dead nor saturated
 FEW_CHANNELS = 8
 SAMPLES_MEASURED = 100
 CELLS_MEASURED = 5_000_000
-LINE_BIAS_SCALE = 0.02
+BIAS_STEP, LINE_BIAS_STEP = 0.1, 0.02
 
 
 def new_learner(
@@ -28,15 +32,21 @@ def new_learner(
     raster: Raster,
     targets: NDArray[np.int64],
     generator: np.random.Generator,
-) -> NetworkLearner:
+) -> Learner[NetworkRule]:
     if recipe.hidden:
         network, scales = _draw_weights(blank, raster, generator)
-        rule = NetworkRule(alpha, scales)
+        rule = NetworkRule(alpha, adam_steps(scales))
     else:
         network = replace(blank, layers=(_filled(blank.layers[0], np.zeros(blank.layers[0].weights.shape)),))
         metric = measure_metric(raster, targets, network, recipe.freedom)
-        rule = NetworkRule(alpha, (1.0,), LINE_BIAS_SCALE, confident=1.0, metric=metric)
-    return NetworkLearner(recipe, rule, PlasticNetwork.at_rest(network), generator)
+        rule = NetworkRule(alpha, adam_steps([1.0], LINE_BIAS_STEP), CrossEntropy(confident=1.0), metric)
+    return Learner(Plastic(network), rule, generator)
+
+
+def adam_steps(spreads: Sequence[float], bias_step: float = BIAS_STEP) -> dict[tuple[int, str], float]:
+    """The ``steps`` of a rule, for layers whose weights have these ``spreads``."""
+    steps = [{"weights": spread, "bias": bias_step} for spread in spreads]
+    return {(position, name): step for position, own in enumerate(steps) for name, step in own.items()}
 
 
 def _draw_weights(
@@ -51,11 +61,12 @@ def _draw_weights(
     for layer in blank.layers:
         drawn = _filled(layer, generator.normal(size=layer.weights.shape))
         free = replace(blank, layers=(*layers, replace(drawn, reset=None)))
-        potentials = np.asarray(LayeredBackend().simulate(shown, free, traces=True).traces)
-        if len(layer.weights) < FEW_CHANNELS:  # by chance, all of them might only ever be inhibited
-            drawn.weights[potentials.mean(axis=(0, 2)).reshape(len(layer.weights), -1).mean(axis=1) < 0] *= -1
-        power = np.mean(potentials**2)
-        scale = FREE_POTENTIAL / math.sqrt(power or layer.weights[0].size)
+        potentials = FastEngine().run(free, shown, Keep.OUTPUT_POTENTIALS).potentials[-1]
+        scale = FREE_POTENTIAL / math.sqrt(np.mean(potentials**2) or layer.weights[0].size)
+        by_channel = potentials.swapaxes(0, 1).reshape(len(layer.weights), -1)
+        alive = np.count_nonzero(scale * by_channel.max(axis=1) >= THRESHOLD)
+        if len(layer.weights) < FEW_CHANNELS or (layer.reset and alive < FEW_CHANNELS / 2):
+            drawn.weights[by_channel.mean(axis=1) < 0] *= -1  # by chance, nearly all are only ever inhibited
         layers, scales = (*layers, _filled(layer, scale * drawn.weights)), (*scales, scale)
     return replace(blank, layers=layers), scales
 

@@ -1,18 +1,18 @@
 """A classifier that learns one trial at a time, under settings that may change between any two."""
 
-from copy import copy
+from copy import copy, deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
+from brian_caputron.base import start
 from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.labels import as_labels
 from brian_caputron.errors import InputTypeError
-from brian_caputron.fitting.backends import backend_named
-from brian_caputron.fitting.one_layer import start
 
 MOST_TRIALS_SKIPPED = 300
 MOST_ROWS_SCORED = 2000  # after every click
@@ -37,7 +37,7 @@ class Practice:
         self._held_out = _safe_indexing(held_out[0], scored), as_labels(held_out[1])[scored]
         # An average of the weights would hide the single update, which is what there is to see.
         self._start = clone(model).set_params(average=False, shuffle=False)
-        start(self._start, backend_named(model.backend, model.n_jobs), self.X, self.y)
+        start(self._start, self.X, self.y)
         self.model = self._start
         self.restart()
 
@@ -59,8 +59,11 @@ class Practice:
         """Keep the weights. A kernel that peaked at 1 at the start still does; any other keeps its V₀."""
         first = self._start.kernel_
         is_normalized = np.isclose(first(first.peak_time), 1)
-        self.model.kernel_ = (
-            Kernel.normalized(tau_m, tau_s) if is_normalized else Kernel(tau_m, tau_s, first.v0)
+        kernel = Kernel.normalized(tau_m, tau_s) if is_normalized else Kernel(tau_m, tau_s, first.v0)
+        self.model.learner_ = deepcopy(self.model.learner_)
+        plastic = self.model.learner_.plastic
+        plastic.network = replace(
+            plastic.network, layers=(replace(plastic.network.layers[0], kernel=kernel),)
         )
         self.model.set_params(alpha=alpha, learning_rate=learning_rate)
         self._score()

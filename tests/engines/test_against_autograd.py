@@ -3,16 +3,21 @@
 import numpy as np
 import pytest
 
-from brian_caputron.core.backpropagation import REACH, gradients, output_errors
-from brian_caputron.fast.layered import LayeredBackend
-from tests.layered import drawn
+from brian_caputron.core.backpropagation import REACH, gradients
+from brian_caputron.core.cross_entropy import CrossEntropy
+from brian_caputron.core.record import Keep
+from brian_caputron.fast.engine import FastEngine
+from tests.engines import drawn
 
 pytestmark = pytest.mark.slow
 
 
 def autograd(network, inputs, targets, reach):
     torch = pytest.importorskip("torch")
-    spikes, learned = torch.tensor(drawn.counts(inputs)), []
+    spikes, learned = (
+        torch.tensor(1.0 * np.array([inputs.counts(n, drawn.GRID.steps) for n in range(len(inputs))])),
+        [],
+    )
     for layer in network.layers:
         weights, bias = (torch.tensor(values, requires_grad=True) for values in (layer.weights, layer.bias))
         learned += [weights, bias]
@@ -48,9 +53,9 @@ def autograd(network, inputs, targets, reach):
 def test_gradients_are_autograds(kind):
     network = drawn.network(kind)
     inputs, targets = drawn.raster(network.n_inputs), np.arange(6) % 3
-    activity = LayeredBackend().simulate(inputs, network, hidden=True, traces=True)
-    slopes = gradients(network, inputs, activity, output_errors(activity.scores, targets, confident=1))
-    ours = np.concatenate([values.ravel() for pair in slopes for values in pair])
+    record = FastEngine().run(network, inputs, Keep.ALL)
+    slopes = gradients(network, inputs, record, CrossEntropy(confident=1).slopes(network, record, targets))
+    ours = np.concatenate([slopes[key].ravel() for key in network.parameters])
     np.testing.assert_allclose(ours, autograd(network, inputs, targets, REACH), atol=1e-10)
     if len(network.layers) > 1:
         assert not np.allclose(ours, autograd(network, inputs, targets, 0.9 * REACH), atol=1e-3)

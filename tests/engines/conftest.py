@@ -1,0 +1,8 @@
+import pytest
+
+from brian_caputron.fitting.engines import engine_named
+
+
+@pytest.fixture(params=["fast", "brian2"])
+def engine(request):
+    return engine_named(request.param)
