@@ -6,41 +6,41 @@ from typing import TYPE_CHECKING, Any
 from brian_caputron import errors as errors
 
 if TYPE_CHECKING:
-    from brian_caputron.classifier import CaputronClassifier
+    from brian_caputron.archive.loading import load
     from brian_caputron.compare.lockstep import crosscheck
-    from brian_caputron.core.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
     from brian_caputron.core.grid import TimeGrid
-    from brian_caputron.core.hidden import Conv, Dense
-    from brian_caputron.core.kernel import Kernel
-    from brian_caputron.core.patterns import SpikePatterns
-    from brian_caputron.core.quantile_fields import QuantileFields
-    from brian_caputron.counter import CaputronCounter
     from brian_caputron.cumulants import CumulantPerceptron
     from brian_caputron.decoding import decode
-    from brian_caputron.loading import load
-    from brian_caputron.network import CaputronNetwork
+    from brian_caputron.estimators.classifier import CaputronClassifier
+    from brian_caputron.estimators.counter import CaputronCounter
+    from brian_caputron.estimators.network import CaputronNetwork
+    from brian_caputron.model.hidden import Conv, Dense
+    from brian_caputron.model.kernel import Kernel
     from brian_caputron.search import SwarmSearchCV
+    from brian_caputron.spikes.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
+    from brian_caputron.spikes.patterns import SpikePatterns
+    from brian_caputron.spikes.quantile_fields import QuantileFields
 
 # Each name is imported on first use, so that the command starts without numba or scikit-learn.
 _HOMES = {
-    "CaputronClassifier": "classifier",
-    "CaputronCounter": "counter",
-    "CaputronNetwork": "network",
-    "Conv": "core.hidden",
+    "CaputronClassifier": "estimators.classifier",
+    "CaputronCounter": "estimators.counter",
+    "CaputronNetwork": "estimators.network",
+    "Conv": "model.hidden",
     "CumulantPerceptron": "cumulants",
-    "Dense": "core.hidden",
-    "Encoder": "core.encoders",
-    "GaussianFields": "core.encoders",
-    "IntegrateAndFire": "core.encoders",
-    "Kernel": "core.kernel",
-    "LinearLatency": "core.encoders",
-    "QuantileFields": "core.quantile_fields",
-    "SpikePatterns": "core.patterns",
+    "Dense": "model.hidden",
+    "Encoder": "spikes.encoders",
+    "GaussianFields": "spikes.encoders",
+    "IntegrateAndFire": "spikes.encoders",
+    "Kernel": "model.kernel",
+    "LinearLatency": "spikes.encoders",
+    "QuantileFields": "spikes.quantile_fields",
+    "SpikePatterns": "spikes.patterns",
     "SwarmSearchCV": "search",
     "TimeGrid": "core.grid",
     "crosscheck": "compare.lockstep",
     "decode": "decoding",
-    "load": "loading",
+    "load": "archive.loading",
 }
 __all__ = [
     "CaputronClassifier",

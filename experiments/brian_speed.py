@@ -17,11 +17,11 @@ from sklearn.datasets import load_iris
 
 from brian_caputron import CaputronClassifier
 from brian_caputron.brian import CaputronTrainer
-from brian_caputron.brian.layered.blocks import build_network
-from brian_caputron.brian.support import state
-from brian_caputron.core.inputs import EncodedRows
-from brian_caputron.core.network import one_layer_network
-from brian_caputron.core.rule import Rule
+from brian_caputron.engines.brian.blocks.network import build_network
+from brian_caputron.engines.brian.support import state
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.network import one_layer_network
+from brian_caputron.spikes.inputs import EncodedRows
 
 TARGETS = ("numpy", "cython")
 BASELINE_TRIALS = 30

@@ -15,11 +15,11 @@ from sklearn.model_selection import train_test_split
 
 from brian_caputron import CaputronClassifier, GaussianFields, IntegrateAndFire, SpikePatterns, TimeGrid
 from brian_caputron.compare import solve_exactly
-from brian_caputron.core.network import one_layer_network
-from brian_caputron.core.patterns import rasterize
 from brian_caputron.datasets import load_dataset
-from brian_caputron.fast.engine import FastEngine
+from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.model.network import one_layer_network
 from brian_caputron.plots.style import GREY, axes, line_style
+from brian_caputron.spikes.patterns import rasterize
 
 PAPER, DURATION = TimeGrid(), 15.0
 REFINEMENTS = (1, 2, 4, 8, 16, 32, 64, 128)

@@ -7,7 +7,7 @@ import numpy as np
 from paper_trainings import Run, step_ratio
 from scipy import stats
 
-from brian_caputron.fitting.recipes import paper_recipe
+from brian_caputron.estimators.one_layer.recipes import paper_recipe
 
 LATE, EARLY = slice(-10, None), slice(0, 5)  # epochs
 TEST_TO_OTHER_ROWS = 1 / 3

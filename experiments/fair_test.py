@@ -19,7 +19,7 @@ from paper_trainings import (
     step_ratio,
 )
 
-from brian_caputron.fitting.recipes import PAPER_ALPHA
+from brian_caputron.estimators.one_layer.recipes import PAPER_ALPHA
 from brian_caputron.plots.style import COLOURS, GREY, axes
 
 MAP_ORDERS = dict.fromkeys(TITLES, (0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 1.0)) | {

@@ -14,7 +14,7 @@ import reproduction_timing
 from paper_trainings import TITLES, UCI, Lab, Run, by_dataset, parse_arguments, step_ratio
 
 from brian_caputron import SwarmSearchCV
-from brian_caputron.fitting.recipes import paper_recipe
+from brian_caputron.estimators.one_layer.recipes import paper_recipe
 
 LOWER_BOUNDS = (0.001, 0.65)
 RECOMMENDED = (0.7, 0.9)

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from paper_trainings import TITLES
 
 from brian_caputron import GaussianFields, Kernel
-from brian_caputron.core.rule import Rule
+from brian_caputron.learning.paper_rule import Rule
 from brian_caputron.plots.style import COLOURS, GREY, axes
 
 

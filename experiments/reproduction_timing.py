@@ -13,10 +13,10 @@ import timeit
 import numpy as np
 from paper_trainings import Lab, Run, parse_arguments
 
-from brian_caputron.core.inputs import EncodedRows
-from brian_caputron.core.lessons import Lessons, Plastic
-from brian_caputron.core.rule import Rule
-from brian_caputron.fast.engine import FastEngine
+from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.learning.lessons import Lessons, Plastic
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.spikes.inputs import EncodedRows
 
 ORDERS = (0.8, 1.0)  # Caputron, gradient descent
 RATE = 0.01

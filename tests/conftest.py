@@ -47,3 +47,12 @@ def iris():
     from sklearn.datasets import load_iris
 
     return load_iris(return_X_y=True)
+
+
+@pytest.fixture
+def fresh_brian2(monkeypatch):
+    import brian2
+
+    monkeypatch.setitem(brian2.prefs, "codegen.target", "numpy")
+    brian2.start_scope()
+    brian2.seed(0)

@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron import writing
 from brian_caputron.archive import schema, version_1, version_2
-from brian_caputron.archive.npz import read_arrays
 from brian_caputron.archive.values import own_class, pack, unpack
 from brian_caputron.errors import InputError
+from brian_caputron.io.npz import read_arrays
 
 FORMAT = "brian-caputron model"
 VERSION = 3

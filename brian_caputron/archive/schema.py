@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.core.counting_rule import CountingRule
-from brian_caputron.core.cross_entropy import CrossEntropy
-from brian_caputron.core.lessons import LearningRule, Plastic
-from brian_caputron.core.network import PARAMETERS, Layer, Network
-from brian_caputron.core.network_checks import check_network
-from brian_caputron.core.network_rule import Metric, NetworkRule
-from brian_caputron.core.rule import Rule
-from brian_caputron.fitting.census import Census
-from brian_caputron.fitting.layered.recipe import Recipe
-from brian_caputron.fitting.learner import Learner, with_parameters
-from brian_caputron.fitting.scale import Scale
-from brian_caputron.fitting.spike_checks import SpikeProfile
+from brian_caputron.estimators.layered.recipe import Recipe
+from brian_caputron.estimators.one_layer.scale import Scale
+from brian_caputron.intake.census import Census
+from brian_caputron.intake.spike_checks import SpikeProfile
+from brian_caputron.learning.counting_rule import CountingRule
+from brian_caputron.learning.cross_entropy import CrossEntropy
+from brian_caputron.learning.learner import Learner, with_parameters
+from brian_caputron.learning.lessons import LearningRule, Plastic
+from brian_caputron.learning.network_rule import Metric, NetworkRule
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.network import PARAMETERS, Layer, Network
+from brian_caputron.model.network_checks import check_network
 
 Section = dict[str, Any]
 

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.hidden import Conv, Dense
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.core.units import milliseconds
 from brian_caputron.errors import InputError
+from brian_caputron.model.hidden import Conv, Dense
+from brian_caputron.model.kernel import Kernel
+from brian_caputron.spikes.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
+from brian_caputron.spikes.quantile_fields import QuantileFields
 
 # Public classes only: their names, parameters and attributes are promised anyway.
 RECORDS = {"Kernel": Kernel, "TimeGrid": TimeGrid, "Dense": Dense, "Conv": Conv}

@@ -6,9 +6,9 @@ import numpy as np
 from brian2 import NeuronGroup, Synapses, ms
 from numpy.typing import NDArray
 
-from brian_caputron.brian.support import on_clock_of, state
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.units import duration_ms
+from brian_caputron.engines.brian.support import on_clock_of, state
 from brian_caputron.errors import InputError, InputTypeError
 
 UNIT = """

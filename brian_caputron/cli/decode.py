@@ -39,8 +39,8 @@ def decode(
     """Find how well a recording tells its trials' labels, and which units and times do."""
     from brian_caputron import decoding, plots
     from brian_caputron.cli import setup
-    from brian_caputron.core.patterns import SpikePatterns
     from brian_caputron.plots.decoding import checked_panels
+    from brian_caputron.spikes.patterns import SpikePatterns
 
     panels = checked_panels(panel, has_conditions=False) if panel else None
     dataset = setup.read_data(data, with_test=False)

@@ -21,9 +21,9 @@ def export(
     force: options.Force = False,
 ) -> None:
     """Write a trained spiking model as a Brian2 script, or as a NIR graph for other simulators."""
+    from brian_caputron.archive.loading import load
     from brian_caputron.export.nir_graph import is_graph, nir_file, what_nir_lacks
     from brian_caputron.export.script import brian_script, is_script
-    from brian_caputron.loading import load
 
     if brian2 == nir:
         raise InputError("Say what to write: --brian2 FILE.py, --nir FILE.nir, or both, to two files.")

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from brian_caputron.core.hidden import Conv, Dense
 from brian_caputron.errors import InputError
+from brian_caputron.model.hidden import Conv, Dense
 
 _SHAPE = re.compile(r"(\d{1,9})x(\d{1,9})x(\d{1,9})")
 _LAYER = re.compile(r"(\d{1,9})|conv(\d{1,9})x(\d{1,9})")

@@ -15,9 +15,9 @@ from brian_caputron.errors import CaputronError, InputError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from brian_caputron.base import SpikingEstimator
     from brian_caputron.cumulants import CumulantPerceptron
     from brian_caputron.datasets import Dataset
+    from brian_caputron.estimators.base import SpikingEstimator
 
 Draw = Callable[[], "Figure"]
 

@@ -21,9 +21,9 @@ def predict(
     """Print the predicted label, or count, of each sample of a file, as CSV."""
     import numpy as np
 
+    from brian_caputron.archive.loading import load
     from brian_caputron.io.layout import Layout
     from brian_caputron.io.unlabelled import read_batches
-    from brian_caputron.loading import load
 
     fitted = load(model)
     if "backend" in fitted.get_params():  # all back ends give the same spikes

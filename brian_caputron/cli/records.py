@@ -9,7 +9,7 @@ from brian_caputron.cli.outputs import Draw, Outputs
 from brian_caputron.errors import InputError
 
 if TYPE_CHECKING:
-    from brian_caputron.base import SpikingClassifier
+    from brian_caputron.estimators.base import SpikingClassifier
 
 FACTS = (
     *("agree", "trials", "disagreements", "borderline", "with_traces", "with_updates"),

@@ -6,9 +6,9 @@ import sys
 from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from brian_caputron.base import SpikingClassifier
     from brian_caputron.cumulants import CumulantPerceptron
     from brian_caputron.datasets import Dataset
+    from brian_caputron.estimators.base import SpikingClassifier
 
 
 def print_report(lines: dict[str, Any], facts: dict[str, Any], as_json: bool) -> None:

@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing
 
-from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.cli.hidden import parse_hidden
 from brian_caputron.cli.options import DataSource
-from brian_caputron.core.hidden import Conv
 from brian_caputron.core.labels import class_numbers, find_classes
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.datasets import NAMES, Dataset, load_dataset
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.recipes import PAPER_ALPHA
+from brian_caputron.estimators.classifier import CaputronClassifier
+from brian_caputron.estimators.one_layer.recipes import PAPER_ALPHA
 from brian_caputron.io.hints import Hints
+from brian_caputron.model.hidden import Conv
+from brian_caputron.spikes.patterns import SpikePatterns
 
 HELD_OUT_SHARE = 0.25
 
@@ -72,8 +72,8 @@ def caputron_for(dataset: Dataset, paper: bool, seed: int, hidden: str | None = 
 
 
 def _network_for(dataset: Dataset, **settings: Any) -> Any:
-    from brian_caputron.fitting.layered.images import settle_shape
-    from brian_caputron.network import CaputronNetwork
+    from brian_caputron.estimators.network import CaputronNetwork
+    from brian_caputron.intake.images import settle_shape
 
     shape = dataset.facts.get("shape", ())  # of each sample, before it became a row
     if len(shape) in (2, 3) and any(isinstance(layer, Conv) for layer in settings["hidden"] or ()):

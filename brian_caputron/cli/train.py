@@ -21,9 +21,9 @@ from brian_caputron.errors import CaputronWarning, InputError, warn
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from brian_caputron.base import SpikingClassifier
     from brian_caputron.cli.setup import Rows
     from brian_caputron.cumulants import CumulantPerceptron, Explanation
+    from brian_caputron.estimators.base import SpikingClassifier
 
 MOST_ROWS_WATCHED = 20_000  # for the learning curve, ties and silence; their spikes stay in memory
 
@@ -52,7 +52,7 @@ def train(
     from sklearn.base import clone
 
     from brian_caputron.cli import setup
-    from brian_caputron.core.patterns import SpikePatterns
+    from brian_caputron.spikes.patterns import SpikePatterns
 
     if one_layer and hidden is not None:
         raise InputError("--one-layer has no hidden layers. Leave out --one-layer or --hidden.")

@@ -8,16 +8,16 @@ import numpy as np
 from sklearn.base import clone
 
 from brian_caputron import writing
-from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.compare.classifier_cases import classifier_cases
 from brian_caputron.compare.layer_record import check_size
 from brian_caputron.compare.layered_cases import LAYERED_FEATURES, features_of, layered_cases
 from brian_caputron.compare.record import holds_only_cases, write_cases
 from brian_caputron.compare.trials import Case, Lesson
 from brian_caputron.core.checks import check_choice
-from brian_caputron.core.patterns import rasterize
-from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.classifier import CaputronClassifier
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.spikes.patterns import rasterize
 
 FEATURES = ("classifier", *LAYERED_FEATURES)
 MOST_VALUES = 2_000_000  # in the weights and traces of the trials from a user's data: about 40 MB

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from brian_caputron.compare.reference import expected_of
 from brian_caputron.compare.trials import ONLY_ADDS, Case, Lesson, classifier, encoded
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.rule import Rule
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.kernel import Kernel
 
 
 class Settings(NamedTuple):

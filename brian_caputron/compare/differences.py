@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.inputs import Raster
-from brian_caputron.core.lessons import Plastic
-from brian_caputron.core.network import THRESHOLD, Array, Network
-from brian_caputron.core.record import Record
+from brian_caputron.learning.lessons import Plastic
+from brian_caputron.model.network import THRESHOLD, Array, Network
+from brian_caputron.model.record import Record
+from brian_caputron.spikes.inputs import Raster
 
 ROUNDING = 1e-12  # potentials this close may fall on either side of a comparison
 TOLERANCE = 1e-9  # potentials and weights this close, relative to their size, are the same

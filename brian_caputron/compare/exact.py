@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
 
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import THRESHOLD
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import duration_ms
 from brian_caputron.errors import InputError
+from brian_caputron.model.kernel import Kernel
+from brian_caputron.model.network import THRESHOLD
+from brian_caputron.spikes.patterns import SpikePatterns
 
 Floats = NDArray[np.float64]
 

@@ -8,9 +8,9 @@ from brian_caputron.compare.fields import Fields, refuse_unknown, unboxed
 from brian_caputron.compare.trials import Floats
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.grid import MAX_STEPS, TimeGrid
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import Layer, Network
 from brian_caputron.errors import InputError
+from brian_caputron.model.kernel import Kernel
+from brian_caputron.model.network import Layer, Network
 
 LAYER_FIELDS = ("tau_m", "tau_s", "v0", "reset", "delays", "bias", "input_shape", "stride", "weights")
 NEVER = "never"  # a null would count as an absent field

@@ -9,9 +9,9 @@ import numpy as np
 from brian_caputron.compare.reference import expected_of
 from brian_caputron.compare.trials import ONLY_ADDS, Case, Lesson
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import Layer, Network
-from brian_caputron.core.rule import Rule
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.kernel import Kernel
+from brian_caputron.model.network import Layer, Network
 
 LAYERED_FEATURES = ("delays", "subtract", "zero", "bias", "hidden", "convolutions")
 

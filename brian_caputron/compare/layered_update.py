@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 from brian_caputron.compare.sheet import Sheet, delayed, synapses
 from brian_caputron.compare.trials import Case, Expected, Floats, Lesson
-from brian_caputron.core.network import THRESHOLD
+from brian_caputron.model.network import THRESHOLD
 
 REACH = 0.8  # of the surrogate slope, to either side of the threshold
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from brian_caputron.base import SpikingEstimator
 from brian_caputron.compare.differences import (
     Parting,
     parting_in_encoder,
@@ -19,17 +18,18 @@ from brian_caputron.compare.differences import (
     parting_in_values,
 )
 from brian_caputron.compare.report import CrosscheckReport
-from brian_caputron.core.engine import Engine, OnLessons
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.inputs import Inputs, Raster
-from brian_caputron.core.lessons import LearningRule, Lessons, Plastic, learn
-from brian_caputron.core.network import Network
-from brian_caputron.core.network_rule import NetworkRule
 from brian_caputron.core.progress import Progress
-from brian_caputron.core.record import Keep, Record, State
+from brian_caputron.engines.by_name import engine_named
+from brian_caputron.engines.contract import Engine, OnLessons
+from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import InputTypeError
-from brian_caputron.fast.engine import FastEngine
-from brian_caputron.fitting.engines import engine_named
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.learning.lessons import LearningRule, Lessons, Plastic, learn
+from brian_caputron.learning.network_rule import NetworkRule
+from brian_caputron.model.network import Network
+from brian_caputron.model.record import Keep, Record, State
+from brian_caputron.spikes.inputs import Inputs, Raster
 
 
 def crosscheck(

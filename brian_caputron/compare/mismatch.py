@@ -9,7 +9,7 @@ import numpy as np
 from brian_caputron.compare.differences import ROUNDING, TOLERANCE
 from brian_caputron.compare.trials import Answer, Case, Expected
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.network import THRESHOLD
+from brian_caputron.model.network import THRESHOLD
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from brian_caputron.compare.layer_record import fields_of_layer, read_network, r
 from brian_caputron.compare.trials import Answer, Case, Integers, Lesson, classifier, encoded
 from brian_caputron.core.checks import check_positive
 from brian_caputron.core.grid import MAX_STEPS, NO_STEP, TimeGrid
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.rule import Rule
 from brian_caputron.errors import InputError, file_errors
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.kernel import Kernel
 
 MAX_BYTES = 500_000_000
 MAX_VALUES = 20_000_000  # in one trial's steps × outputs, or steps × drives

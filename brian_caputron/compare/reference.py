@@ -4,11 +4,11 @@ import numpy as np
 
 from brian_caputron.compare.trials import Case, Expected
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.inputs import Raster
-from brian_caputron.core.lessons import Lessons, Plastic
-from brian_caputron.core.record import Keep
-from brian_caputron.core.results import Trials
-from brian_caputron.fast.engine import FastEngine
+from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.learning.lessons import Lessons, Plastic
+from brian_caputron.model.record import Keep
+from brian_caputron.model.results import Trials
+from brian_caputron.spikes.inputs import Raster
 
 
 def expected_of(case: Case) -> Expected:

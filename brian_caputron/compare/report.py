@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from brian_caputron.base import SpikingEstimator
 from brian_caputron.compare.differences import Difference
-from brian_caputron.network import CaputronNetwork
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.estimators.network import CaputronNetwork
 
 
 @dataclass

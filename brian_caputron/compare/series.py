@@ -8,9 +8,9 @@ from brian2 import Clock, Network, NetworkOperation, NeuronGroup, TimedArray, ms
 from numpy.typing import NDArray
 
 from brian_caputron.brian.moments import CumulantGroup, CumulantSynapses
-from brian_caputron.brian.support import runtime_target
 from brian_caputron.compare.differences import TOLERANCE
 from brian_caputron.cumulants.base import fitted_series
+from brian_caputron.engines.brian.support import runtime_target
 
 VALUES_SIDE_BY_SIDE = 20_000_000
 

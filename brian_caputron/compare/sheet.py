@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from scipy.sparse import csr_array
 
 from brian_caputron.compare.trials import Answer, Case, Floats, Integers
-from brian_caputron.core.network import Layer, Wiring
+from brian_caputron.model.network import Layer, Wiring
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.grid import NO_STEP, TimeGrid
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import THRESHOLD, Layer, Network
-from brian_caputron.core.rule import Rule
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.kernel import Kernel
+from brian_caputron.model.network import THRESHOLD, Layer, Network
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

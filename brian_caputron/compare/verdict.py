@@ -15,7 +15,7 @@ from brian_caputron.compare.reference import expected_of
 from brian_caputron.compare.stages.diagnosis import diagnose
 from brian_caputron.compare.traits import Traits, shared, traits_of
 from brian_caputron.compare.trials import Case
-from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.spikes.patterns import SpikePatterns
 
 MOST_TRIALS, MOST_VALUES = 100, 1_000_000  # of each outcome, that the diagnosis looks at
 MOST_RANGES = 20

@@ -1,1 +1,1 @@
-"""What a network is: time grid, kernel, spikes, encoders, learning rule and trial records."""
+"""What every package needs: checks of settings, units, the time grid, labels, threads and the compiler."""

@@ -53,3 +53,12 @@ def in_steps(times: ArrayLike, dt: float) -> NDArray[np.float64]:
     boundary counts as on it, so that 0.3 ms falls into step 3 of a 0.1 ms grid.
     """
     return (np.asarray(times, dtype=np.float64) + 1e-3 * dt) / dt
+
+
+def grid_of_script(source_dt: float | None, duration: float, wanted_dt: float) -> TimeGrid | None:
+    """For spikes from a simulation: exactly one trial, in multiples of its step, so that it fits back."""
+    if source_dt is None or (steps := round(duration / source_dt)) < 2:
+        return None
+    most = int(np.clip(wanted_dt / source_dt + 1e-6, 1, steps // 2))
+    merged = next(count for count in range(most, 0, -1) if steps % count == 0)
+    return TimeGrid(steps // merged, merged * source_dt)

@@ -11,13 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
 from brian_caputron.core.labels import accuracy, as_labels, check_not_continuous, class_numbers, find_classes
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import duration_ms
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.series import Array, Series, as_series, check_axes, fill_absent, filter_spikes
 from brian_caputron.cumulants.training import Targets
 from brian_caputron.errors import InputError, input_errors
-from brian_caputron.fitting.spike_checks import SpikeProfile, check_new, check_not_trains, check_training
+from brian_caputron.intake.spike_checks import SpikeProfile, check_new, check_not_trains, check_training
+from brian_caputron.spikes.patterns import SpikePatterns
 
 
 class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from brian_caputron.core.grid import TimeGrid
-from brian_caputron.core.patterns import SpikePatterns, rasterize
 from brian_caputron.cumulants.gaps import fill_gaps
 from brian_caputron.cumulants.limits import MAX_VALUE, check_memory
 from brian_caputron.errors import InputError, InputTypeError
+from brian_caputron.spikes.patterns import SpikePatterns, rasterize
 
 Array = NDArray[np.float64]
 Series = list[Array]

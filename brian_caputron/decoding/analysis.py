@@ -13,7 +13,6 @@ from sklearn.utils.validation import has_fit_parameter
 
 from brian_caputron.core.checks import check_count, make_generator
 from brian_caputron.core.labels import class_numbers
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.progress import Progress
 from brian_caputron.decoding import counts, linear
 from brian_caputron.decoding.design import plan
@@ -27,9 +26,10 @@ from brian_caputron.decoding.trials import (
     checked_labels,
     checked_patterns,
 )
+from brian_caputron.engines.by_name import count_threads
 from brian_caputron.errors import DataWarning, InputTypeError
-from brian_caputron.fitting.engines import count_threads
-from brian_caputron.network import CaputronNetwork
+from brian_caputron.estimators.network import CaputronNetwork
+from brian_caputron.spikes.patterns import SpikePatterns
 
 STEPS_OF_A_FIT = 40
 

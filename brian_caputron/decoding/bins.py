@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from brian_caputron.core.grid import in_steps
-from brian_caputron.core.patterns import SpikePatterns
+from brian_caputron.spikes.patterns import SpikePatterns
 
 
 def bin_edges(patterns: SpikePatterns, most: int) -> NDArray[np.float64]:

@@ -11,10 +11,10 @@ from scipy.special import chdtri, softmax
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.decoding.bins import Bins
 from brian_caputron.decoding.folds import Fold
 from brian_caputron.decoding.sharing import Numbers, crossed, first_of_each
+from brian_caputron.spikes.patterns import SpikePatterns
 
 SHRINKAGES = (0.7, 0.3, 0.03)
 """Of the units' correlations towards none. The discriminant without any is tried too."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.decoding import drift
 from brian_caputron.decoding.estimates import HeldOut
 from brian_caputron.decoding.folds import Fold, Splits, check_folds, given_folds, is_a_number, own_folds
@@ -20,6 +19,7 @@ from brian_caputron.decoding.sharing import (
     overlapping,
 )
 from brian_caputron.errors import InputError
+from brian_caputron.spikes.patterns import SpikePatterns
 
 CLEAR_DRIFT, CERTAIN_DRIFT = 3, 5  # standard scores
 

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy import special
 from scipy.sparse import csr_array, vstack
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.decoding.bins import Bins
 from brian_caputron.decoding.permutations import LEVEL, Shuffles
 from brian_caputron.decoding.sharing import Numbers, crossed
+from brian_caputron.spikes.patterns import SpikePatterns
 
 BINS, MOST_COUNTS = 16, 5_000_000
 LABEL_SHUFFLES, SPIKE_SHUFFLES = 199, 60

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.decoding import ridge
 from brian_caputron.decoding.bins import bin_edges
 from brian_caputron.decoding.design import Design
@@ -15,6 +14,7 @@ from brian_caputron.decoding.estimates import Estimate, Floats, HeldOut
 from brian_caputron.decoding.folds import Fold
 from brian_caputron.decoding.jobs import Jobs
 from brian_caputron.decoding.sharing import Numbers
+from brian_caputron.spikes.patterns import SpikePatterns
 
 MOST_TRIALS = 2000
 """Time grows with the cube of the trials, and memory with their square."""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.decoding import summary, table
 from brian_caputron.decoding.design import Design
 from brian_caputron.decoding.estimates import Estimate, Floats, HeldOut
@@ -16,6 +15,7 @@ from brian_caputron.decoding.folds import Fold
 from brian_caputron.decoding.linear import StandIn
 from brian_caputron.decoding.permutations import LEVEL
 from brian_caputron.decoding.sharing import Numbers, first_of_each
+from brian_caputron.spikes.patterns import SpikePatterns
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.decoding.bins import Bins
 from brian_caputron.decoding.folds import Fold
 from brian_caputron.decoding.sharing import Numbers
+from brian_caputron.spikes.patterns import SpikePatterns
 
 BINS, WINDOWS_IN_A_TRIAL = 32, 8
 SHARES = np.array([0.6, 0.2, 0.2])

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from brian_caputron.core.patterns import SpikePatterns
-from brian_caputron.core.sources.arrays import sample_of_spikes
+from brian_caputron.spikes.patterns import SpikePatterns
+from brian_caputron.spikes.sources.arrays import sample_of_spikes
 
 Numbers = NDArray[np.int64]
 

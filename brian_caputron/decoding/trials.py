@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from brian_caputron.core.labels import as_labels, class_numbers, find_classes
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.decoding.sharing import Numbers
 from brian_caputron.errors import InputError, InputTypeError
-from brian_caputron.fitting.spike_checks import check_training
+from brian_caputron.intake.spike_checks import check_training
+from brian_caputron.spikes.patterns import SpikePatterns
 
 MAX_COUNTS = 200_000_000
 """Trials × units. The count decoder holds that table in memory."""

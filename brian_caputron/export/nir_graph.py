@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from brian_caputron import writing
-from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.network import THRESHOLD, Layer, Network
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.model.network import THRESHOLD, Layer, Network
 
 READERS_STEP = 1e-4  # seconds: the one step that snnTorch takes, and the one that Rockpool derives from r
 OUT_OF_REACH = 1e6  # a threshold that makes a CubaLI of a CubaLIF, which is all that these two read

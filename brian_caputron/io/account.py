@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import groupby
 from typing import Any
 
-from brian_caputron.fitting.notation import some
+from brian_caputron.intake.notation import some
 
 NAMES_LISTED = 60
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.fitting.column_kinds import read_quantity
-from brian_caputron.fitting.notation import fold, tidy
+from brian_caputron.intake.column_kinds import read_quantity
+from brian_caputron.intake.notation import fold, tidy
 from brian_caputron.io.header import Expected
 from brian_caputron.io.layout import FRACTION, Field, Layout
 from brian_caputron.io.values import Column, ValueReader

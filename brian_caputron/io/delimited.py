@@ -12,7 +12,7 @@ from typing import Any
 import clevercsv
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import kind_of
+from brian_caputron.intake.notation import kind_of
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LINE_BYTES
 from brian_caputron.io.only_column import OnlyColumn

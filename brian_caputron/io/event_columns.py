@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import kinds_among, some
-from brian_caputron.fitting.text_columns import spread
+from brian_caputron.intake.notation import kinds_among, some
+from brian_caputron.intake.text_columns import spread
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.table import Table
 from brian_caputron.io.values import Column

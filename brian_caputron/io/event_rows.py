@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
-from brian_caputron.fitting.notation import MISSING_TEXT, parse_number
+from brian_caputron.intake.notation import MISSING_TEXT, parse_number
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape
 from brian_caputron.io.table import Table

@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.column_kinds import ID_NAME, REMARK_NAME, SUBJECT_NAME
-from brian_caputron.fitting.notation import some, some_lines
+from brian_caputron.intake.column_kinds import ID_NAME, REMARK_NAME, SUBJECT_NAME
+from brian_caputron.intake.notation import some, some_lines
 from brian_caputron.io import event_columns, events
 from brian_caputron.io.account import Account
 from brian_caputron.io.event_rows import read_rows
@@ -22,6 +21,7 @@ from brian_caputron.io.layout import ROLES, Field, Layout
 from brian_caputron.io.matching import find_fields
 from brian_caputron.io.table import Table
 from brian_caputron.io.values import Column, ValueReader
+from brian_caputron.spikes.patterns import SpikePatterns
 
 
 class EventTable:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import shorten
+from brian_caputron.intake.notation import shorten
 from brian_caputron.io.event_columns import BLOCK_NAME
 from brian_caputron.io.event_rows import EventRows
 from brian_caputron.io.table import Table

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.notation import shorten, some
+from brian_caputron.intake.notation import shorten, some
 from brian_caputron.io.layout import Layout
+from brian_caputron.spikes.patterns import SpikePatterns
 
 PLACEHOLDER = re.compile(r"-1|(-9+|9{3,})(\.9+)?")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import fold, some
+from brian_caputron.intake.notation import fold, some
 from brian_caputron.io.arrays import Samples, read_npz
 from brian_caputron.io.event_table import read_events
 from brian_caputron.io.header import Expected

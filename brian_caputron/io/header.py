@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import fold, kind_of, tidy
+from brian_caputron.intake.notation import fold, kind_of, tidy
 from brian_caputron.io.rows import Row
 
 ROWS_ABOVE_DATA = 100

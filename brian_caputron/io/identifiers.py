@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from brian_caputron.fitting.column_kinds import FEW_VALUES, ID_NAME, NUMBERING_NAME, SUBJECT_NAME
-from brian_caputron.fitting.notation import MISSING_TEXT, fold, parse_number
-from brian_caputron.fitting.text_columns import CELLS_JUDGED, TextColumn
+from brian_caputron.intake.column_kinds import FEW_VALUES, ID_NAME, NUMBERING_NAME, SUBJECT_NAME
+from brian_caputron.intake.notation import MISSING_TEXT, fold, parse_number
+from brian_caputron.intake.text_columns import CELLS_JUDGED, TextColumn
 from brian_caputron.io.layout import Field
 
 ROWS_COMPARED = 20_000

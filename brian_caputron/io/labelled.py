@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.column_kinds import (
+from brian_caputron.intake.column_kinds import (
     IDENTIFIER,
     SUBJECT_NAME,
     Feature,
     read_feature,
     why_no_categories,
 )
-from brian_caputron.fitting.notation import describe_kind, some
+from brian_caputron.intake.notation import describe_kind, some
 from brian_caputron.io import identifiers
 from brian_caputron.io.account import Account
 from brian_caputron.io.event_columns import check_not_events

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sklearn.base import BaseEstimator
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import Notation, parse_kind
+from brian_caputron.intake.notation import Notation, parse_kind
 
 ROLES = ("trial", "input", "time")  # the kinds of the fields of spike events
 FRACTION = "fraction"  # the unit of a sheet's cells that hold 0.12 and show 12%

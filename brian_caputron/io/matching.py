@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.column_kinds import find_known
-from brian_caputron.fitting.notation import MISSING_TEXT, parse_number, shorten, some
+from brian_caputron.intake.column_kinds import find_known
+from brian_caputron.intake.notation import MISSING_TEXT, parse_number, shorten, some
 from brian_caputron.io.layout import Layout
 from brian_caputron.io.table import Table
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from brian_caputron.fitting.notation import fold, kind_of
+from brian_caputron.intake.notation import fold, kind_of
 from brian_caputron.io.layout import Field
 
 

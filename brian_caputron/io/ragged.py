@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from brian_caputron.fitting.column_kinds import REMARK_NAME
-from brian_caputron.fitting.notation import kind_of
+from brian_caputron.intake.column_kinds import REMARK_NAME
+from brian_caputron.intake.notation import kind_of
 from brian_caputron.io.header import ROWS_ABOVE_DATA, filled
 from brian_caputron.io.rows import Row
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import kind_of
+from brian_caputron.intake.notation import kind_of
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_limit
 from brian_caputron.io.rows import Row, Rows

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import fold, kind_of, shorten, some, tidy
+from brian_caputron.intake.notation import fold, kind_of, shorten, some, tidy
 from brian_caputron.io.header import Expected, Head, filled, trimmed
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape

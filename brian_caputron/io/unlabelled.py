@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.column_kinds import find_known
-from brian_caputron.fitting.frames import MAX_CATEGORIES
-from brian_caputron.fitting.notation import fold, shorten, some, some_lines
+from brian_caputron.intake.column_kinds import find_known
+from brian_caputron.intake.frames import MAX_CATEGORIES
+from brian_caputron.intake.notation import fold, shorten, some, some_lines
 from brian_caputron.io.as_trained import expected_of, read_field
 from brian_caputron.io.event_table import read_new_events
 from brian_caputron.io.files import ARRAY_FORMATS, as_rows, read_samples

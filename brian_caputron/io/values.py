@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.frames import FROM_FILE
-from brian_caputron.fitting.notation import Notation
-from brian_caputron.fitting.text_columns import CELLS_JUDGED, TextColumn, TextReader
+from brian_caputron.intake.frames import FROM_FILE
+from brian_caputron.intake.notation import Notation
+from brian_caputron.intake.text_columns import CELLS_JUDGED, TextColumn, TextReader
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Field
 from brian_caputron.io.table import Block, Table

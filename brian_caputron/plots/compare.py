@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.network import THRESHOLD
 from brian_caputron.errors import InputError
+from brian_caputron.model.network import THRESHOLD
 from brian_caputron.plots.style import COLOURS, GREY, axes
 
 EXPECTED, RECORDED = COLOURS[:2]

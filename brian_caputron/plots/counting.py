@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from brian_caputron.core.network import THRESHOLD
-from brian_caputron.counter import CaputronCounter
 from brian_caputron.errors import InputTypeError
+from brian_caputron.estimators.counter import CaputronCounter
+from brian_caputron.model.network import THRESHOLD
 from brian_caputron.plots.fitted import one_sample
 from brian_caputron.plots.style import GREY, axes, legend_beside, line_style
 from brian_caputron.plots.trial import MOST_CLASSES_IN_LEGEND

@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.encoders import Encoder
-from brian_caputron.core.network import THRESHOLD
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.columns import as_matrix, find_categories
-from brian_caputron.fitting.layered.images import as_rows
-from brian_caputron.fitting.samples import samples_of
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.intake.columns import as_matrix, find_categories
+from brian_caputron.intake.images import as_rows
+from brian_caputron.intake.samples import samples_of
+from brian_caputron.model.network import THRESHOLD
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
+from brian_caputron.spikes.encoders import Encoder
 
 POINTS = 200
 VALUES_AT_ONCE = 500_000

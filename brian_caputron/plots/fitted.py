@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.network import Network
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError, InputTypeError
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.model.network import Network
 from brian_caputron.plots.style import plain
+from brian_caputron.spikes.patterns import SpikePatterns
 
 
 def network_of(model: object, plot: str) -> Network:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from brian_caputron.core.kernel import Kernel
 from brian_caputron.errors import InputError
+from brian_caputron.model.kernel import Kernel
 from brian_caputron.plots.style import axes, line_style
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from brian_caputron.core.labels import class_numbers
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
+from brian_caputron.spikes.patterns import SpikePatterns
 
 if TYPE_CHECKING:  # the other figures need no estimator
     from brian_caputron.decoding import DecodingReport

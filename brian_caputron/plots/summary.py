@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.labels import as_labels
+from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.plots.fitted import is_layered, one_sample, start_of
 from brian_caputron.plots.style import plain
 from brian_caputron.plots.training import plot_confusion, plot_learning_curve

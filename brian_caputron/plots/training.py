@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.plots.fitted import is_layered
 from brian_caputron.plots.style import COLOURS, axes, colour_bar, line_style, plain
 

@@ -6,11 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.network import THRESHOLD, Network
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputTypeError
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.model.network import THRESHOLD, Network
 from brian_caputron.plots.fitted import (
     input_names,
     is_layered,
@@ -21,6 +20,7 @@ from brian_caputron.plots.fitted import (
     start_of,
 )
 from brian_caputron.plots.style import COLOURS, GREY, axes, legend_beside, line_style, rows_of_text
+from brian_caputron.spikes.patterns import SpikePatterns
 
 MOST_CLASSES_IN_LEGEND = 12
 BAND = 0.88  # of the room of a layer in a raster; the rest parts it from the next

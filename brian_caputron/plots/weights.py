@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.network import Layer, Network
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.model.network import Layer, Network
 from brian_caputron.plots.fitted import input_names, network_of, neuron_ticks, output_names
 from brian_caputron.plots.style import SIGNED, axes, colour_bar, plain, rows_of_text
 

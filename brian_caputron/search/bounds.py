@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from brian_caputron.base import SpikingEstimator
 from brian_caputron.core.checks import is_number
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingEstimator
 
 PAPER_BOUNDS = {"alpha": (0.001, 1.0)}
 

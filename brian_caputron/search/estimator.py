@@ -16,11 +16,11 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from brian_caputron.classifier import CaputronClassifier
 from brian_caputron.core.checks import make_generator
 from brian_caputron.core.labels import as_labels
 from brian_caputron.core.progress import Progress
 from brian_caputron.errors import InputError, input_errors
+from brian_caputron.estimators.classifier import CaputronClassifier
 from brian_caputron.search.bounds import PAPER_BOUNDS, Interval, checked_bounds
 from brian_caputron.search.fingerprint import open_journal
 from brian_caputron.search.journal import Journal

@@ -14,11 +14,11 @@ import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.search.bounds import Interval
 from brian_caputron.search.journal import Journal
 from brian_caputron.search.rows import Rows
 from brian_caputron.search.training import Job, is_outcome
+from brian_caputron.spikes.patterns import SpikePatterns
 
 _WITHOUT_EFFECT = ("n_jobs", "verbose", "memory", "random_state")  # each start sets its own seed
 _OF_THE_SEARCH = ("optimistic", "members", "generations", "starts", "c_p", "c_g", "scoring")

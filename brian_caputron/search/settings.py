@@ -6,9 +6,9 @@ from numbers import Integral
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit
 
-from brian_caputron.base import SpikingClassifier
 from brian_caputron.core.checks import check_count, check_flag, check_positive, is_number
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingClassifier
 
 MAX_TRAININGS = 10_000_000
 

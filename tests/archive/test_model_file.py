@@ -31,7 +31,7 @@ from brian_caputron import (
     writing,
 )
 from brian_caputron.archive import model_file, schema
-from brian_caputron.core.encoders import LinearLatency
+from brian_caputron.spikes.encoders import LinearLatency
 from tests.archive.stored import models_of_version_2
 from tests.io.command import run
 from tests.io.forms import SAMPLES

@@ -13,7 +13,7 @@ from brian_caputron.brian import (
     TempotronSynapses,
     WinnerTakeAll,
 )
-from brian_caputron.core.rule import Rule
+from brian_caputron.learning.paper_rule import Rule
 
 pytestmark = pytest.mark.usefixtures("fresh_brian2")
 

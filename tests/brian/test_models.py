@@ -7,7 +7,7 @@ from brian2 import Hz, ms
 
 from brian_caputron import CaputronClassifier, CaputronNetwork, SpikePatterns, load
 from brian_caputron.brian import CaputronTrainer, TempotronGroup, TrainedNetwork, WinnerTakeAll
-from brian_caputron.network import adopt
+from brian_caputron.estimators.network import adopt
 from tests.brian.blocks import DT, connected
 from tests.engines.drawn import random_network
 

@@ -6,8 +6,8 @@ import pytest
 
 from brian_caputron.brian import PatternGroup
 from brian_caputron.brian.moments import CumulantGroup, CumulantSynapses
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.cumulants import CumulantPerceptron, make_series
+from brian_caputron.spikes.patterns import SpikePatterns
 
 
 @pytest.fixture(autouse=True)

@@ -7,11 +7,11 @@ from brian2 import ms
 
 from brian_caputron import SpikePatterns
 from brian_caputron.brian import CaputronTrainer, PatternGroup, TempotronGroup
-from brian_caputron.brian.engine import Brian2Engine
-from brian_caputron.brian.layered.blocks import build_network
-from brian_caputron.core.backpropagation import gradients
-from brian_caputron.core.record import Keep
-from brian_caputron.core.rule import Rule
+from brian_caputron.engines.brian.blocks.network import build_network
+from brian_caputron.engines.brian.engine import Brian2Engine
+from brian_caputron.learning.backpropagation import gradients
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.record import Keep
 from tests.brian.blocks import DT, connected
 from tests.engines.drawn import random_network
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from brian_caputron.cli import main
-from brian_caputron.core.rule import Rule
 from brian_caputron.cumulants import CumulantPerceptron
+from brian_caputron.learning.paper_rule import Rule
 from tests.compare.simulator import complete
 
 QUIET = ("--no-figure", "--json")

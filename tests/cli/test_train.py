@@ -130,7 +130,7 @@ def test_a_mixed_table_trains_by_default_but_not_with_the_papers_encoder(tmp_pat
     ],
 )
 def test_a_mistake_is_found_before_training(flowers, monkeypatch, arguments, cause):
-    monkeypatch.delattr("brian_caputron.classifier.CaputronClassifier.fit")
+    monkeypatch.delattr("brian_caputron.estimators.classifier.CaputronClassifier.fit")
     with pytest.raises((ValueError, OSError), match=cause):
         run("train", *arguments)
 

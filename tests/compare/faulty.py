@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from brian_caputron.fast.engine import FastEngine
+from brian_caputron.engines.fast.engine import FastEngine
 
 
 class Faulty(FastEngine):

@@ -3,10 +3,10 @@ import pytest
 
 from brian_caputron import Kernel, SpikePatterns, TimeGrid
 from brian_caputron.compare import solve_exactly
-from brian_caputron.core.network import one_layer_network
-from brian_caputron.core.patterns import rasterize
-from brian_caputron.core.results import Trials
-from brian_caputron.fast.engine import FastEngine
+from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.model.network import one_layer_network
+from brian_caputron.model.results import Trials
+from brian_caputron.spikes.patterns import rasterize
 
 ONE_SPIKE = SpikePatterns.from_events([([0], [2.0])])
 

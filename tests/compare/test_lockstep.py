@@ -16,10 +16,10 @@ from brian_caputron import (
 )
 from brian_caputron.compare.lockstep import Lockstep, run_in_lockstep
 from brian_caputron.compare.report import CrosscheckReport
-from brian_caputron.core.lessons import Plastic
-from brian_caputron.core.network import Layer, Network
-from brian_caputron.core.patterns import rasterize
 from brian_caputron.datasets import read_uci
+from brian_caputron.learning.lessons import Plastic
+from brian_caputron.model.network import Layer, Network
+from brian_caputron.spikes.patterns import rasterize
 from tests.compare.faulty import Faulty
 from tests.engines.drawn import SAMPLES, adam, lessons_of, random_network
 from tests.networks import random_problem

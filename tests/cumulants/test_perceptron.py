@@ -11,11 +11,11 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.cumulants import CumulantPerceptron, FullyConnectedClassifier, make_series, windowed
 from brian_caputron.cumulants.series import as_series, filter_spikes
 from brian_caputron.errors import InputError
 from brian_caputron.io import read_series
+from brian_caputron.spikes.patterns import SpikePatterns
 
 MODELS = {
     "default": CumulantPerceptron(random_state=0),

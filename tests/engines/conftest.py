@@ -1,6 +1,6 @@
 import pytest
 
-from brian_caputron.fitting.engines import engine_named
+from brian_caputron.engines.by_name import engine_named
 
 
 @pytest.fixture(params=["fast", "brian2"])

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from brian_caputron import Kernel, SpikePatterns, TimeGrid
-from brian_caputron.core.cross_entropy import CrossEntropy
-from brian_caputron.core.inputs import Raster
-from brian_caputron.core.lessons import Lessons
-from brian_caputron.core.network import Layer, Network, one_layer_network
-from brian_caputron.core.network_rule import NetworkRule
-from brian_caputron.core.patterns import rasterize
-from brian_caputron.fitting.layered.start import adam_steps
+from brian_caputron.estimators.layered.start import adam_steps
+from brian_caputron.learning.cross_entropy import CrossEntropy
+from brian_caputron.learning.lessons import Lessons
+from brian_caputron.learning.network_rule import NetworkRule
+from brian_caputron.model.network import Layer, Network, one_layer_network
+from brian_caputron.spikes.inputs import Raster
+from brian_caputron.spikes.patterns import rasterize
 
 SAMPLES = 6
 

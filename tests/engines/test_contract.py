@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from brian2.utils.logger import catch_logs
 
-from brian_caputron.brian import copies
-from brian_caputron.brian.layered.blocks import count_synapses
-from brian_caputron.core.inputs import Raster
-from brian_caputron.core.lessons import Plastic
-from brian_caputron.core.record import Keep, State
-from brian_caputron.fast.engine import FastEngine
+from brian_caputron.engines.brian import copies
+from brian_caputron.engines.brian.blocks.network import count_synapses
+from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.learning.lessons import Plastic
+from brian_caputron.model.record import Keep, State
+from brian_caputron.spikes.inputs import Raster
 from tests.engines import drawn
 from tests.engines.plain import plain_scores, plain_trial
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from brian_caputron import CaputronCounter, CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, TimeGrid
-from brian_caputron.core.network import Layer, Network
-from brian_caputron.network import adopt
+from brian_caputron.estimators.network import adopt
+from brian_caputron.model.network import Layer, Network
 from tests.export.by_definition import run_graph
 from tests.io.command import run
 

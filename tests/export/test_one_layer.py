@@ -11,9 +11,9 @@ import pytest
 from scipy.linalg import expm
 
 from brian_caputron import CaputronClassifier, CumulantPerceptron, Kernel, SpikePatterns, TimeGrid
-from brian_caputron.core.encoders import LinearLatency
 from brian_caputron.export.nir_graph import nir_graph
 from brian_caputron.export.script import brian_script
+from brian_caputron.spikes.encoders import LinearLatency
 from tests.export.by_definition import run_graph
 from tests.io.command import run
 from tests.io.forms import FORMS, SAMPLES, write

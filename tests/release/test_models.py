@@ -7,7 +7,7 @@ import pytest
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from brian_caputron import load
-from brian_caputron.fitting import schedule
+from brian_caputron.learning import schedule
 from tests.release.models import released_models
 
 FOLDER = Path(__file__).parent / "0.1.0"

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.brian.circuit import Circuit, names
-from brian_caputron.brian.support import state
-from brian_caputron.brian.synapses import TempotronSynapses
 from brian_caputron.brian.training.teacher import Teacher
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.rule import Rule
+from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses
+from brian_caputron.engines.brian.circuit import Circuit, names
+from brian_caputron.engines.brian.support import state
 from brian_caputron.errors import TrainingWarning, warn
+from brian_caputron.learning.paper_rule import Rule
 
 RANDOM_START = 'Start from random, positive weights, such as synapses.w = "0.1*rand()"'
 SILENT_TRIALS = 10

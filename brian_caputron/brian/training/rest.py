@@ -1,11 +1,11 @@
 """What happens to our blocks from the end of one trial to the start of the next."""
 
-from brian_caputron.brian.circuit import Circuit
-from brian_caputron.brian.inputs import InputGroup, is_stream, pause
 from brian_caputron.brian.moments import CumulantGroup
-from brian_caputron.brian.support import parent_of, state
-from brian_caputron.brian.synapses import TempotronSynapses
-from brian_caputron.brian.tempotron import TempotronGroup
+from brian_caputron.engines.brian.blocks.inputs import InputGroup, is_stream, pause
+from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses
+from brian_caputron.engines.brian.blocks.tempotron import TempotronGroup
+from brian_caputron.engines.brian.circuit import Circuit
+from brian_caputron.engines.brian.support import parent_of, state
 
 
 class Rest:

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.brian.circuit import Circuit, names
-from brian_caputron.brian.inputs import PatternGroup
-from brian_caputron.brian.support import parent_of, state
-from brian_caputron.brian.synapses import TempotronSynapses, wiring_of
-from brian_caputron.brian.tempotron import score_steps
-from brian_caputron.core.backpropagation import Population, Projection, backward
-from brian_caputron.core.inputs import Raster
 from brian_caputron.core.units import duration_ms
+from brian_caputron.engines.brian.blocks.inputs import PatternGroup
+from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses, wiring_of
+from brian_caputron.engines.brian.blocks.tempotron import score_steps
+from brian_caputron.engines.brian.circuit import Circuit, names
+from brian_caputron.engines.brian.support import parent_of, state
 from brian_caputron.errors import InputError
+from brian_caputron.learning.backpropagation import Population, Projection, backward
+from brian_caputron.spikes.inputs import Raster
 
 Array = NDArray[np.float64]
 Moment = tuple[dict[str, NDArray[np.int32]], dict[str, Array]]

@@ -7,13 +7,13 @@ import numpy as np
 from brian2 import is_dimensionless
 from numpy.typing import NDArray
 
-from brian_caputron.brian.support import state
-from brian_caputron.brian.synapses import TempotronSynapses, kernel_at_peak
-from brian_caputron.brian.tempotron import TempotronGroup
 from brian_caputron.brian.training.stack import Stack
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.core.rule import Rule, check_finite
+from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses, kernel_at_peak
+from brian_caputron.engines.brian.blocks.tempotron import TempotronGroup
+from brian_caputron.engines.brian.support import state
 from brian_caputron.errors import InputError
+from brian_caputron.learning.paper_rule import Rule, check_finite
 
 Array = NDArray[np.float64]
 Bounds = tuple[Array, Array]

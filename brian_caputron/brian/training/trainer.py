@@ -7,9 +7,6 @@ import numpy as np
 from brian2 import NetworkOperation, check_units, second
 from numpy.typing import ArrayLike, NDArray
 
-from brian_caputron.brian.circuit import Circuit, as_list, outputs_of
-from brian_caputron.brian.support import on_clock_of, require_runtime, state
-from brian_caputron.brian.synapses import TempotronSynapses
 from brian_caputron.brian.training.advice import Adviser
 from brian_caputron.brian.training.labels import checked_labels
 from brian_caputron.brian.training.rest import Rest
@@ -17,9 +14,12 @@ from brian_caputron.brian.training.stack import Moment, Stack
 from brian_caputron.brian.training.teacher import Teacher, checked_bounds
 from brian_caputron.brian.training.timetable import Timetable
 from brian_caputron.core.checks import check_positive
-from brian_caputron.core.network import THRESHOLD
-from brian_caputron.core.rule import Rule
+from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses
+from brian_caputron.engines.brian.circuit import Circuit, as_list, outputs_of
+from brian_caputron.engines.brian.support import on_clock_of, require_runtime, state
 from brian_caputron.errors import InputError, InputTypeError, TrainingWarning, warn
+from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.model.network import THRESHOLD
 
 
 class _Run(NamedTuple):

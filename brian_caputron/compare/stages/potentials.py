@@ -9,8 +9,8 @@ from scipy.optimize import least_squares
 from brian_caputron.compare.mismatch import Finding, Judged
 from brian_caputron.compare.sheet import Sheet
 from brian_caputron.compare.trials import Floats
-from brian_caputron.core.kernel import Kernel
-from brian_caputron.core.network import THRESHOLD
+from brian_caputron.model.kernel import Kernel
+from brian_caputron.model.network import THRESHOLD
 
 MOST_FITS, LEAST_VALUES = 12, 6  # fewer values would fit any three constants
 _DECAYS = (

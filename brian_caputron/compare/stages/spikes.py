@@ -9,7 +9,7 @@ import numpy as np
 from brian_caputron.compare.mismatch import Finding, Judged
 from brian_caputron.compare.sheet import Sheet
 from brian_caputron.compare.stages.potentials import FORMULAS, steps_off
-from brian_caputron.core.network import THRESHOLD
+from brian_caputron.model.network import THRESHOLD
 
 
 def in_spikes(failed: list[Judged], trials: list[Judged], tolerance: float) -> Finding:

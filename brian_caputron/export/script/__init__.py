@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 
 from brian_caputron import writing
-from brian_caputron.base import SpikingEstimator
-from brian_caputron.core.counting import lengths_of
-from brian_caputron.core.network import Layer, Network
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.export.script.encoders import encoder_code
-from brian_caputron.fitting.notation import MISSING_NUMBER, MISSING_TEXT
+from brian_caputron.intake.notation import MISSING_NUMBER, MISSING_TEXT
 from brian_caputron.io.cells import as_cell
 from brian_caputron.io.layout import layout_of
+from brian_caputron.model.lengths import lengths_of
+from brian_caputron.model.network import Layer, Network
+from brian_caputron.spikes.patterns import SpikePatterns
 
 MAX_WEIGHTS = 5_000_000
 WIDTH = 110

@@ -4,9 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from brian_caputron.core.encoders import LATEST_STEP, WEAKEST, GaussianFields, IntegrateAndFire, LinearLatency
-from brian_caputron.core.quantile_fields import QuantileFields
 from brian_caputron.errors import InputError
+from brian_caputron.spikes.encoders import (
+    LATEST_STEP,
+    WEAKEST,
+    GaussianFields,
+    IntegrateAndFire,
+    LinearLatency,
+)
+from brian_caputron.spikes.quantile_fields import QuantileFields
 
 _LINEAR_LATENCY = f"(strengths > {WEAKEST}) / (0.9 + LATEST * (1 - strengths))  # the stronger, the earlier"
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import MISSING_TEXT, fold, parse_number, shorten, some
+from brian_caputron.intake.notation import MISSING_TEXT, fold, parse_number, shorten, some
 from brian_caputron.io.sessions.session import column
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*")

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import some
+from brian_caputron.intake.notation import some
 from brian_caputron.io import events
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Layout
 from brian_caputron.io.limits import reading
 from brian_caputron.io.sessions.opening import given_window, open_session
 from brian_caputron.io.sessions.trials import Trials
+from brian_caputron.spikes.patterns import SpikePatterns
 
 
 def read_new_recording(

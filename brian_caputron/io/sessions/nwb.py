@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from brian_caputron.errors import InputError, file_errors
-from brian_caputron.fitting.notation import shorten, some
+from brian_caputron.intake.notation import shorten, some
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_ROWS, MAX_SPIKE_TIMES, check_limit
 from brian_caputron.io.sessions.session import Intervals, Session

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.notation import shorten, some
+from brian_caputron.intake.notation import shorten, some
 from brian_caputron.io import events
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.label_column import class_key, warn_of_lookalikes

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import fold, shorten, some
+from brian_caputron.intake.notation import fold, shorten, some
 
 Times = NDArray[np.floating]
 Intervals = NDArray[np.floating]

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.patterns import SpikePatterns
 from brian_caputron.errors import InputError, warn
-from brian_caputron.fitting.notation import shorten, some
+from brian_caputron.intake.notation import shorten, some
 from brian_caputron.io.hints import Hints, Window
 from brian_caputron.io.sessions.choosing import are_missing, meet
 from brian_caputron.io.sessions.observation import lie_within, overlap, recorded_time, slack_of
 from brian_caputron.io.sessions.session import DURATION, START, STOP, Session, Times, column, named
+from brian_caputron.spikes.patterns import SpikePatterns
 
 LONG = 20  # seconds; a window or a step from trial to trial of this length may be meant in ms
 

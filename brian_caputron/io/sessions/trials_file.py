@@ -9,7 +9,7 @@ import pandas as pd
 
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError
-from brian_caputron.fitting.notation import fold
+from brian_caputron.intake.notation import fold
 from brian_caputron.io.event_columns import time_unit
 from brian_caputron.io.header import Expected
 from brian_caputron.io.hints import Hints

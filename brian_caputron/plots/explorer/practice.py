@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
-from brian_caputron.base import start
-from brian_caputron.classifier import CaputronClassifier
-from brian_caputron.core.kernel import Kernel
 from brian_caputron.core.labels import as_labels
 from brian_caputron.errors import InputTypeError
+from brian_caputron.estimators.base import start
+from brian_caputron.estimators.classifier import CaputronClassifier
+from brian_caputron.model.kernel import Kernel
 
 MOST_TRIALS_SKIPPED = 300
 MOST_ROWS_SCORED = 2000  # after every click

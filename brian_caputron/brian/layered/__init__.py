@@ -1,1 +1,0 @@
-"""Any ``Network`` as Brian2 objects."""

@@ -1,0 +1,109 @@
+"""One trial's gradient, as in ``learning.backpropagation``.
+
+A layer's potentials are overwritten as it goes: first by the loss's slope in each potential, and then by its
+slope in what arrived at each cell. ``last`` is the latest step at which a potential has a slope: the latest
+peak in the output layer, and a step earlier for each layer below.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from brian_caputron.core.compiled import subroutine
+from brian_caputron.engines.fast.lanes import (
+    greater_bits,
+    lane_sum,
+    load,
+    store,
+    trailing_zeros,
+    where_greater,
+    zeros_for,
+)
+from brian_caputron.engines.fast.layered.forward import clear, links_of, spikes_into
+from brian_caputron.engines.fast.layered.lane_math import magnitude
+from brian_caputron.engines.fast.layered.layout import BLOCK, LANES, unsigned
+from brian_caputron.engines.fast.layered.rows import add_row, row_products
+from brian_caputron.learning.backpropagation import REACH
+from brian_caputron.model.network import THRESHOLD
+
+
+@subroutine
+def add_gradient(
+    plan: Any, weights: Any, scratch: Any, raster: Any, trial: int, errors: Any, gradient: Any, touched: Any
+) -> None:
+    outputs, last = plan.layers[len(plan.layers) - 1], 0
+    clear(scratch.potentials, outputs.cells, outputs.cells + plan.steps * outputs.size)
+    for output in range(outputs.channels):
+        cell = outputs.cells + scratch.score_steps[output] * outputs.size + output
+        scratch.potentials[cell] = errors[output]
+        last = max(last, scratch.score_steps[output])
+    for position in range(len(plan.layers) - 1, -1, -1):
+        _back_through_kernel(plan, position, last, gradient, scratch)
+        neurons, steps = spikes_into(plan, scratch, raster, trial, position)
+        touched[plan.layers[position].bias // LANES] = True
+        _credit_synapses(plan, position, last, gradient, touched, neurons, steps, scratch.potentials)
+        if position > 0:
+            _pass_down(plan, position, last, weights, scratch)
+        last -= 1
+
+
+@subroutine
+def _back_through_kernel(plan: Any, position: int, last: int, gradient: Any, scratch: Any) -> None:
+    layer, slopes = plan.layers[position], scratch.potentials
+    size, width, bias = layer.size, layer.width, layer.bias
+    keep_slow, keep_fast, v0 = layer.keep_slow, layer.keep_fast, layer.v0
+    for state in (scratch.slow, scratch.fast):
+        clear(state, 0, size)
+    for step in range(last, -1, -1):
+        now, channel = layer.cells + step * size, 0
+        for j in range(0, size, LANES):
+            slope = load(BLOCK, slopes, now + j) + plan.tiny
+            slow, fast = load(BLOCK, scratch.slow, j), load(BLOCK, scratch.fast, j)
+            store(slopes, now + j, (slow - fast) * v0)
+            store(scratch.slow, j, (slow + slope) * keep_slow)
+            store(scratch.fast, j, (fast + slope) * keep_fast)
+            store(gradient, bias + channel, load(BLOCK, gradient, bias + channel) + slope)
+            channel = 0 if channel + LANES == width else channel + LANES
+
+
+@subroutine
+def _credit_synapses(
+    plan: Any, position: int, last: int, gradient: Any, touched: Any, neurons: Any, steps: Any, slopes: Any
+) -> None:
+    layer = plan.layers[position]
+    cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
+    too_late = layer.cells + last * layer.size
+    for spike in range(len(neurons)):
+        now = cells + steps[spike] * size
+        for link in links_of(plan, sources + neurons[spike]):
+            cell, row = now + plan.arrival[link], plan.row[link]
+            if cell >= too_late:
+                break
+            touched[unsigned(row) // unsigned(LANES)] = True
+            add_row(gradient, row, slopes, cell, width)
+
+
+@subroutine
+def _pass_down(plan: Any, position: int, last: int, weights: Any, scratch: Any) -> None:
+    """Only the potentials within reach of the threshold cost any work."""
+    layer, below, slopes = plan.layers[position], plan.layers[position - 1], scratch.potentials
+    size, width, sources, too_late = below.size, layer.width, layer.sources, layer.cells + last * layer.size
+    for step in range(last):
+        own, now = below.cells + step * size, layer.cells + step * layer.size
+        scratch.marks[(size - 1) // 64] = 0
+        for j in range(0, size, LANES):
+            slope = 1 / REACH - magnitude(load(BLOCK, slopes, own + j) - THRESHOLD) * (1 / REACH**2)
+            store(slopes, own + j, where_greater(slope, 0.0, slope, 0.0))
+            scratch.block_marks[unsigned(j) // unsigned(LANES)] = greater_bits(slope, 0.0)
+        for word in range((size + 63) // 64):
+            marks = scratch.marks[word]
+            while marks:
+                neuron = 64 * word + np.int64(trailing_zeros(marks))
+                marks &= marks - unsigned(1)
+                total = zeros_for(BLOCK, weights)
+                for link in links_of(plan, sources + neuron):
+                    cell, row = now + plan.arrival[link], plan.row[link]
+                    if cell >= too_late:
+                        break
+                    total = row_products(total, slopes, cell, weights, row, width)
+                slopes[unsigned(own + neuron)] *= lane_sum(total)

@@ -1,0 +1,1 @@
+"""The spiking estimators, and how each picks what its user leaves open."""

@@ -1,0 +1,212 @@
+"""Which recipe suits the data, by validation within the training samples.
+
+First the delay line's time scale and freedom are settled. Then that line and a few hidden layers are trained
+on the same folds. Budgets count operations rather than seconds, so that a seed gives one result everywhere.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.progress import Tally
+from brian_caputron.core.threads import in_threads
+from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.engines.fast.layered.driver import work_of
+from brian_caputron.engines.fast.layered.layout import padded
+from brian_caputron.errors import InputError
+from brian_caputron.estimators.layered.line_scales import FREEDOMS, Fold, validation_losses
+from brian_caputron.estimators.layered.recipe import Recipe, Task, hidden_recipe, line_recipe
+from brian_caputron.estimators.layered.shapes import MAX_WEIGHTS, blank_network
+from brian_caputron.estimators.layered.start import new_learner
+from brian_caputron.learning.schedule import Examples, Training
+from brian_caputron.model.hidden import Conv, Dense, Hidden
+from brian_caputron.model.network import Network
+from brian_caputron.spikes.inputs import Raster
+
+# How many times τm fits into the input's duration. The first is taken where nothing can be validated.
+LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (6, 2.5, 24)
+ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
+
+FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600
+CLEAR_LEAD = 1.5  # standard errors
+FLAWLESS = 50  # held-out samples without an error, after which the first recipe stands
+HEAD_START = 0.003  # of the line's usual time scale, in Brier's score: a finer one takes longer to train
+MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
+MOST_KERNELS = 25_000_000  # samples × inputs × delays, held at once
+LARGEST_LINE = 3_000_000  # weights
+MANY_INPUTS = 1000  # past which a hidden layer does without delays
+LARGE_SENSOR = 50_000  # inputs, past which the hidden layer is a convolution with about MANY_INPUTS places
+# In units of ``work_of``, of which a core does about 10¹⁰ in a second.
+WORK_TO_COMPARE, WORK_TO_TRAIN = 40e9, 120e9
+FEWEST_EPOCHS = 4
+MOST_EPOCHS_SHOWN = 1000  # a bound for the progress bar, until the recipes are known
+
+
+@dataclass(frozen=True)
+class Choice:
+    """``accuracies`` holds, for each recipe that was tried, its accuracy on ``validated`` samples."""
+
+    recipe: Recipe
+    accuracies: dict[str, float] = field(default_factory=dict)
+    validated: int = 0
+
+    def __str__(self) -> str:
+        chosen = str(self.recipe)
+        if not self.accuracies:
+            return f"{chosen[0].upper()}{chosen[1:]}."
+        others = "; ".join(
+            f"{name}: {share:.1%}" for name, share in self.accuracies.items() if name != chosen
+        )
+        return (
+            f"Chose {chosen}. It got {self.accuracies[chosen]:.1%} of {self.validated:,} held-out training "
+            f"samples right ({others})."
+        )
+
+
+@dataclass
+class Chooser:
+    """``spikes_of(samples, grid)`` gives those samples."""
+
+    task: Task
+    spikes_of: Callable[[NDArray[np.int64], TimeGrid], Raster]
+    targets: NDArray[np.int64]
+    importance: NDArray[np.float64]
+    generator: np.random.Generator
+    threads: int
+    tally: Tally
+
+    def choose(self, hidden: Hidden | None) -> Choice:
+        recipes = [] if hidden == () else self._hidden_recipes(hidden)
+        self.tally.expect(MOST_EPOCHS_SHOWN * self.task.samples)
+        if not hidden:
+            recipes.insert(0, self._best_line())
+        if len(recipes) == 1 or not self._can_validate():
+            return Choice(recipes[0])
+        return self._compare(recipes)
+
+    def _can_validate(self) -> bool:
+        return self.task.samples >= FEWEST_TO_VALIDATE and int((np.bincount(self.targets) > 1).sum()) > 1
+
+    def _blank(self, recipe: Recipe) -> Network:
+        return blank_network(recipe, self.task.input_shape, self.task.classes)
+
+    def _epochs_within(self, work: float, recipe: Recipe, samples: int) -> int:
+        return int(work / (samples * work_of(self._blank(recipe), self.task.spikes, recipe.batch_size)))
+
+    def _hidden_recipes(self, hidden: Hidden | None) -> list[Recipe]:
+        """Those that can be built. The user's own layers must be, at one time scale at least."""
+        task, recipes, refusals = self.task, {}, []
+        usual: Dense | Conv
+        if task.input_steps:
+            usual = Dense(256 if task.samples >= 10_000 else 128)
+        elif len(task.input_shape) == 3 and (inputs := math.prod(task.input_shape)) > LARGE_SENSOR:
+            side = min(
+                math.ceil(math.sqrt(inputs / task.input_shape[0] / MANY_INPUTS)), *task.input_shape[1:]
+            )
+            usual = Conv(16, side, stride=side)
+        else:
+            usual = Dense(128, delays=1 if math.prod(task.input_shape) > MANY_INPUTS else 4)
+        for moments in ENCODED_HIDDEN_MOMENTS if task.input_steps else HIDDEN_MOMENTS:
+            recipe = hidden_recipe(task, hidden or (usual,), moments)
+            try:
+                affordable = max(self._epochs_within(WORK_TO_TRAIN, recipe, task.samples), FEWEST_EPOCHS)
+            except InputError as refusal:
+                refusals.append(refusal)
+                continue
+            if hidden is None and task.epochs is None:
+                recipe = replace(recipe, epochs=min(recipe.epochs, affordable))
+            recipes[str(recipe)] = recipe
+        if hidden and not recipes:
+            raise refusals[0]
+        return list(recipes.values())
+
+    def _best_line(self) -> Recipe:
+        task, inputs = self.task, math.prod(self.task.input_shape)
+        rows = inputs * padded(task.classes)
+        most = max(LARGEST_LINE // rows, min(MAX_WEIGHTS // rows - 1, 4), 1)
+        scales = (min(each, most) for each in (ENCODED_LINE_MOMENTS if task.input_steps else LINE_MOMENTS))
+        lines = {str(line := line_recipe(task, moments, FREEDOMS[1])): (moments, line) for moments in scales}
+        tried, usual = list(lines.values()), next(iter(lines.values()))[1]
+        blanks = [self._blank(line) for _, line in tried]
+        count = min(MOST_FOR_SCALES, MOST_KERNELS // max(blank.layers[0].weights[0].size for blank in blanks))
+        if count < FEWEST_TO_VALIDATE or not self._can_validate():
+            return usual
+        samples, folds = self._draw_folds(count)
+        losses = [
+            validation_losses(self.spikes_of(samples, blank.grid), self.targets[samples], blank, folds)
+            for blank in blanks
+        ]
+        losses[0] -= HEAD_START
+        scale, freedom = divmod(int(np.argmin(losses)), len(FREEDOMS))
+        return line_recipe(task, tried[scale][0], FREEDOMS[freedom])
+
+    def _draw_folds(self, most: int) -> tuple[NDArray[np.int64], list[Fold]]:
+        """At most so many samples, and enough folds of them, each with its share of every class."""
+        samples = self.generator.permutation(self.task.samples)[:most]
+        samples = samples[np.argsort(self.targets[samples], kind="stable")]
+        fold_of = np.arange(len(samples)) % FOLDS
+        needed = min(math.ceil(ENOUGH_VALIDATED * FOLDS / len(samples)), FOLDS)
+        return samples, [(np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in range(needed)]
+
+    def _compare(self, recipes: list[Recipe]) -> Choice:
+        """The best recipe, except that hidden layers must beat a delay line by more than chance."""
+        affordable = min(self._epochs_within(WORK_TO_COMPARE, each, FEWEST_EPOCHS) for each in recipes)
+        samples, folds = self._draw_folds(min(max(affordable, FEWEST_TO_VALIDATE), MOST_TO_COMPARE))
+        has_line = not recipes[0].hidden
+        if not has_line:  # the user's own layers differ only in their time scale, so less is at stake
+            folds = folds[: -(-len(folds) // 2)]
+        trained = sum(len(train) for train, _ in folds)
+        entrants = [self._enter(recipe, samples, trained, 2 if has_line else 3) for recipe in recipes]
+        weights = self.importance[np.concatenate([samples[test] for _, test in folds])]
+        due = sum(own.epochs for own in entrants) * trained
+        self.tally.expect(due + max(recipe.epochs for recipe in recipes) * self.task.samples)
+        # Where the usual hidden layer is far behind the line, its other time scales need no trial.
+        for fold, heat in product(folds, [entrants[:2], entrants[2:]] if has_line else [entrants]):
+            list(in_threads(partial(self._validate, heat, samples, fold), range(len(heat)), self.threads))
+            ranked = [own for own in entrants if len(own.hits) == len(entrants[0].hits)]
+            hits = np.array([own.hits for own in ranked], dtype=np.float64)
+            leads = (hits - hits[0]) * weights[: hits.shape[1]]
+            lead, by_chance = leads.sum(axis=1), np.sqrt((leads**2).sum(axis=1))
+            is_far_ahead = (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
+            if is_far_ahead or (hits[0].all() and hits.shape[1] >= FLAWLESS):
+                break
+        best = int(np.argmax(lead * (lead > by_chance) if has_line else lead))
+        accuracies = {str(own.recipe): float(np.mean(own.hits)) for own in ranked}
+        return Choice(ranked[best].recipe, accuracies, hits.shape[1])
+
+    def _enter(
+        self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int, shorter_by: int
+    ) -> "_Entrant":
+        """Hidden layers get a shorter training than their last one. A line's rate suits its own epochs."""
+        shorter = min(
+            -(-recipe.epochs // shorter_by),
+            self._epochs_within(WORK_TO_COMPARE, recipe, trials_per_epoch) + 1,
+        )
+        raster, (generator,) = self.spikes_of(samples, recipe.grid), self.generator.spawn(1)
+        return _Entrant(recipe, shorter if recipe.hidden else recipe.epochs, raster, generator)
+
+    def _validate(self, heat: list["_Entrant"], samples: NDArray[np.int64], fold: Fold, n: int) -> None:
+        (train, test), own, targets = fold, heat[n], self.targets[samples]
+        shown = own.raster.take(train), targets[train]
+        learner = new_learner(self._blank(own.recipe), own.recipe, self.task.alpha, *shown, own.generator)
+        # As one long epoch, since nobody reads the history.
+        schedule = replace(own.recipe.schedule(), epochs=1, samples=np.tile(train, own.epochs))
+        examples = Examples(own.raster, targets, self.importance[samples])
+        Training(learner, examples, schedule, self.tally.of_a_trial_run()).run(FastEngine())
+        scores = FastEngine().run(learner.network, own.raster.take(test)).scores
+        own.hits.extend(scores.argmax(axis=1) == targets[test])
+
+
+@dataclass
+class _Entrant:
+    recipe: Recipe
+    epochs: int
+    raster: Raster
+    generator: np.random.Generator
+    hits: list[bool] = field(default_factory=list)

@@ -1,0 +1,149 @@
+"""A recipe holds every setting of one fit. Those that the user leaves open are filled in here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from brian_caputron.core.checks import check_count, check_fraction, check_positive
+from brian_caputron.core.grid import TimeGrid, grid_of_script
+from brian_caputron.estimators.layered.distortion import Distortion
+from brian_caputron.learning.schedule import Schedule, rising_and_falling, steady
+from brian_caputron.model.hidden import Conv, Dense, Hidden
+from brian_caputron.model.kernel import Kernel
+
+MOST_DELAYS = 300
+STEPS_PER_TAU = 4  # of τm, and so one step for τs
+# Where a sample has few spikes, the time of each matters more, none can be spared, and trials are cheap.
+FEW_SPIKES = 30
+FEWEST_STEPS, FEWEST_STEPS_FOR_FEW_SPIKES = 60, 100  # over the input's duration
+HEADROOM = 1.05  # a new trial's spikes may come a little later than any in training
+SMALLEST_SHIFTED = 20  # side of an image in which one pixel is a small move
+HIDDEN_RATE = 0.05
+STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
+LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """``spacing`` is the steps between two delays. Training loses the share ``lost`` of the input spikes, and
+    moves images by up to ``shift`` pixels. ``freedom`` is a delay line's prior variance of a score.
+    """
+
+    hidden: Hidden
+    kernel: Kernel
+    grid: TimeGrid
+    spacing: int
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    lost: float = 0.0
+    shift: int = 0
+    freedom: float = math.inf
+
+    def __post_init__(self) -> None:
+        """A recipe may come from a file."""
+        for name in ("spacing", "epochs", "batch_size"):
+            check_count(name, getattr(self, name))
+        check_count("shift", self.shift, least=0)
+        check_positive("learning_rate", self.learning_rate)
+        check_fraction("lost", self.lost)
+
+    def schedule(self, is_stream: bool = False) -> Schedule:
+        epochs, share, curve = (1, STEADY_RATE, steady) if is_stream else (self.epochs, 1, rising_and_falling)
+        return Schedule(
+            epochs,
+            share * self.learning_rate,
+            curve,
+            self.batch_size,
+            distort=Distortion(self.lost, self.shift),
+        )
+
+    def __str__(self) -> str:
+        shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {len(self.line_delays)} delays"
+        return f"{shape} with τm = {float(f'{self.kernel.tau_m:.3g}'):g} ms"
+
+    @property
+    def line_delays(self) -> range:
+        return range(0, max(self.grid.steps - 2, 1), self.spacing)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is known of the data, and what the user has set; None is left open.
+
+    Input spikes come within ``duration`` ms. An encoder's come in whole steps, ``input_steps`` of them, and
+    those of a simulation in steps of ``source_dt``.
+    """
+
+    samples: int
+    classes: int
+    input_shape: tuple[int, ...]
+    spikes: float  # in an average sample
+    duration: float
+    input_steps: int | None
+    alpha: float
+    kernel: Kernel | None = None
+    grid: TimeGrid | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    source_dt: float | None = None
+
+
+def line_recipe(task: Task, moments: float, freedom: float) -> Recipe:
+    """A delay line that cuts the input's duration into so many ``moments``, each τm long."""
+    kernel = task.kernel or _kernel(task, moments)
+    if (grid := task.grid) is None:
+        steps = task.input_steps or STEPS_PER_TAU * min(math.ceil(_moments(task, kernel)), 256)
+        grid = grid_of_script(task.source_dt, task.duration, task.duration / steps)
+        grid = grid or TimeGrid(2 + (task.input_steps or round(HEADROOM * steps)), task.duration / steps)
+    spacing = max(round(kernel.tau_m / grid.dt), math.ceil((grid.steps - 2) / MOST_DELAYS), 1)
+    # The weights have settled once the epochs times the highest rate are a few times the freedom.
+    settled = 6 * freedom
+    fewest = max(15, round(settled / FASTEST_LINE_RATE)) if task.samples < 10_000 else 8
+    epochs = task.epochs or int(np.clip(round(12_000 / task.samples), fewest, 100))
+    batch_size = task.batch_size or int(np.clip(task.samples // 8, 1, LINE_BATCH))
+    rate = min(settled / epochs, FASTEST_LINE_RATE * min(LINE_BATCH / batch_size, 1))
+    return Recipe((), kernel, grid, spacing, epochs, batch_size, task.learning_rate or rate, freedom=freedom)
+
+
+def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
+    """Hidden layers whose τm is one of so many ``moments`` of the input's duration."""
+    kernel, is_sparse = task.kernel or _kernel(task, moments), task.spikes < FEW_SPIKES
+    fewest = FEWEST_STEPS_FOR_FEW_SPIKES if is_sparse else FEWEST_STEPS
+    steps = task.input_steps or int(np.clip(round(STEPS_PER_TAU * _moments(task, kernel)), fewest, 2000))
+    fixed = task.grid or grid_of_script(task.source_dt, task.duration, task.duration / steps)
+    dt = task.duration / steps if fixed is None else fixed.dt
+    spacing = max(round(kernel.tau_m / dt / 2), 1)
+    # Each layer needs time to answer the last input. An encoder's last spikes are its least telling ones.
+    answer = (len(hidden) + 1) * max(min(kernel.tau_m / dt, steps) * (0.4 if task.input_steps else 1), 1)
+    delayed = sum(
+        min(delays_of(layer, spacing)[-1], 2 * steps) for layer in hidden if isinstance(layer, Dense)
+    )
+    grid = fixed or TimeGrid(steps + round(answer) + delayed, dt)
+    epochs = task.epochs or int(
+        np.clip(round((4000 if is_sparse else 2000) / math.sqrt(task.samples)), 4, 100)
+    )
+    batch_size = task.batch_size or int(np.clip(task.samples // 16, 4, 32 if task.samples < 20_000 else 64))
+    lost = 0.0 if is_sparse else 0.1
+    shift = int(isinstance(hidden[0], Conv) and min(task.input_shape[-2:]) >= SMALLEST_SHIFTED)
+    return Recipe(
+        hidden, kernel, grid, spacing, epochs, batch_size, task.learning_rate or HIDDEN_RATE, lost, shift
+    )
+
+
+def delays_of(layer: Dense, spacing: int) -> Sequence[int]:
+    """In steps."""
+    return range(0, layer.delays * spacing, spacing) if isinstance(layer.delays, int) else layer.delays
+
+
+def _kernel(task: Task, moments: float) -> Kernel:
+    dt = task.grid.dt if task.grid else task.source_dt or task.duration / (task.input_steps or math.inf)
+    tau_m = max(task.duration / moments, dt)  # a shorter kernel would fade between two steps
+    return Kernel.normalized(tau_m, tau_m / 4)
+
+
+def _moments(task: Task, kernel: Kernel) -> float:
+    return round(task.duration / kernel.tau_m, 6)

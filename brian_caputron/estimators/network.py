@@ -1,0 +1,262 @@
+"""The layered estimator: cross-entropy, backpropagation, and a shape that it chooses by validation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from brian_caputron.core.checks import check_alpha, check_count, check_positive, make_generator
+from brian_caputron.core.grid import TimeGrid
+from brian_caputron.core.labels import labels_of_outputs
+from brian_caputron.core.progress import Tally
+from brian_caputron.engines.by_name import count_threads
+from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingClassifier, engine_of, inputs_of, run
+from brian_caputron.estimators.layered.adoption import learner_around
+from brian_caputron.estimators.layered.choosing import Chooser
+from brian_caputron.estimators.layered.idle import warn_of_idle_layers
+from brian_caputron.estimators.layered.recipe import Recipe, Task
+from brian_caputron.estimators.layered.shapes import blank_network
+from brian_caputron.estimators.layered.start import new_learner
+from brian_caputron.estimators.layered.task import measure_input
+from brian_caputron.intake.census import Census, ClassWeight
+from brian_caputron.intake.images import encoder_for, settle_shape
+from brian_caputron.intake.samples import Samples, as_inputs, check_some_spike, learn_encoder, learn_samples
+from brian_caputron.learning.network_rule import NetworkRule
+from brian_caputron.learning.schedule import Examples, Schedule
+from brian_caputron.model.hidden import Conv, Dense, check_hidden
+from brian_caputron.model.kernel import Kernel
+from brian_caputron.model.network import Array, Network
+from brian_caputron.model.record import Keep
+from brian_caputron.model.results import Activity
+from brian_caputron.spikes.encoders import Encoder
+from brian_caputron.spikes.inputs import Inputs, Raster
+from brian_caputron.spikes.patterns import SpikePatterns
+
+if TYPE_CHECKING:
+    from brian_caputron.engines.brian.blocks.network import NetworkLayers
+
+
+class CaputronNetwork(SpikingClassifier[NetworkRule]):
+    """Layers of Tempotrons with delays and repeated firing, trained by backpropagation and the Caputo rule.
+
+    ``X`` is ``SpikePatterns``, images of shape (samples, height, width) or (samples, channels, height,
+    width), or rows of features. A parameter left at None is picked from the training data.
+
+    Parameters
+    ----------
+    hidden
+        A list of ``Dense`` and ``Conv`` layers. ``[]`` is the delay line: each input reaches the outputs
+        through many delays, and they are read at the end. None chooses by validation within the training
+        samples.
+    input_shape
+        (channels, height, width), for a convolution on rows or on ``SpikePatterns``.
+    alpha
+        The order of the derivative, in (0, 1]. 1 leaves Caputo's factor out.
+    learning_rate
+        The highest rate; it rises over the first twentieth of ``fit`` and then falls to 0. With hidden
+        layers, about how far a batch moves a weight, in units of its layer's starting spread. In a delay
+        line, about how far a wholly wrong trial moves its score. ``partial_fit`` keeps to a quarter of it.
+    epochs
+        Passes over the training samples.
+    batch_size
+        The trials between two updates.
+    kernel, grid
+        A ``Kernel`` for all layers, and a ``TimeGrid``.
+    encoder
+        An ``Encoder`` that turns rows and images into spikes. ``SpikePatterns`` need none.
+    class_weight
+        ``"balanced"``, or a dict from label to a factor on the loss of that class's trials.
+    backend
+        ``"fast"`` or ``"brian2"``. What is left at None is chosen on the fast path in either case.
+    n_jobs
+        Threads for encoding, choosing, prediction and the training of hidden layers. Results do not depend
+        on it.
+    random_state
+        The seed of the choice, the start and the order of the samples.
+
+    Attributes
+    ----------
+    classes_
+        The sorted labels.
+    network_
+        The fitted ``Network``: its grid, and each layer's weights, delays, bias, kernel and reset.
+    summary_
+        What was chosen, and against what, in a sentence.
+    history_
+        One record for each epoch: ``loss`` and ``accuracy``, counted as the epoch went by, and the mean
+        firing rate in Hz of each hidden layer: ``rate_0``, ``rate_1``… With validation data, also
+        ``validation_loss`` and ``validation_accuracy``, from the weights at the epoch's end.
+    hidden_, encoder_, kernel_, grid_, epochs_, batch_size_, learning_rate_
+        What was given or picked.
+
+    Examples
+    --------
+    >>> early, late = ([0, 1], [2.0, 8.0]), ([0, 1], [8.0, 2.0])
+    >>> patterns = SpikePatterns.from_events([early, late] * 5)
+    >>> CaputronNetwork(random_state=0).fit(patterns, ["ab", "ba"] * 5).predict(patterns[:2]).tolist()
+    ['ab', 'ba']
+    """
+
+    recipe_: Recipe
+    summary_: str
+
+    def __init__(
+        self,
+        hidden: Sequence[Dense | Conv] | None = None,
+        *,
+        input_shape: tuple[int, ...] | None = None,
+        alpha: float = 0.8,
+        learning_rate: float | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        kernel: Kernel | None = None,
+        grid: TimeGrid | None = None,
+        encoder: Encoder | None = None,
+        class_weight: ClassWeight = None,
+        backend: str = "fast",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.hidden = hidden
+        self.input_shape = input_shape
+        self.alpha = alpha
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.kernel = kernel
+        self.grid = grid
+        self.encoder = encoder
+        self.class_weight = class_weight
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def predict_proba(self, X: Any) -> Array:
+        """The softmax of the scores, of shape (samples, classes)."""
+        return softmax(self._scores(X), axis=1)
+
+    def simulate(self, X: Any, traces: bool = False) -> Activity:
+        """The outputs' ``scores``, each ``hidden`` layer's spikes, and on request all potentials."""
+        return Activity.of(run(self, X, Keep.ALL if traces else Keep.SPIKES), self.grid_)
+
+    def to_brian(self, X: Any) -> "NetworkLayers":
+        """The fitted network as Brian2 objects that show ``X``: its inputs, groups and synapses."""
+        from brian_caputron.engines.brian.blocks.network import build_network
+
+        return build_network(inputs_of(self, X), self.network_)
+
+    @property
+    def hidden_(self) -> list[Dense | Conv]:
+        return list(self._recipe().hidden)
+
+    @property
+    def epochs_(self) -> int:
+        return self._recipe().epochs
+
+    @property
+    def batch_size_(self) -> int:
+        return self._recipe().batch_size
+
+    @property
+    def learning_rate_(self) -> float:
+        return self._recipe().learning_rate
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _recipe(self) -> Recipe:
+        check_is_fitted(self)
+        return self.recipe_
+
+    def _given(self) -> dict[str, Any]:
+        """The settings of training that the user has not left open."""
+        checks = {"epochs": check_count, "batch_size": check_count, "learning_rate": check_positive}
+        return {
+            name: check(name, own)
+            for name, check in checks.items()
+            if (own := getattr(self, name)) is not None
+        }
+
+    def _importance(self, targets: NDArray[np.int64], weights: Array) -> Array:
+        importance, census = super()._importance(targets, weights), self.census_
+        if not isinstance(self.class_weight, str):
+            return importance
+        # Balanced weights would otherwise shrink every step, as the common classes' are far below 1.
+        return importance / np.average(
+            census.class_factors("balanced", self.classes_), weights=census.weights
+        )
+
+    def _start(self, samples: Samples, targets: NDArray[np.int64], importance: Array, tally: Tally) -> Inputs:
+        """The recipe is chosen on the fast engine, whichever engine then trains it."""
+        hidden, generator = check_hidden(self.hidden), make_generator(self.random_state)
+        given: dict[str, Any] = self._given() | {
+            "alpha": check_alpha(self.alpha),
+            "kernel": self.kernel,
+            "grid": self.grid,
+        }
+        of_images = self.input_shape_ if len(self.input_shape_) == 3 else None
+        is_open = self.encoder is None and not self.categories_
+        learn_encoder(
+            self, samples, encoder_for(samples, of_images, self.input_shape) if is_open else self.encoder
+        )
+        inputs, spikes = measure_input(samples, self.encoder_, self.grid)
+        convolves, fast = (
+            any(isinstance(own, Conv) for own in hidden or ()),
+            FastEngine(count_threads(self.n_jobs)),
+        )
+        self.input_shape_ = settle_shape(self.input_shape, of_images, inputs, convolves)
+        task = Task(len(samples), len(self.classes_), self.input_shape_, **spikes, **given)
+
+        def spikes_of(chosen: NDArray[np.int64], grid: TimeGrid) -> Raster:
+            return fast.encode(as_inputs(samples[chosen], self.encoder_, grid), grid)
+
+        choice = Chooser(
+            task, spikes_of, targets, importance, generator.spawn(1)[0], fast.threads, tally
+        ).choose(hidden)
+        self.recipe_, self.summary_, grid = choice.recipe, str(choice), choice.recipe.grid
+        blank = blank_network(self.recipe_, task.input_shape, task.classes)
+        raster = fast.encode(engine_of(self).encode(as_inputs(samples, self.encoder_, grid), grid), grid)
+        check_some_spike(raster, self.encoder_)
+        self.learner_ = new_learner(blank, self.recipe_, task.alpha, raster, targets, generator)
+        return raster
+
+    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
+        if is_stream:
+            given, learner = self._given(), self.learner_
+            given.pop("epochs", None)
+            self.recipe_, learner.rule = (
+                replace(self.recipe_, **given),
+                replace(learner.rule, alpha=check_alpha(self.alpha)),
+            )
+            if learner.rule.metric and not learner.history:  # the decay follows the number of samples
+                learner.rule = replace(learner.rule, metric=replace(learner.rule.metric, decay=0.0))
+        return examples, self.recipe_.schedule(is_stream)
+
+    def _review(self, examples: Examples) -> None:
+        warn_of_idle_layers(self.learner_, examples.inputs)
+
+    def _scores(self, X: Any) -> Array:
+        return run(self, X).scores
+
+
+def adopt(model: CaputronNetwork, given: Network, classes: Any = None) -> CaputronNetwork:
+    """``model``, fitted for ``SpikePatterns`` with a copy of ``given``. ``partial_fit`` goes on from it."""
+    generator = make_generator(model.random_state)
+    model.learner_, model.recipe_ = learner_around(given, check_alpha(model.alpha), generator, model._given())
+    labels = labels_of_outputs(classes, given.n_outputs)
+    if len(labels) != given.n_outputs:
+        raise InputError(f"classes must be {given.n_outputs} distinct labels, not {labels.tolist()}.")
+    learn_samples(model, SpikePatterns.from_events([([], [])], given.n_inputs))
+    model.classes_, model.census_, model.encoder_ = labels, Census.of_nothing(len(labels)), None
+    model.input_shape_ = given.layers[0].input_shape or (given.n_inputs,)
+    model.summary_ = f"A network that was given, with {len(given.layers) - 1} hidden layers."
+    return model

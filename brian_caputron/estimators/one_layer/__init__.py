@@ -1,0 +1,1 @@
+"""What ``CaputronClassifier`` picks for itself, and the published recipes."""

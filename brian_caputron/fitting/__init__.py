@@ -1,1 +1,0 @@
-"""What an estimator does around a back end: check the data, choose settings, schedule trials."""

@@ -1,0 +1,1 @@
+"""Objectives, their gradient, the rules that follow it, and the one schedule."""

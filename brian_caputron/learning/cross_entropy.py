@@ -1,0 +1,34 @@
+"""The objective of a network that classifies: one output for each class, and the softmax of their scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from brian_caputron.model.network import Array, Network
+from brian_caputron.model.record import Record
+
+
+@dataclass(frozen=True)
+class CrossEntropy:
+    """A trial in which the right class has a probability above ``confident`` teaches nothing."""
+
+    confident: float = 0.995
+
+    def errors(self, scores: Array, targets: NDArray[np.int64]) -> Array:
+        """Ψ: the loss's slope in each score."""
+        errors, right = softmax(scores, axis=1), (np.arange(len(targets)), targets)
+        is_learned = errors[right] > self.confident
+        errors[right] -= 1
+        errors[is_learned] = 0
+        return errors
+
+    def slopes(self, network: Network, record: Record, targets: NDArray[np.int64]) -> Array:
+        is_read = record.score_steps[:, :, None] == np.arange(network.grid.steps)
+        return self.errors(record.scores, targets)[:, :, None] * is_read
+
+    def figures(self, network: Network, record: Record, targets: NDArray[np.int64]) -> dict[str, float]:
+        below_best = record.scores - record.scores.max(axis=1, keepdims=True)
+        losses = np.log(np.exp(below_best).sum(axis=1)) - below_best[np.arange(len(targets)), targets]
+        return {"loss": losses.sum(), "accuracy": (record.scores.argmax(axis=1) == targets).sum()}
