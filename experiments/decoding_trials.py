@@ -144,6 +144,10 @@ NULLS = {
     "Sorted, a steady trend": lambda rng: session(
         HALVES, np.outer(TIME / TRIALS, rng.normal(0, 0.3, UNITS)), rng
     ),
+    "Five classes sorted, weak drift": lambda rng: session(TIME // 16, walk(rng, 0.035), rng),
+    "Sorted within groups that each run down": lambda rng: session(
+        TENS, np.outer(TIME % 20 / 20, rng.normal(0, 0.3, UNITS)), rng, groups=TIME // 20
+    ),
     "Sorted groups, drift": lambda rng: session(HALVES, walk(rng, 0.04), rng, groups=TIME // 5),
 }
 ORDERS = {

@@ -88,16 +88,16 @@ def decode(
     folds, total = design.folds, linear.count_steps(patterns, design)
     with running(n_jobs, progress, total + len(folds) * (STEPS_OF_A_FIT + 1)) as jobs:
         with warnings.catch_warnings(action="ignore", category=DataWarning):  # a fold misnumbers the trials
+            warnings.filterwarnings("ignore", "The number of unique classes")  # in an inner fold
             fit = partial(_answer, model, patterns, labels, group_numbers, jobs.brake)
             predicted, models = zip(*jobs.map(fit, folds, STEPS_OF_A_FIT), strict=True)
+            rival = partial(
+                counts.predict_from_counts, counts.rival_bins(patterns), numbers, design.blocks, seed
+            )
+            whole, windowed, windows = zip(*jobs.map(rival, folds), strict=True)
         answers = class_numbers(np.concatenate(predicted), classes)
         p_shuffles, p_drift = design.test(answers, permutations, seed, jobs)
-        rivals = jobs.map(
-            partial(counts.predict_from_counts, counts.rival_bins(patterns), numbers, design.blocks, seed),
-            folds,
-        )
         stand_in = linear.examine(patterns, design, condition_numbers, seed, jobs)
-    whole, windowed, windows = zip(*rivals, strict=True)
     return DecodingReport(
         patterns=patterns,
         labels=labels,

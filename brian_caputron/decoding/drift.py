@@ -15,10 +15,9 @@ from brian_caputron.spikes.patterns import SpikePatterns
 BINS, MOST_COUNTS = 16, 5_000_000
 LABEL_SHUFFLES, SPIKE_SHUFFLES = 199, 60
 MOST_SHAMS = 400
-CAUTION = 1.5  # the least that holds the level for a steady trend, the hardest case
-TREND = 1.5  # its weight beside that of a part. Of all drifts, it shows least within the classes
+DISCOUNT = 0.75  # for each class in a row. By simulation, the least that holds the level for a steady trend
 
-Matrix = NDArray[np.float32]
+Matrix = NDArray[np.float64]
 
 
 class Drift(NamedTuple):
@@ -28,14 +27,15 @@ class Drift(NamedTuple):
 
     score: float
     p_step: float
+    classes_in_a_row: float
 
     def p_value(self, model_score: float) -> float:
         """Small if the spikes step with the class, or if the model's evidence far exceeds that of drift.
 
-        Drift that fools a decoder shows about as clearly within the classes as between them.
+        Drift that fools a decoder shows within the classes too: the less, the shorter each one's turn.
         """
-        p_beyond = float(special.ndtr((CAUTION * max(self.score, 0) - model_score) / np.sqrt(2)))
-        return min(2 * self.p_step, 2 * p_beyond, 1)
+        beyond = model_score / (DISCOUNT * self.classes_in_a_row) - max(self.score, 0)
+        return min(2 * self.p_step, 2 * float(special.ndtr(-beyond)), 1)
 
 
 def measure(
@@ -49,7 +49,8 @@ def measure(
         return None
     views, cells = _views(patterns, order), crossed(y, strata)
     score = max(_slow_change(view, cells, min(3 * parts, len(y) // 2), generator) for view in views)
-    return Drift(score, min(1, len(views) * min(_step_test(view, y, strata) for view in views)))
+    p_step = min(1, len(views) * min(_step_test(view, y, strata) for view in views))
+    return Drift(score, p_step, max((y.max() + 1) ** 2 / (runs_of(y)[-1] + 1), 2))
 
 
 def runs_of(y: Numbers) -> Numbers:
@@ -66,14 +67,15 @@ def _parts_that_cluster(shuffles: Shuffles, bundles: Numbers, generator: np.rand
     def unevenness(labels: Numbers) -> list[float]:
         y = labels[bundles]
         weights = 1 / np.bincount(y)[y]
-        return [np.bincount(own + y)[own + y] @ weights for own in places]
+        return [*(np.bincount(own + y)[own + y] @ weights for own in places), np.sum(y[1:] == y[:-1])]
 
     drawn = (shuffles.draw(generator) for _ in range(LABEL_SHUFFLES))
     found = np.array([unevenness(shuffles.labels), *map(unevenness, drawn)])
     scores = (found - found.mean(axis=0)) / (found.std(axis=0) + 1e-6)
     if np.mean(scores.max(axis=1) >= scores[0].max() - 1e-6) > LEVEL:
         return None
-    return int(numbers[np.argmax((found[0] - found[1:].mean(axis=0)) / (found[1:].std(axis=0) + 1e-6))])
+    best = np.argmax((found[0] - found[1:].mean(axis=0)) / (found[1:].std(axis=0) + 1e-6))
+    return int([*numbers, runs_of(shuffles.labels[bundles])[-1] + 1][best])  # the last test is of neighbours
 
 
 def _views(patterns: SpikePatterns, order: Numbers) -> list[Matrix]:
@@ -82,7 +84,7 @@ def _views(patterns: SpikePatterns, order: Numbers) -> list[Matrix]:
     units = np.argsort(-fired, kind="stable")[: max(MOST_COUNTS // (BINS * len(order)), 8)]
     binned = Bins(patterns, BINS).of_units(units)[order]
     roots = [np.sqrt(own) for own in (binned.sum(axis=2), binned.reshape(len(order), -1))]
-    return [(own - own.mean(axis=0)) / (own.std(axis=0) + np.float32(1e-3)) for own in roots]
+    return [(own - own.mean(axis=0, dtype=float)) / (own.std(axis=0) + 1e-3) for own in roots]
 
 
 def _slow_change(view: Matrix, cells: Numbers, parts: int, generator: np.random.Generator) -> float:
@@ -90,12 +92,10 @@ def _slow_change(view: Matrix, cells: Numbers, parts: int, generator: np.random.
     trials, by_cell = np.arange(len(cells)), np.argsort(cells, kind="stable")
     means = csr_array((1 / np.bincount(cells)[cells], (cells, trials)))
     rest, trend = (own - (means @ own)[cells] for own in (view, trials))
-    sums = csr_array(
-        (np.full(len(cells), np.sqrt(parts / len(cells))), (trials * parts // len(cells), trials))
-    )
-    contrasts = vstack([sums, csr_array(TREND * trend[None] / (np.linalg.norm(trend) or 1))], "csc")[
-        :, by_cell
-    ]
+    size, cuts = len(cells) / parts, (trials * parts / len(cells) + shift for shift in (0, 0.5))
+    sums = [csr_array((np.full(len(cells), (2 * size) ** -0.5), (own.astype(int), trials))) for own in cuts]
+    slope = csr_array(parts**0.25 * trend[None] / (np.linalg.norm(trend) or 1))  # weighs as all parts do
+    contrasts = vstack([*sums, slope], "csc")[:, by_cell]
     orders = [by_cell, *(np.argsort(cells + generator.random(len(cells)) / 2) for _ in range(SPIKE_SHUFFLES))]
     true, *shuffled = (np.sum((contrasts @ rest[own]) ** 2) for own in orders)
     return float((true - np.mean(shuffled)) / (np.std(shuffled) + 1e-3))
@@ -112,22 +112,27 @@ def _step_test(view: Matrix, y: Numbers, strata: Numbers) -> float:
     shams = shams[:: len(shams) // MOST_SHAMS + 1]
     if len(changes) == 0 or len(shams) < 4:
         return 1.0
-    total = np.vstack([np.zeros(view.shape[1]), view.cumsum(axis=0, dtype=float)])
-    jumps, usual = (total[own + width] - 2 * total[own] + total[own - width] for own in (changes, shams))
-    jumps, usual = jumps - usual.mean(axis=0), usual - usual.mean(axis=0)  # a trend is no step
-    before, after = y[changes - 1], y[changes]
+    jumps, usual = (_jumps(own, width, len(y)) for own in (changes, shams))
+    trend, before, after = usual.mean(axis=0), y[changes - 1], y[changes]
     pairs, steps = crossed(np.minimum(before, after), np.maximum(before, after)), []
     for pair in range(pairs.max() + 1):
-        signs = np.sign(after - before)[pairs == pair]
-        steps.append(
-            np.sum((signs @ jumps[pairs == pair]) ** 2) / (len(signs) + signs.sum() ** 2 / len(shams))
-        )
+        signs = np.sign(after - before) * (pairs == pair)
+        contrast = signs @ jumps - signs.sum() * trend  # a trend is no step
+        steps.append(np.sum((contrast @ view) ** 2) / (contrast @ contrast) * 2 * width)
+    usual = usual @ view - trend @ view
     products = usual @ usual.T
     size = products.trace() / (len(shams) - 1) + 1e-9
     # Units that vary together count as fewer. Shams that share trials share noise, and count as fewer too.
     are_apart = np.abs(shams[:, None] - shams) >= 2 * width
     dimensions = np.clip(size**2 / (np.mean(products[are_apart] ** 2) + 1e-18), 1, view.shape[1])
     return float(special.fdtrc(len(steps) * dimensions, len(shams) * dimensions / 2, np.mean(steps) / size))
+
+
+def _jumps(places: Numbers, width: int, trials: int) -> csr_array:
+    """A row for each place, which takes the trials just before it from those just after."""
+    columns = (places[:, None] + np.arange(-width, width)).ravel()
+    signs = np.tile(np.repeat([-1.0, 1.0], width), len(places))
+    return csr_array((signs, columns, np.arange(len(places) + 1) * 2 * width), (len(places), trials))
 
 
 def _spaced(places: Numbers, gap: int) -> Numbers:

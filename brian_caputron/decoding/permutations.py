@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import erfinv
 
 from brian_caputron.decoding.jobs import Jobs
 from brian_caputron.decoding.sharing import Numbers, crossed, first_of_each
@@ -54,7 +55,10 @@ def shuffle_test(
     lead = _score(table, table.sum(axis=1), shuffles.labels) - scores.mean()
     by_chance = np.sqrt(dependence) * (scores - scores.mean())
     p_value = (1 + np.count_nonzero(by_chance >= lead - 1e-9)) / (count + 1)
-    return float(p_value), float(lead / max(by_chance.std(), 1e-6))
+    # Accuracy stops at 100% while the classes move further apart. The score follows their distance.
+    way = np.clip(lead / max(len(np.unique(shuffles.labels)) - scores.mean(), 1e-6), 1e-6, 0.98)
+    stretch = erfinv(way) / way * 2 / np.sqrt(np.pi)
+    return float(p_value), float(stretch * lead / max(by_chance.std(), 1e-6))
 
 
 def _shuffled(

@@ -182,8 +182,9 @@ def _draw_curve(places: NDArray[Any], curve: Estimate, colour: str, ax: Axes, **
 
 def _draw_chance(report: DecodingReport, ax: Axes) -> None:
     ax.axhline(100 * report.balanced_chance, color=GREY, linestyle="--", linewidth=0.7)
-    place = (1, 100 * report.balanced_chance - 2)
-    ax.annotate("chance", place, xycoords=ax.get_yaxis_transform(), ha="right", va="top", color=GREY)
+    side, shift = ("top", -2) if report.balanced_chance > 0.12 else ("bottom", 1)
+    place = (1, 100 * report.balanced_chance + shift)
+    ax.annotate("chance", place, xycoords=ax.get_yaxis_transform(), ha="right", va=side, color=GREY)
     ax.set(ylabel=BALANCED, ylim=(0, 100))
 
 
