@@ -82,7 +82,8 @@ def _first_alike(patterns: SpikePatterns) -> Numbers:
     # Sorted by their units and by an arbitrary mix of their times, copies lie next to each other.
     first = np.arange(len(patterns))
     keys = [
-        (hash(units.tobytes()), times @ np.cos(np.arange(len(times)))) for units, times in map(by_unit, first)
+        (hash(units.tobytes()), times @ np.cos(np.arange(len(times))))
+        for units, times in map(by_unit, first.tolist())
     ]
     for one, other in pairwise(sorted(first.tolist(), key=keys.__getitem__)):
         if keys[one][0] == keys[other][0]:
