@@ -156,10 +156,12 @@ def power_in_runs(sets):
 def timing(sets):
     y, bins, units = np.arange(80) % 2, np.arange(50), np.arange(10)[:, None]
     is_tuned = units % 2 == y[:, None, None]
+    is_peak = bins // 5 == (units + 3 * y[:, None, None]) % 10
     codes = {
         "Rates, for 100 of 500 ms": 0.2 * is_tuned * (bins // 10 == 2),
         "The rate of one unit, throughout": 0.2 * is_tuned * (units == 0) + 0 * bins,
-        "The phase of a 10 Hz rhythm": 0.06 * np.where(is_tuned, 1, -1) * np.sin(np.pi * (bins + 0.5) / 5),
+        "The order in which the units peak": 0.2 * is_peak,
+        "The same, with peaks twice as high": 0.4 * is_peak,
     }
     rows = []
     for name, change in codes.items():
