@@ -150,6 +150,18 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
     def _review(self, examples: Examples) -> None:
         """Warn if the training came to nothing."""
 
+    def _shape(self) -> dict[str, Any]:
+        """The parameters with which ``_start`` builds this network's neurons and synapses on other spikes."""
+        return {"kernel": self.kernel_, "grid": self.grid_}
+
+    def _scores_in(self, record: Record) -> Array:
+        """What the answer of each trial is read from."""
+        return record.scores
+
+    def _answers(self, scores: Array) -> NDArray[Any]:
+        """What ``predict`` gives for these ``_scores_in``. A Brian2 script answers through it too."""
+        raise NotImplementedError
+
     def _inputs(self, samples: Samples) -> Inputs:
         return as_inputs(samples, self.encoder_, self.grid_)
 
@@ -180,8 +192,7 @@ class SpikingClassifier(ClassifierMixin, SpikingEstimator[AnyRule]):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score, for each sample."""
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
+        return self._answers(self._scores(X))
 
     def decision_function(self, X: Any) -> Array:
         """Scores of shape (samples, classes). For two classes, the second score minus the first."""
@@ -217,6 +228,9 @@ class SpikingClassifier(ClassifierMixin, SpikingEstimator[AnyRule]):
         importance = self._importance(targets, np.ones(len(targets)) if weights is None else weights)
         self.census_ = checked_census(self.census_, self.encoder_, samples, targets)
         return Examples(engine_of(self).encode(self._inputs(samples), self.grid_), targets, importance)
+
+    def _answers(self, scores: Array) -> NDArray[Any]:
+        return self.classes_[scores.argmax(axis=1)]
 
     def _scores(self, X: Any) -> Array:
         """Of shape (samples, classes)."""

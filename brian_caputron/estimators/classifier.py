@@ -32,7 +32,7 @@ from brian_caputron.learning.peak_loss import FIGURES, KINDS
 from brian_caputron.learning.schedule import Examples, Schedule, falling, steady
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.model.network import Array, Network, one_layer_network
-from brian_caputron.model.record import Keep
+from brian_caputron.model.record import Keep, Record
 from brian_caputron.model.results import Trials
 from brian_caputron.spikes.encoders import Encoder
 from brian_caputron.spikes.inputs import Inputs
@@ -374,8 +374,14 @@ class CaputronClassifier(SpikingClassifier[Rule]):
                 TrainingWarning,
             )
 
+    def _shape(self) -> dict[str, Any]:
+        return super()._shape() | {"neurons_per_class": self.neurons_per_class_}
+
+    def _scores_in(self, record: Record) -> Array:
+        return self.learner_.rule.objective.scores(self.network_, record)
+
     def _scores(self, X: Any) -> Array:
         inputs, network, engine = inputs_of(self, X), self.network_, engine_of(self)
-        size, objective = max(1, PEAKS_AT_ONCE // network.n_outputs), self.learner_.rule.objective
+        size = max(1, PEAKS_AT_ONCE // network.n_outputs)
         parts = (inputs[start : start + size] for start in range(0, len(inputs), size))
-        return np.concatenate([objective.scores(network, engine.run(network, part)) for part in parts])
+        return np.concatenate([self._scores_in(engine.run(network, part)) for part in parts])

@@ -102,7 +102,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator[CountingRule]):
 
     def predict(self, X: SpikePatterns) -> NDArray[np.int64]:
         """Each output's number of spikes, in the shape that ``y`` had."""
-        return run(self, X).scores.astype(np.int64).reshape(-1, *self.count_shape_)
+        return self._answers(run(self, X).scores)
 
     def detect(self, X: SpikePatterns) -> SpikePatterns:
         """The output spikes: when each occurrence was seen. An index is the number of an output."""
@@ -177,6 +177,9 @@ class CaputronCounter(RegressorMixin, SpikingEstimator[CountingRule]):
     def _review(self, examples: Examples) -> None:
         self.epochs_ = len(self.learner_.history)
         warn_if_no_better_than_a_guess(examples.targets, self.learner_.history[-1]["loss"])
+
+    def _answers(self, scores: Array) -> NDArray[np.int64]:
+        return scores.astype(np.int64).reshape(-1, *self.count_shape_)
 
     def _inputs(self, samples: Samples) -> Raster:
         assert isinstance(samples, SpikePatterns)

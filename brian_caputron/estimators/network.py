@@ -244,6 +244,9 @@ class CaputronNetwork(SpikingClassifier[NetworkRule]):
     def _review(self, examples: Examples) -> None:
         warn_of_idle_layers(self.learner_, examples.inputs)
 
+    def _shape(self) -> dict[str, Any]:
+        return super()._shape() | {"hidden": self.hidden_}
+
     def _scores(self, X: Any) -> Array:
         return run(self, X).scores
 
