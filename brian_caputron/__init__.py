@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from brian_caputron.estimators.classifier import CaputronClassifier
     from brian_caputron.estimators.counter import CaputronCounter
     from brian_caputron.estimators.network import CaputronNetwork
-    from brian_caputron.model.hidden import Conv, Dense
+    from brian_caputron.model.hidden import Conv, Dense, Recurrent
     from brian_caputron.model.kernel import Kernel
     from brian_caputron.search import SwarmSearchCV
     from brian_caputron.spikes.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
@@ -35,6 +35,7 @@ _HOMES = {
     "Kernel": "model.kernel",
     "LinearLatency": "spikes.encoders",
     "QuantileFields": "spikes.quantile_fields",
+    "Recurrent": "model.hidden",
     "SpikePatterns": "spikes.patterns",
     "SwarmSearchCV": "search",
     "TimeGrid": "core.grid",
@@ -55,6 +56,7 @@ __all__ = [
     "Kernel",
     "LinearLatency",
     "QuantileFields",
+    "Recurrent",
     "SpikePatterns",
     "SwarmSearchCV",
     "TimeGrid",

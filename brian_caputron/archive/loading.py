@@ -15,6 +15,7 @@ from brian_caputron.estimators.counter import CaputronCounter
 from brian_caputron.estimators.network import CaputronNetwork
 from brian_caputron.intake.columns import MAX_COLUMNS
 from brian_caputron.io.layout import Layout
+from brian_caputron.learning.centred_rule import CentredRule
 from brian_caputron.spikes.quantile_fields import QuantileFields
 
 
@@ -69,15 +70,22 @@ def _classifier_fits(model: CaputronClassifier) -> bool:
 
 def _network_fits(model: CaputronNetwork) -> bool:
     network, rule = model.network_, model.learner_.rule
-    if rule.metric is not None:
+    if isinstance(rule, CentredRule):
+        sizes = [(network.n_inputs,), *((layer.n_neurons,) for layer in network.layers[:-1])]
+        if [own.shape for own in model.learner_.plastic.rates] != sizes:
+            return False
+    elif rule.metric is not None:
         (line,), metric = network.layers, rule.metric
         (inputs, delays), windows = line.weights.shape[1:], metric.basis.shape[1]
         stored = metric.mean.shape, metric.basis.shape, metric.gains.shape
         if stored != ((inputs, delays), (delays, windows), (inputs, windows)):
             return False
     return (
-        rule.steps.keys() == network.parameters.keys()
-        and network.readout in ("peak", "end")
+        all(
+            np.broadcast(step, network.parameters[key]).shape == network.parameters[key].shape
+            for key, step in rule.steps.items()
+        )
+        and network.readout in ("peak", "end", "mean")
         and network.n_outputs == len(model.classes_)
         and network.n_inputs == math.prod(model.input_shape_)
         and network.grid == model.recipe_.grid

@@ -12,6 +12,7 @@ from brian_caputron.estimators.layered.recipe import Recipe
 from brian_caputron.estimators.one_layer.scale import Scale
 from brian_caputron.intake.census import Census
 from brian_caputron.intake.spike_checks import SpikeProfile
+from brian_caputron.learning.centred_rule import CentredRule
 from brian_caputron.learning.counting_rule import CountingRule
 from brian_caputron.learning.cross_entropy import CrossEntropy
 from brian_caputron.learning.learner import Learner, with_parameters
@@ -37,7 +38,7 @@ class Names:
         return section and self.kind(**{own: section[name] for name, own in self.in_code.items()} | others)
 
 
-NETWORK = Names(Network, "grid layers readout winner_take_all resting_class")
+NETWORK = Names(Network, "grid layers readout winner_take_all resting_class depression")
 LAYER = Names(Layer, f"{' '.join(PARAMETERS)} delays kernel reset shunting input_shape stride limits")
 SPIKES = Names(
     SpikeProfile, "names recording start length least_length bin_width earliest_end paces may_be_silent"
@@ -45,7 +46,7 @@ SPIKES = Names(
 SCALE = Names(Scale, "", kernel_sum="potential", squared_kernel_sum="squared_kernel")
 RECIPE = Names(
     Recipe,
-    "hidden kernel grid epochs batch_size learning_rate",
+    "hidden kernel grid epochs batch_size learning_rate warp depression",
     delay_spacing="spacing",
     spikes_lost="lost",
     image_shift="shift",
@@ -54,6 +55,7 @@ RECIPE = Names(
 PAPER_RULE = Names(Rule, "alpha gamma margin neurons_per_class momentum")
 CENSUS = Names(Census, "samples weights silent outside")
 METRIC = Names(Metric, "gains decay", mean_kernel="mean", windows="basis")
+OBJECTIVES = {"CrossEntropy": Names(CrossEntropy, "confident smoothing")}
 CUMULANTS = "weights alpha bias orders lags centre"
 
 
@@ -108,6 +110,8 @@ def _write_spiking(model: Any, own: Section) -> Section:
             "means": _by_layer(plastic.means, network),
             "squares": _by_layer(plastic.squares, network),
             "updates": plastic.updates,
+            "rates": plastic.rates,
+            "norm": plastic.norm,
             "trials": learner.trials_seen,
             "generator": learner.generator,
             "history": learner.history,
@@ -134,7 +138,12 @@ def _read_spiking(
     learning = with_parameters(network, {key: np.ascontiguousarray(own) for key, own in latest.items()})
     for own in (network, learning):
         check_network(own)
-    plastic = Plastic(learning, _by_key(training["means"]), _by_key(training["squares"]), training["updates"])
+    plastic = Plastic(
+        learning,
+        _by_key(training["means"]),
+        _by_key(training["squares"]),
+        *(training[name] for name in ("updates", "rates", "norm")),
+    )
     rule, history = rule_of(training["rule"], network), list(training["history"])
     model.learner_ = Learner(plastic, rule, training["generator"], averaged, training["trials"], history)
     return training
@@ -153,25 +162,30 @@ def _read_classifier(model: Any, content: Section) -> None:
 
 def _write_layered(model: Any) -> Section:
     rule = model.learner_.rule
+    kind = OBJECTIVES[type(rule.objective).__name__]
     written = {
         "alpha": rule.alpha,
         "steps": _by_layer(rule.steps, model.network_),
-        "confident": rule.objective.confident,
-        "metric": METRIC.write(rule.metric),
+        "objective": kind.write(rule.objective),
     }
+    if isinstance(rule, CentredRule):
+        written |= {"centred": rule.centred, "decay": rule.decay}
+    else:
+        written |= {"metric": METRIC.write(rule.metric)}
     return _write_spiking(
         model, {"summary": model.summary_, "recipe": RECIPE.write(model.recipe_), "rule": written}
     )
 
 
 def _read_layered(model: Any, content: Section) -> None:
-    def rule_of(rule: Section, _: Network) -> NetworkRule:
-        return NetworkRule(
-            rule["alpha"],
-            _by_key(rule["steps"]),
-            CrossEntropy(rule["confident"]),
-            METRIC.read(rule["metric"]),
+    def rule_of(rule: Section, _: Network) -> LearningRule:
+        objective = OBJECTIVES["CrossEntropy" if content["labels"] is not None else "Places"].read(
+            rule["objective"]
         )
+        common = rule["alpha"], _by_key(rule["steps"]), objective
+        if "centred" in rule:
+            return CentredRule(*common, rule["centred"], rule["decay"])
+        return NetworkRule(*common, METRIC.read(rule["metric"]))
 
     training = _read_spiking(model, content, rule_of)
     model.summary_, model.recipe_ = training["summary"], RECIPE.read(training["recipe"])

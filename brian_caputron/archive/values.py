@@ -16,13 +16,21 @@ from numpy.typing import NDArray
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.units import milliseconds
 from brian_caputron.errors import InputError
-from brian_caputron.model.hidden import Conv, Dense
+from brian_caputron.model.depression import Depression
+from brian_caputron.model.hidden import Conv, Dense, Recurrent
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.spikes.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
 from brian_caputron.spikes.quantile_fields import QuantileFields
 
 # Public classes only: their names, parameters and attributes are promised anyway.
-RECORDS = {"Kernel": Kernel, "TimeGrid": TimeGrid, "Dense": Dense, "Conv": Conv}
+RECORDS = {
+    "Kernel": Kernel,
+    "TimeGrid": TimeGrid,
+    "Dense": Dense,
+    "Recurrent": Recurrent,
+    "Conv": Conv,
+    "Depression": Depression,
+}
 ENCODERS = {
     "GaussianFields": (GaussianFields, "centres widths"),
     "IntegrateAndFire": (IntegrateAndFire, ""),

@@ -21,13 +21,18 @@ def completed(sections: Section) -> Section:
     training = {
         "input_shape": (sections["columns"]["count"],),
         "census": None if labels is None else {name: np.zeros(len(labels)) for name in counted},
-        **{"latest": None, "means": [], "squares": [], "updates": 0, "trials": 0},
+        **{"latest": None, "means": [], "squares": [], "updates": 0, "trials": 0, "rates": [], "norm": 0.0},
         "generator": np.random.default_rng(0),
         **old,
         **_TRAINING[sections["estimator"]](old, sections),
     }
-    layers = [layer | {"limits": None} for layer in network["layers"]]
-    return sections | {"network": network | {"layers": layers, "resting_class": 0}, "training": training}
+    layers = [
+        layer | dict.fromkeys(["limits", "recurrent", "time_scales", "drive"]) for layer in network["layers"]
+    ]
+    return sections | {
+        "network": network | {"layers": layers, "resting_class": 0, "depression": None},
+        "training": training,
+    }
 
 
 def _classifier(old: Section, sections: Section) -> Section:
@@ -50,7 +55,9 @@ def _layered(old: Section, sections: Section) -> Section:
         ]
 
     return {
+        "recipe": old["recipe"] | {"warp": 0.0, "depression": None},
         "rule": rule
+        | {"objective": {"confident": rule["confident"], "smoothing": 0.0}}
         | {"steps": [{"weights": step, "bias": rule["bias_step"]} for step in rule["weight_steps"]]},
         **{name: by_name(moments[name]) for name in ("means", "squares")},
         "updates": moments["updates"],

@@ -42,7 +42,8 @@ class TrainedNetwork(NetworkLayers):
         check_is_fitted(model)
         self._model, self._classes = model.network_, model.classes_
         super().__init__(source, self._model, clock=_clock_for(source, self._model), plastic=False)
-        self._ends = EventMonitor(self.outputs, "over", RECORDED, when="end", name=f"{self.name}_ends")
+        self._recorded = (*RECORDED[:3], "v_mean" if self._model.readout == "mean" else "v_seen")
+        self._ends = EventMonitor(self.outputs, "over", self._recorded, when="end", name=f"{self.name}_ends")
         self.contained_objects.remove(source)
         self.contained_objects.append(self._ends)
 
@@ -51,12 +52,12 @@ class TrainedNetwork(NetworkLayers):
         """Of shape (finished trials, classes)."""
         network, classes = self._model, len(self._classes)
         first_spikes, peaks, peak_steps, last = (
-            np.array(getattr(self._ends, name)).reshape(-1, network.n_outputs) for name in RECORDED
+            np.array(getattr(self._ends, name)).reshape(-1, network.n_outputs) for name in self._recorded
         )
         if network.is_one_layer:
             size = network.n_outputs // (classes - (network.readout == "single"))
             return PeakLoss(0, size).scores(network, Record(peaks, peak_steps, first_spikes))
-        return last if network.readout == "end" else peaks
+        return last if network.readout != "peak" else peaks
 
     @property
     def predictions(self) -> NDArray[Any]:

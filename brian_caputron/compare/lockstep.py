@@ -26,7 +26,7 @@ from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import InputTypeError
 from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.learning.lessons import LearningRule, Lessons, Plastic, learn
-from brian_caputron.learning.network_rule import NetworkRule
+from brian_caputron.learning.network_rule import GradientRule
 from brian_caputron.model.network import Network
 from brian_caputron.model.record import Keep, Record, State
 from brian_caputron.spikes.inputs import Inputs, Raster
@@ -115,7 +115,7 @@ class Lockstep(Engine):
         report.spikes += sum(len(layer.steps) for layer in led.spikes)
         if not any(parting and parting.hangs_on_rounding for parting in partings):
             changed = (new[0, "weights"] != old[0, "weights"]).reshape(len(old[0, "weights"]), -1).any(axis=1)
-            report.updates += 1 if isinstance(rule, NetworkRule) else int(changed.sum())
+            report.updates += 1 if isinstance(rule, GradientRule) else int(changed.sum())
             errors = (abs(new[key] - values).max() for key, values in own.network.parameters.items())
             report.max_weight_error = float(max(report.max_weight_error, *errors))
             steps = int(np.min(led.lengths))  # type: ignore[arg-type]

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from brian_caputron.compare.differences import Difference
 from brian_caputron.estimators.base import SpikingEstimator
-from brian_caputron.estimators.network import CaputronNetwork
 
 
 @dataclass
@@ -43,7 +42,7 @@ class CrosscheckReport:
 
     def __str__(self) -> str:
         verdict = "agree on all" if self.agree else f"DISAGREE on {self.disagreements:,} of"
-        is_layered = isinstance(self.model, CaputronNetwork)
+        is_layered = hasattr(self.model, "hidden")
         lines = [
             f"Brian2 and the fast simulator {verdict} {self.trials:,} trials "
             f"({self.spikes:,} {'hidden' if is_layered else 'output'} spikes, {self.updates:,} updates).",

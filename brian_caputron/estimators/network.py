@@ -28,6 +28,7 @@ from brian_caputron.estimators.layered.task import measure_input
 from brian_caputron.intake.census import Census, ClassWeight
 from brian_caputron.intake.images import encoder_for, settle_shape
 from brian_caputron.intake.samples import Samples, as_inputs, check_some_spike, learn_encoder, learn_samples
+from brian_caputron.learning.centred_rule import CentredRule
 from brian_caputron.learning.network_rule import NetworkRule
 from brian_caputron.learning.schedule import Examples, Schedule
 from brian_caputron.model.hidden import Conv, Dense, check_hidden
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
     from brian_caputron.engines.brian.blocks.network import NetworkLayers
 
 
-class CaputronNetwork(SpikingClassifier[NetworkRule]):
+class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
     """Layers of Tempotrons with delays and repeated firing, trained by backpropagation and the Caputo rule.
 
     ``X`` is ``SpikePatterns``, images of shape (samples, height, width) or (samples, channels, height,
@@ -52,11 +53,14 @@ class CaputronNetwork(SpikingClassifier[NetworkRule]):
     Parameters
     ----------
     hidden
-        A list of ``Dense`` and ``Conv`` layers. ``[]`` is the delay line: each input reaches the outputs
-        through many delays, and they are read at the end. None chooses by validation within the training
-        samples.
+        A list of ``Dense``, ``Recurrent`` and ``Conv`` layers. ``[]`` is the delay line: each input reaches
+        the outputs through many delays, and they are read at the end. None chooses by validation within the
+        training samples.
     input_shape
         (channels, height, width), for a convolution on rows or on ``SpikePatterns``.
+    depression
+        How much the synapses from the inputs tire: a spike counts 1/√(1 + ``depression``·x), where x is the
+        input's recent spikes. With 0 every spike counts 1.
     alpha
         The order of the derivative, in (0, 1]. 1 leaves Caputo's factor out.
     learning_rate
@@ -112,6 +116,7 @@ class CaputronNetwork(SpikingClassifier[NetworkRule]):
         hidden: Sequence[Dense | Conv] | None = None,
         *,
         input_shape: tuple[int, ...] | None = None,
+        depression: float | None = None,
         alpha: float = 0.8,
         learning_rate: float | None = None,
         epochs: int | None = None,
@@ -126,6 +131,7 @@ class CaputronNetwork(SpikingClassifier[NetworkRule]):
     ) -> None:
         self.hidden = hidden
         self.input_shape = input_shape
+        self.depression = depression
         self.alpha = alpha
         self.learning_rate = learning_rate
         self.epochs = epochs
@@ -197,11 +203,14 @@ class CaputronNetwork(SpikingClassifier[NetworkRule]):
 
     def _start(self, samples: Samples, targets: NDArray[np.int64], importance: Array, tally: Tally) -> Inputs:
         """The recipe is chosen on the fast engine, whichever engine then trains it."""
+        if self.depression is not None and self.depression != 0:
+            check_positive("depression", self.depression)
         hidden, generator = check_hidden(self.hidden), make_generator(self.random_state)
         given: dict[str, Any] = self._given() | {
             "alpha": check_alpha(self.alpha),
             "kernel": self.kernel,
             "grid": self.grid,
+            "depression": self.depression,
         }
         of_images = self.input_shape_ if len(self.input_shape_) == 3 else None
         is_open = self.encoder is None and not self.categories_
@@ -237,7 +246,9 @@ class CaputronNetwork(SpikingClassifier[NetworkRule]):
                 replace(self.recipe_, **given),
                 replace(learner.rule, alpha=check_alpha(self.alpha)),
             )
-            if learner.rule.metric and not learner.history:  # the decay follows the number of samples
+            if (
+                isinstance(learner.rule, NetworkRule) and learner.rule.metric and not learner.history
+            ):  # the decay follows the number of samples
                 learner.rule = replace(learner.rule, metric=replace(learner.rule.metric, decay=0.0))
         return examples, self.recipe_.schedule(is_stream)
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from brian_caputron.core.grid import NO_STEP
-from brian_caputron.model.network import THRESHOLD, Array, Network, Parameters, Wiring
+from brian_caputron.model.network import THRESHOLD, Array, Layer, Network, Parameters, Wiring
 from brian_caputron.model.record import Record
 from brian_caputron.spikes.inputs import Raster
 
@@ -21,27 +21,44 @@ REACH = 0.8
 
 @dataclass(eq=False)
 class Projection:
-    """Synapses that carry ``spikes`` from a ``source``, or from an input. ``backward`` sets ``slopes``."""
+    """Synapses that carry ``spikes`` from a ``source``, or from an input. ``backward`` sets ``slopes``.
+
+    ``strengths`` holds what each spike counts, unless it is empty.
+    """
 
     wiring: Wiring
     weights: Array
     spikes: Raster
     source: "Population | None"
+    strengths: Array = field(default_factory=lambda: np.empty(0))
     slopes: Array = field(init=False)
 
 
 @dataclass(eq=False)
 class Population:
-    """Tempotrons and the synapses onto them. ``kernel`` is K at each age in steps.
+    """Tempotrons and the synapses onto them. ``decays`` are those of a and b in a step, for each neuron.
 
-    ``hears`` is False where a neuron is shunted. ``backward`` sets ``slopes``, those in the ``potentials``.
+    ``hears`` is 0 where a neuron is shunted. ``loop`` holds the slope of each neuron's a in each one's spike,
+    and then that of b. ``backward`` sets the loss's slopes in each potential, a, b and arrival.
     """
 
-    kernel: Array
+    decays: tuple[Array, Array]
+    v0: float
     potentials: Array
     incoming: list[Projection] = field(default_factory=list)
     hears: Array | float = 1.0
-    slopes: Array = field(init=False)
+    loop: tuple[Array, Array] | None = None
+    in_potential: Array = field(init=False)
+    in_parts: Array = field(init=False)
+    in_arrival: Array = field(init=False)
+
+
+def through_readout(network: Network, record: Record, in_scores: Array) -> Array:
+    """From the slope in each score to that in each potential, of shape (trials, outputs, steps)."""
+    steps = network.grid.steps
+    if network.readout == "mean":
+        return np.broadcast_to(in_scores[:, :, None] / steps, (*in_scores.shape, steps))
+    return in_scores[:, :, None] * (record.score_steps[:, :, None] == np.arange(steps))
 
 
 def surrogate_slope(potentials: Array) -> Array:
@@ -54,56 +71,129 @@ def backward(
 ) -> None:
     """From the ``slopes`` of the loss in the potentials of the first population, the outputs, to all others.
 
-    Each population stands after those that it feeds. A reset passes no gradient.
+    Each population stands after those that it feeds. A reset passes gradient only as part of a ``loop``.
     """
     in_spikes = {own: np.zeros(own.potentials.shape) for own in populations[1:]}
     for own in populations:
-        own.slopes = (
-            rescale(in_spikes.pop(own) * surrogate_slope(own.potentials)) if own in in_spikes else slopes
+        _back_through_time(
+            own, rescale(in_spikes.pop(own) * surrogate_slope(own.potentials)) if own in in_spikes else slopes
         )
-        in_arrival = _back_through_kernel(own.slopes, own.kernel) * own.hears
         for synapses in own.incoming:
-            synapses.slopes = _slope_in_weights(in_arrival, synapses)
+            synapses.slopes = _slope_in_weights(own.in_arrival, synapses)
             if synapses.source in in_spikes:
-                _add_slope_in_spikes(in_arrival, synapses, in_spikes[synapses.source])
+                _add_slope_in_spikes(own.in_arrival, synapses, in_spikes[synapses.source])
 
 
 def gradients(network: Network, inputs: Raster, record: Record, slopes: Array) -> Parameters:
-    """The slope of the loss in each parameter, summed over the trials. ``slopes`` are an objective's."""
-    ages, chain = np.arange(slopes.shape[2]), list[Population]()
+    """The slope of the loss in each parameter, summed over the trials. ``slopes`` are an objective's.
+
+    That in the time scales is left out where every layer ``is_plain``, as it needs b at every step.
+    """
+    chain, dt = list[Population](), network.grid.dt
     for layer, spikes, potentials in zip(
         network.layers, (inputs, *record.spikes), record.potentials, strict=False
     ):
-        synapses = Projection(layer.wiring(), layer.weights.ravel(), spikes, chain[-1] if chain else None)
-        chain.append(Population(layer.kernel(ages * network.grid.dt), potentials.swapaxes(0, 1), [synapses]))
+        source, strengths = (chain[-1], np.empty(0)) if chain else (None, network.strengths(inputs))
+        chain.append(_population(layer, dt, potentials.swapaxes(0, 1)))
+        chain[-1].incoming.append(
+            Projection(layer.wiring(), layer.weights.ravel(), spikes, source, strengths)
+        )
     if network.layers[-1].shunting and record.first_spikes is not None:
         fired = record.first_spikes.T[:, :, None]
-        chain[-1].hears = 1.0 * ((ages <= fired) | (fired == NO_STEP))
+        chain[-1].hears = 1.0 * ((np.arange(slopes.shape[2]) <= fired) | (fired == NO_STEP))
     backward(chain[::-1], slopes.swapaxes(0, 1))
     found: Parameters = {}
+    is_plain = all(layer.is_plain for layer in network.layers)
     for position, (layer, own) in enumerate(zip(network.layers, chain, strict=True)):
         found[position, "weights"] = own.incoming[0].slopes.reshape(layer.weights.shape)
-        found[position, "bias"] = own.slopes.reshape(len(layer.bias), -1).sum(axis=1)
+        found[position, "bias"], found[position, "drive"] = (
+            _by_channel(layer, each) for each in (own.in_potential, own.in_arrival)
+        )
+        if is_plain:
+            continue
+        arrived = _arrived(own.incoming[0], own.potentials.shape) + layer.of_neurons("drive")[:, None, None]
+        if layer.recurrent is not None:
+            fired = _counts(record.spikes[position], slopes.shape[2])
+            found[position, "recurrent"] = np.tensordot(own.in_arrival, fired, ((1, 2), (1, 2)))
+            arrived += np.tensordot(layer.recurrent, fired, 1)
+        b = np.zeros_like(arrived)  # no reset changes it
+        for step in range(1, b.shape[2]):
+            b[:, :, step] = (b[:, :, step - 1] + own.v0 * arrived[:, :, step - 1]) * own.decays[1][:, None]
+        a = own.potentials - layer.neuron_bias[:, None, None] + b
+        in_a, in_b = _by_channel(layer, own.in_parts[0] * a), _by_channel(layer, own.in_parts[1] * b)
+        found[position, "time_scales"] = layer.slope_in_time_scales(in_a, in_b, dt)
     return found
 
 
-def _back_through_kernel(in_potential: Array, kernel: Array) -> Array:
-    """A weight that arrives at step k moves each later potential by K of the time between (Equation 4)."""
-    in_arrival = np.zeros(in_potential.shape)
-    for step in np.flatnonzero(in_potential.any(axis=(0, 1))):
-        in_arrival[:, :, : step + 1] += in_potential[:, :, step, None] * kernel[step::-1]
-    return in_arrival
+def _population(layer: Layer, dt: float, potentials: Array) -> Population:
+    slow, fast = (np.repeat(own, layer.n_neurons // len(own)) for own in layer.decays(dt))
+    population = Population((slow, fast), layer.kernel.v0, potentials)
+    if layer.recurrent is not None:
+        onto_both = layer.kernel.v0 * layer.recurrent
+        population.loop = (
+            onto_both - THRESHOLD * np.eye(layer.n_neurons) * (layer.reset == "subtract"),
+            onto_both,
+        )
+    return population
+
+
+def _back_through_time(own: Population, in_potential: Array) -> None:
+    """Without a loop this is Equation 4: what arrives moves each later potential by K of the time between."""
+    by_step = np.array(in_potential.transpose(2, 0, 1), np.float64)
+    in_parts, later = (
+        np.zeros((len(by_step), 2, *by_step.shape[1:])),
+        np.zeros((len(by_step) + 1, 2, *by_step.shape[1:])),
+    )
+    decays, signs = np.array(own.decays)[:, :, None], np.array([1.0, -1.0])[:, None, None]
+    surrogate = None if own.loop is None else surrogate_slope(own.potentials)
+    for step in reversed(range(np.flatnonzero(by_step.any(axis=(1, 2))).max(initial=-1) + 1)):
+        if own.loop is not None and surrogate is not None:
+            by_step[step] += surrogate[:, :, step] * (
+                own.loop[0].T @ later[step + 1, 0] + own.loop[1].T @ later[step + 1, 1]
+            )
+        in_parts[step] = later[step + 1] + signs * by_step[step]
+        later[step] = in_parts[step] * decays
+    own.in_potential, own.in_parts = by_step.transpose(1, 2, 0), in_parts.transpose(1, 2, 3, 0)
+    own.in_arrival = own.v0 * later[1:].sum(axis=1).transpose(1, 2, 0) * own.hears
+
+
+def _by_channel(layer: Layer, values: Array) -> Array:
+    return values.reshape(len(layer.bias), -1).sum(axis=1)
+
+
+def _counts(raster: Raster, steps: int) -> Array:
+    return np.stack([raster.counts(trial, steps) for trial in range(len(raster))], axis=1, dtype=np.float64)
+
+
+def _arriving(synapses: Projection, delay: int, steps: int) -> coo_array:
+    """What each source's spikes count as they arrive through this delay: (sources, trials × steps)."""
+    raster, (trials, senders, sent) = synapses.spikes, synapses.spikes.listed()
+    strengths = (
+        synapses.strengths[raster.offsets[0] :][: len(sent)]
+        if len(synapses.strengths)
+        else np.ones(len(sent))
+    )
+    arrive = sent + delay < steps
+    cells = senders[arrive], (trials * steps + sent + delay)[arrive]
+    return coo_array((strengths[arrive], cells), (raster.n_inputs, len(raster) * steps))
+
+
+def _arrived(synapses: Projection, shape: tuple[int, ...]) -> Array:
+    """The sum of the weights that reach each neuron in each step."""
+    arrived = np.zeros(shape)
+    for delay, (source, target, _, weight) in _by_delay(synapses.wiring, shape[2]):
+        matrix = csr_array((synapses.weights[weight], (target, source)), (shape[0], synapses.spikes.n_inputs))
+        arrived += (matrix @ _arriving(synapses, delay, shape[2])).toarray().reshape(shape)
+    return arrived
 
 
 def _slope_in_weights(in_arrival: Array, synapses: Projection) -> Array:
     """Each weight sums the slopes at the steps at which the spikes of its synapses arrive."""
-    (neurons, _, steps), (trials, senders, sent) = in_arrival.shape, synapses.spikes.listed()
+    neurons, _, steps = in_arrival.shape
     by_moment, in_weights = in_arrival.reshape(neurons, -1).T.copy(), np.zeros(len(synapses.weights))
     for delay, (source, target, _, weight) in _by_delay(synapses.wiring, steps):
-        arrive = sent + delay < steps
-        cells = senders[arrive], (trials * steps + sent + delay)[arrive]
-        arriving = coo_array((np.ones(len(cells[0])), cells), (synapses.spikes.n_inputs, len(by_moment)))
-        in_weights += np.bincount(weight, (arriving @ by_moment)[source, target], len(in_weights))
+        sums = _arriving(synapses, delay, steps) @ by_moment
+        in_weights += np.bincount(weight, sums[source, target], len(in_weights))
     return in_weights
 
 

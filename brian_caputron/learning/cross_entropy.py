@@ -6,27 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from brian_caputron.learning.backpropagation import through_readout
 from brian_caputron.model.network import Array, Network
 from brian_caputron.model.record import Record
 
 
 @dataclass(frozen=True)
 class CrossEntropy:
-    """A trial in which the right class has a probability above ``confident`` teaches nothing."""
+    """A trial in which the right class has a probability above ``confident`` teaches nothing.
+
+    The share ``smoothing`` of the wanted probability is spread over all classes.
+    """
 
     confident: float = 0.995
+    smoothing: float = 0.0
 
     def errors(self, scores: Array, targets: NDArray[np.int64]) -> Array:
         """Ψ: the loss's slope in each score."""
         errors, right = softmax(scores, axis=1), (np.arange(len(targets)), targets)
         is_learned = errors[right] > self.confident
-        errors[right] -= 1
+        errors -= self.smoothing / scores.shape[1]
+        errors[right] -= 1 - self.smoothing
         errors[is_learned] = 0
         return errors
 
     def slopes(self, network: Network, record: Record, targets: NDArray[np.int64]) -> Array:
-        is_read = record.score_steps[:, :, None] == np.arange(network.grid.steps)
-        return self.errors(record.scores, targets)[:, :, None] * is_read
+        return through_readout(network, record, self.errors(record.scores, targets))
 
     def figures(self, network: Network, record: Record, targets: NDArray[np.int64]) -> dict[str, float]:
         below_best = record.scores - record.scores.max(axis=1, keepdims=True)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -58,12 +59,15 @@ class Plastic:
     """What training changes in place: a network's parameters, and what a rule remembers of each.
 
     ``means`` holds the paper's momentum or Adam's mean gradient, and ``squares`` Adam's mean square.
+    ``rates`` and ``norm`` are the usual firing rates and size of the gradient, for a ``CentredRule``.
     """
 
     network: Network
     means: Parameters = field(default_factory=dict)
     squares: Parameters = field(default_factory=dict)
     updates: int = 0
+    rates: list[Array] = field(default_factory=list)
+    norm: float = 0.0
 
     def memory(self, kept: Parameters, key: tuple[int, str]) -> Array:
         """One entry of ``means`` or ``squares``. It starts at 0."""
@@ -96,10 +100,17 @@ class LearningRule(Protocol):
 
 
 def learn(plastic: Plastic, rule: LearningRule, batch: Lessons, record: Record) -> None:
-    """One update in NumPy, from what any simulator did. The caller looks for an overflow."""
+    """One update in NumPy, from what any simulator did."""
+    with updating(plastic):
+        rule.apply(plastic, batch, record)
+
+
+@contextmanager
+def updating(plastic: Plastic) -> Iterator[None]:
+    """Counts the update, and keeps the weights within their limits. The caller looks for an overflow."""
     plastic.updates += 1
     with np.errstate(over="ignore", invalid="ignore"):
-        rule.apply(plastic, batch, record)
+        yield
     for layer in plastic.network.layers:
         if layer.limits is not None:
             layer.weights.clip(*layer.limits, out=layer.weights)

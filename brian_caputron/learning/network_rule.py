@@ -1,13 +1,15 @@
 """A batch's update of a layered network, in plain NumPy: a step downhill, times Caputo's factor."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from brian_caputron.learning.backpropagation import gradients
 from brian_caputron.learning.cross_entropy import CrossEntropy
 from brian_caputron.learning.lessons import Lessons, Objective, Plastic
-from brian_caputron.model.network import Array, Parameters
+from brian_caputron.model.network import Array, Network, Parameters
 from brian_caputron.model.record import Record
 
 MEAN_MEMORY, SQUARE_MEMORY, EPSILON = 0.9, 0.999, 1e-8  # Adam's
@@ -35,8 +37,26 @@ class Metric:
     decay: float
 
 
+class GradientRule:
+    """A rule that needs of a batch only its gradient, which an engine may work out in its own way."""
+
+    objective: Objective
+
+    def apply(self, plastic: Plastic, batch: Lessons, record: Record) -> None:
+        slopes = self.slopes(plastic.network, batch, record)
+        self.descend(plastic, gradients(plastic.network, batch.shown, record, slopes), batch, record)
+
+    def slopes(self, network: Network, batch: Lessons, record: Record) -> Array:
+        slopes = self.objective.slopes(network, record, batch.targets)
+        return slopes if (batch.importance == 1).all() else batch.importance[:, None, None] * slopes
+
+    def descend(self, plastic: Plastic, gradient: Parameters, batch: Lessons, record: Record) -> None:
+        """Take one step. It may change ``gradient``."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False)
-class NetworkRule:
+class NetworkRule(GradientRule):
     """Adam's step, or for a delay line the step of its ``metric``. The weights' steps get Caputo's factor.
 
     ``steps`` holds, for each parameter that learns, the size of that step at a rate of 1. Under a ``metric``,
@@ -48,12 +68,10 @@ class NetworkRule:
     objective: Objective = CrossEntropy()  # noqa: RUF009
     metric: Metric | None = None
 
-    def apply(self, plastic: Plastic, batch: Lessons, record: Record) -> None:
+    def descend(self, plastic: Plastic, gradient: Parameters, batch: Lessons, record: Record) -> None:
         network = plastic.network
-        slopes = batch.importance[:, None, None] * self.objective.slopes(network, record, batch.targets)
-        gradient = gradients(network, batch.shown, record, slopes)
         if self.metric is None:
-            downhill = {key: _adam(plastic, key, gradient[key]) for key in self.steps}
+            downhill = {key: adam(plastic, key, gradient[key]) for key in self.steps}
         else:
             downhill = _in_metric(plastic, self.metric, gradient, len(batch))
         for key, direction in downhill.items():
@@ -65,25 +83,32 @@ class NetworkRule:
             values += change
 
 
-def caputo_factor(weights: Array, alpha: float) -> Array:
+def caputo_factor(weights: Array, alpha: float, precision: Any = np.float64) -> Array:
     """(w − c)^(1 − α) of Equation 13, with c the neuron's lowest weight, in units of the mean w − c."""
+    if alpha == 1:
+        return np.ones_like(weights)
     by_neuron = weights.reshape(len(weights), -1)
-    height = by_neuron - by_neuron.min(axis=1, keepdims=True)
-    mean = height.mean(axis=1, keepdims=True)
-    relative = np.divide(height, mean, out=np.ones_like(height), where=mean > 0)
-    return (relative ** (1 - alpha)).reshape(weights.shape)
+    height = (by_neuron - by_neuron.min(axis=1, keepdims=True)).astype(precision, copy=False)
+    height[~height.any(axis=1)] = 1
+    height /= height.mean(axis=1, keepdims=True)
+    with np.errstate(divide="ignore"):  # NumPy has vector code for these two, and none for a power
+        return np.exp((1 - alpha) * np.log(height)).reshape(weights.shape)
+
+
+def adam(plastic: Plastic, key: tuple[int, str], gradient: Array, size: float = 1.0) -> Array:
+    """Adam's step, of about this ``size``, in the direction of the gradient."""
+    mean = _averaged(plastic.memory(plastic.means, key), gradient)
+    root = np.sqrt(_averaged(plastic.memory(plastic.squares, key), gradient**2, SQUARE_MEMORY))
+    root += EPSILON
+    step = np.divide(mean, root, out=root)
+    step *= size * math.sqrt(1 - SQUARE_MEMORY**plastic.updates) / (1 - MEAN_MEMORY**plastic.updates)
+    return step
 
 
 def _averaged(average: Array, latest: Array, memory: float = MEAN_MEMORY) -> Array:
-    average += (1 - memory) * (latest - average)
+    average *= memory
+    average += (1 - memory) * latest
     return average
-
-
-def _adam(plastic: Plastic, key: tuple[int, str], gradient: Array) -> Array:
-    mean = _averaged(plastic.memory(plastic.means, key), gradient)
-    square = _averaged(plastic.memory(plastic.squares, key), gradient**2, SQUARE_MEMORY)
-    correction = np.sqrt(1 - SQUARE_MEMORY**plastic.updates) / (1 - MEAN_MEMORY**plastic.updates)
-    return correction * mean / (np.sqrt(square) + EPSILON)
 
 
 def _in_metric(plastic: Plastic, metric: Metric, gradient: Parameters, trials: int) -> Parameters:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.compiled import in_place, subroutine
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.learning.backpropagation import through_readout
 from brian_caputron.model.network import THRESHOLD, Array, Network
 from brian_caputron.model.record import Record
 
@@ -62,7 +63,7 @@ class PeakLoss:
         signs = np.array(
             [self.signs(*trial) for trial in zip(record.scores, groups_of(network, targets), strict=True)]
         )
-        return signs[:, :, None] * (record.score_steps[:, :, None] == np.arange(network.grid.steps))
+        return through_readout(network, record, signs)
 
     def figures(self, network: Network, record: Record, targets: NDArray[np.int64]) -> dict[str, float]:
         *arguments, classes = self._arguments(network, record)

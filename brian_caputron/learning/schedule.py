@@ -57,7 +57,8 @@ def rising_and_falling(epoch: int, epochs: int, batches: int) -> Array:
 class Schedule:
     """One call of ``fit`` or ``partial_fit``. ``curve`` gives each batch of an epoch its share of ``rate``.
 
-    An epoch shows the ``samples``, or all. With ``may_stop``, training ends after an epoch that changes
+    An epoch shows the ``samples``, or all; or so many of them as are ``drawn`` at random.
+    With ``may_stop``, training ends after an epoch that changes
     nothing, since no later one would.
     """
 
@@ -70,6 +71,7 @@ class Schedule:
     may_stop: bool = False
     distort: Distortion | None = None
     samples: NDArray[np.int64] | None = None
+    drawn: int | None = None
 
 
 @dataclass
@@ -85,6 +87,7 @@ class Training:
     def run(self, engine: "Engine") -> None:
         learner, given = self.learner, self.schedule.samples
         self._samples = np.arange(len(self.examples.targets)) if given is None else given
+        self._count = self.schedule.drawn or len(self._samples)
         self._done, self._averaged_at, self._totals = 0, learner.trials_seen, Counter[str]()
         if not self.schedule.average:
             learner.averaged = None
@@ -92,14 +95,14 @@ class Training:
             learner.plastic.network, learner.rule, self.examples.inputs, self.schedule.batch_size
         )
         engine.train(learner.plastic, learner.rule, self._lessons(at_once), self._on_lessons)
-        if self.progress is not None and self._done < self.schedule.epochs * len(self._samples):
+        if self.progress is not None and self._done < self.schedule.epochs * self._count:
             self.progress(self._done, self._done)
 
     def _lessons(self, batches_at_once: int) -> Iterator[Lessons]:
         schedule, examples, generator = self.schedule, self.examples, self.learner.generator
         size, count, parameters = (
             schedule.batch_size,
-            len(self._samples),
+            self._count,
             self.learner.plastic.network.parameters,
         )
         cuts = {*range(0, count, batches_at_once * size), count}
@@ -107,7 +110,10 @@ class Training:
             cuts.update(range(0, count, size * TRIALS_BETWEEN_AVERAGES))
         for epoch in range(schedule.epochs):
             before = {key: values.copy() for key, values in parameters.items() if schedule.may_stop}
-            order = generator.permutation(self._samples) if schedule.shuffle else self._samples
+            if schedule.drawn:
+                order = generator.choice(self._samples, count)
+            else:
+                order = generator.permutation(self._samples) if schedule.shuffle else self._samples
             seeds = generator.integers(2**64, size=count if schedule.distort else 0, dtype=np.uint64)
             rates = schedule.rate * schedule.curve(epoch, schedule.epochs, math.ceil(count / size))
             for start, stop in pairwise(sorted(cuts)):
@@ -140,17 +146,17 @@ class Training:
         self._totals.update(learner.rule.objective.figures(network, record, lessons.targets))  # type: ignore[arg-type]
         seconds = network.grid.steps * network.grid.dt / 1000
         for position, spikes in enumerate(record.hidden_spikes):
-            self._totals[f"rate_{position}"] += spikes / network.layers[position].n_neurons / seconds  # type: ignore[assignment]
+            self._totals[f"rate_{position}"] += np.sum(spikes) / network.layers[position].n_neurons / seconds  # type: ignore[assignment]
         self._done, learner.trials_seen = self._done + len(lessons), learner.trials_seen + len(lessons)
-        position = self._done % len(self._samples)
+        position = self._done % self._count
         if self.schedule.average and position % (self.schedule.batch_size * TRIALS_BETWEEN_AVERAGES) == 0:
             self._update_average()
         if position == 0:
-            figures = {name: float(total / len(self._samples)) for name, total in self._totals.items()}
+            figures = {name: float(total / self._count) for name, total in self._totals.items()}
             learner.history.append(figures | self.validate())
             self._totals.clear()
         if self.progress is not None:
-            self.progress(self._done, self.schedule.epochs * len(self._samples))
+            self.progress(self._done, self.schedule.epochs * self._count)
 
     def _update_average(self) -> None:
         learner = self.learner

@@ -63,6 +63,18 @@ class Dense:
     __repr__ = _as_typed
 
 
+@dataclass(frozen=True, repr=False)
+class Recurrent(Dense):
+    """A ``Dense`` layer whose neurons also hear each other, and learn their own time constants.
+
+    It takes the parameters of ``Dense``. A network with such a layer scores a class by its output's mean
+    potential.
+
+    >>> Recurrent(128)
+    Recurrent(128)
+    """
+
+
 @dataclass(frozen=True)
 class Conv:
     """A hidden layer that slides filters over an image, without padding.
@@ -100,7 +112,7 @@ def check_hidden(hidden: Any) -> Hidden | None:
         return None
     if not (isinstance(hidden, list | tuple) and all(isinstance(layer, Dense | Conv) for layer in hidden)):
         raise InputError(
-            f"hidden must be a list of Dense and Conv layers, such as [Dense(128)], not {hidden!r:.80}. "
-            "[] is the delay line, and None lets the model choose."
+            f"hidden must be a list of Dense, Recurrent and Conv layers, such as [Dense(128)], not "
+            f"{hidden!r:.80}. [] is the delay line, and None lets the model choose."
         )
     return tuple(hidden)

@@ -2,9 +2,11 @@
 
 One step k of a layer, in Brian2's own order. Each neuron has a and b, both 0 at the start of a trial.
 
-1. Multiply a by exp(−dt/τm) and b by exp(−dt/τs). The potential is V = a − b + bias.
+1. Multiply a by exp(−dt/τm) and b by exp(−dt/τs), with the neuron's own τm and τs. V = a − b + bias.
 2. The neuron fires if V ≥ 1.
-3. Each spike that the layer below fired at step k − d adds w·V₀, for its synapse of delay d, to a and b.
+3. Add V₀ times what arrives to a and b. That is the drive, the weight of each spike that the layer below
+   fired at step k − d through a delay d, and the recurrent weight of each spike that this layer fired
+   at step k.
 4. If the neuron fired, ``"subtract"`` takes 1 from a, and ``"zero"`` sets a to b.
 """
 
@@ -16,13 +18,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.grid import TimeGrid
+from brian_caputron.model.depression import Depression
 from brian_caputron.model.kernel import Kernel
+from brian_caputron.spikes.inputs import Raster
 
 THRESHOLD = 1.0
 RESETS = ("once", "subtract", "zero", None)
-READOUTS = ("peak", "end", "spike", "single", "count")
+READOUTS = ("peak", "end", "mean", "spike", "single", "count")
 
-PARAMETERS = ("weights", "bias")
+PARAMETERS = ("weights", "bias", "time_scales", "drive", "recurrent")
 """The fields of a ``Layer`` that training changes. They are learned, saved and compared by these names."""
 
 Array = NDArray[np.float64]
@@ -65,6 +69,11 @@ class Layer:
     limits
         None, or the lowest and the highest value that training may give each weight. Both are 0 for a synapse
         that does not exist.
+    recurrent
+        The weights of a dense layer onto itself, of shape (neurons, neurons), to by from. None without a loop.
+    time_scales, drive
+        In the shape of the bias. Each neuron's τm and τs are the kernel's times its time scale, and its
+        drive arrives at every step, like a spike of that weight. They are 1 and 0 unless given.
     """
 
     weights: Array
@@ -76,11 +85,24 @@ class Layer:
     input_shape: tuple[int, int, int] | None = None
     stride: int = 1
     limits: tuple[Array, Array] | None = None
+    recurrent: Array | None = None
+    time_scales: Array = None  # type: ignore[assignment]
+    drive: Array = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        for name, usual in (("time_scales", 1.0), ("drive", 0.0)):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, np.full(np.shape(self.bias), usual))
 
     @property
     def parameters(self) -> dict[str, Array]:
         """The arrays that training changes in place, by name."""
-        return {name: getattr(self, name) for name in PARAMETERS}
+        return {name: values for name in PARAMETERS if (values := getattr(self, name)) is not None}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has no loop, no drive, and one kernel for all its neurons."""
+        return self.recurrent is None and not self.drive.any() and bool((self.time_scales == 1).all())
 
     @property
     def is_convolution(self) -> bool:
@@ -105,7 +127,26 @@ class Layer:
     @property
     def neuron_bias(self) -> Array:
         """The bias of each neuron."""
-        return np.repeat(self.bias, self.n_neurons // len(self.bias))
+        return self.of_neurons("bias")
+
+    def of_neurons(self, name: str) -> Array:
+        """The bias, the drive or the time scale of each neuron. A convolution has one for each channel."""
+        return np.repeat(self.parameters[name], self.n_neurons // len(self.bias))
+
+    def decays(self, dt: float) -> tuple[Array, Array]:
+        """Each channel's factors of one step, for a and for b."""
+        # math.exp, as NumPy's may round otherwise on another processor
+        scales, taus = self.time_scales.tolist(), (self.kernel.tau_m, self.kernel.tau_s)
+        slow, fast = (np.array([math.exp(-dt / (tau * scale)) for scale in scales]) for tau in taus)
+        return slow, fast
+
+    def slope_in_time_scales(self, in_a: Array, in_b: Array, dt: float) -> Array:
+        """From each channel's sums of a and of b, after their decay, times the loss's slopes in them."""
+        return dt * (in_a / self.kernel.tau_m + in_b / self.kernel.tau_s) / self.time_scales**2
+
+    def in_flight(self, sent: NDArray[np.int32], steps: int) -> NDArray[np.int32]:
+        """Of the spikes ``sent`` (neurons, steps) to it, those that a delay still holds after ``steps``."""
+        return sent[:, sent[1] >= steps - self.delays[-1]] - np.array([[0], [steps]], np.int32)
 
     def kernels_at_end(self, grid: TimeGrid) -> Array:
         """K at the last step, of a spike sent at each step through each delay: (steps, delays)."""
@@ -140,11 +181,14 @@ class Network:
         From the input's side to the output's.
     readout
         What scores a class. ``"peak"``: its output's highest potential. ``"end"``: that at the last step.
-        ``"spike"`` and ``"single"``: as in ``CaputronClassifier``. ``"count"``: its number of spikes.
+        ``"mean"``: its mean over the trial. ``"count"``: its number of spikes. ``"spike"`` and ``"single"``:
+        as in ``CaputronClassifier``.
     winner_take_all
         A trial ends at the first output spike.
     resting_class
         With the read-out ``"peak"`` and no bias, the class that wins when no output rises above rest.
+    depression
+        None, or how the synapses from the inputs tire: their ``use``, and their time of ``recovery`` in ms.
     """
 
     grid: TimeGrid
@@ -152,6 +196,7 @@ class Network:
     readout: str
     winner_take_all: bool = False
     resting_class: int = 0
+    depression: Depression | None = None
 
     @property
     def parameters(self) -> Parameters:
@@ -168,7 +213,21 @@ class Network:
         is_plain = first.reset == "once" and not (
             first.delays.any() or first.bias.any() or first.is_convolution
         )
-        return len(self.layers) == 1 and is_plain and self.readout in ("peak", "spike", "single")
+        is_alone = len(self.layers) == 1 and first.is_plain and self.depression is None
+        return is_alone and is_plain and self.readout in ("peak", "spike", "single")
+
+    def strengths(self, raster: Raster) -> Array:
+        """What each input spike counts, in line with the raster's arrays. Empty if each counts 1."""
+        return np.empty(0) if self.depression is None else self.depression.strengths(raster, self.grid.dt)
+
+    def tire(self, spikes: NDArray[np.int32], steps: int, fatigue: Array) -> tuple[Array, Array]:
+        """The ``strengths`` of a stretch's spikes, with those in flight, and a ``State``'s next fatigue."""
+        if self.depression is None:
+            return np.empty(0), fatigue
+        spikes = spikes + np.array([[0], [self.layers[0].delays[-1]]], np.int32)
+        raster = Raster(np.array([0, spikes.shape[1]]), spikes[0], spikes[1], self.n_inputs)
+        strengths = self.depression.strengths(raster, self.grid.dt, fatigue)
+        return strengths, self.depression.fatigue_at(steps, fatigue, spikes, self.grid.dt)
 
     @property
     def n_inputs(self) -> int:

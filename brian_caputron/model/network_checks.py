@@ -7,6 +7,7 @@ import numpy as np
 from brian_caputron.core.checks import check_choice, check_count
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.errors import InputError
+from brian_caputron.model.depression import Depression
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.model.network import READOUTS, RESETS, Layer, Network
 
@@ -20,6 +21,10 @@ def check_network(network: Any) -> None:
             problem = f"it takes {layer.n_inputs} inputs, but the layer below has {below} neurons"
         if problem:
             raise InputError(f"In {network.name_of(position)}, {problem}.")
+    if network.layers[-1].recurrent is not None:
+        raise InputError("The output layer can have no loop.")
+    if not isinstance(network.depression, Depression | None):
+        raise InputError(f"depression must be None or a Depression, not {network.depression!r:.60}.")
     check_choice("readout", network.readout, READOUTS)
     if network.layers[-1].is_convolution:
         raise InputError("The output layer must be dense, not a convolution.")
@@ -33,8 +38,16 @@ def _problem(layer: Any) -> str | None:
         return "weights, delays and bias must be arrays of numbers"
     if weights.ndim != 3 + layer.is_convolution or not weights.size or bias.shape != weights.shape[:1]:
         return f"weights of shape {weights.shape} and a bias of shape {bias.shape} make no layer"
+    if (
+        np.shape(layer.time_scales) != bias.shape
+        or np.shape(layer.drive) != bias.shape
+        or layer.time_scales.min() <= 0
+    ):
+        return "drive and time_scales must have the shape of the bias, and a time scale must be above 0"
+    if layer.recurrent is not None and (layer.is_convolution or np.shape(layer.recurrent) != 2 * bias.shape):
+        return "recurrent must be None or, in a dense layer, of shape (neurons, neurons)"
     if not all(np.isfinite(values).all() for values in layer.parameters.values()):
-        return "a weight or a bias is NaN or infinite"
+        return "a parameter is NaN or infinite"
     if layer.limits is not None and [np.shape(end) for end in layer.limits] != [weights.shape] * 2:
         return "limits must be None, or two arrays in the shape of the weights"
     if layer.input_shape is None:

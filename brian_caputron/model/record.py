@@ -40,25 +40,21 @@ class LayerState(NamedTuple):
 
 @dataclass(frozen=True)
 class State:
-    """All that the future of one sample depends on, after so many steps."""
+    """All that the future of one sample depends on, after so many steps.
+
+    ``fatigue`` is that of each input, as long ago as the first layer's longest delay.
+    """
 
     step: int
     layers: tuple[LayerState, ...]
+    fatigue: Array
 
     @classmethod
     def at_rest(cls, network: Network) -> "State":
         sizes = (layer.n_neurons for layer in network.layers)
         none = np.empty((2, 0), np.int32)
-        return cls(0, tuple(LayerState(np.zeros(n), np.zeros(n), np.zeros(n, bool), none) for n in sizes))
-
-    def in_flight_after(self, network: Network, sent: list[Raster], steps: int) -> list[NDArray[np.int32]]:
-        """Each layer's ``in_flight`` after ``steps`` more steps, in which it was ``sent`` these spikes."""
-        found = []
-        for layer, own, raster in zip(network.layers, self.layers, sent, strict=False):
-            spikes = np.concatenate([own.in_flight, raster.spikes(0)], axis=1)
-            spikes[1] -= steps
-            found.append(spikes[:, spikes[1] >= -layer.delays[-1]])
-        return found
+        layers = tuple(LayerState(np.zeros(n), np.zeros(n), np.zeros(n, bool), none) for n in sizes)
+        return cls(0, layers, np.zeros(network.n_inputs))
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,7 @@ class Record:
     first_spikes
         The step of each output's first spike, or −1. It may be None unless the network ``is_one_layer``.
     hidden_spikes
-        Of training: each hidden layer's number of spikes.
+        Of training: each hidden layer's spikes, counted neuron by neuron or in all.
     lengths
         The number of steps that each sample ran, if anything was kept.
     spikes
@@ -88,7 +84,7 @@ class Record:
     scores: Array
     score_steps: NDArray[np.int32]
     first_spikes: NDArray[np.int32] | None = None
-    hidden_spikes: tuple[int, ...] = ()
+    hidden_spikes: tuple[Any, ...] = ()
     lengths: NDArray[np.int64] | None = None
     spikes: tuple[Raster, ...] = ()
     potentials: tuple[Array, ...] = ()
@@ -142,7 +138,7 @@ class Recorder:
         if self.network.readout == "count":
             self.scores[:], self.score_steps[:] = 0, self.lengths[:, None] - 1
             np.add.at(self.scores, (samples, outputs), 1)
-        hidden = tuple(len(raster.steps) for raster in spikes[:-1])
+        hidden = tuple(np.bincount(raster.indices, minlength=raster.n_inputs) for raster in spikes[:-1])
         return replace(record, first_spikes=first, hidden_spikes=hidden, spikes=spikes)
 
     def _raster(self, position: int) -> Raster:

@@ -21,6 +21,7 @@ from brian_caputron.learning.lessons import Plastic
 from brian_caputron.model.network import Layer, Network
 from brian_caputron.spikes.patterns import rasterize
 from tests.compare.faulty import Faulty
+from tests.engines import drawn
 from tests.engines.drawn import SAMPLES, adam, lessons_of, random_network
 from tests.networks import random_problem
 
@@ -125,6 +126,19 @@ def test_engines_agree_on_layered_networks(seed):
 def test_engines_agree_on_200_layered_networks():
     spikes = np.array([assert_layers_agree(seed) for seed in range(200)])
     assert (spikes > 20).sum() >= 140  # of the 150 with hidden layers
+
+
+@pytest.mark.parametrize("kind", drawn.LOOP_KINDS)
+def test_engines_agree_on_loops_and_a_wrong_one_is_caught(kind):
+    def report_of(follower):
+        report, schedule = CrosscheckReport(None), [lessons_of(drawn.raster(9), network)]
+        Lockstep(report, follower).train(*drawn.centred(network), schedule, lambda *_: None)
+        return report
+
+    network = drawn.network(kind)
+    report = report_of(Faulty())
+    assert (report.agree, report.updates, report.borderline) == (True, 2, 0), str(report)
+    assert not report_of(Faulty(lambda layer: {"recurrent": layer.recurrent.T}, position=-2)).agree
 
 
 def longer_delay(layer):

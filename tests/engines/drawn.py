@@ -6,9 +6,11 @@ import numpy as np
 
 from brian_caputron import Kernel, SpikePatterns, TimeGrid
 from brian_caputron.estimators.layered.start import adam_steps
+from brian_caputron.learning.centred_rule import CentredRule
 from brian_caputron.learning.cross_entropy import CrossEntropy
-from brian_caputron.learning.lessons import Lessons
+from brian_caputron.learning.lessons import Lessons, Plastic
 from brian_caputron.learning.network_rule import NetworkRule
+from brian_caputron.model.depression import Depression
 from brian_caputron.model.network import Layer, Network, one_layer_network
 from brian_caputron.spikes.inputs import Raster
 from brian_caputron.spikes.patterns import rasterize
@@ -51,6 +53,18 @@ def adam(network, alpha=0.8, confident=0.995):
     )
 
 
+def centred(network, alpha=0.8):
+    """What learns, and the rule that changes every kind of parameter."""
+    steps = {key: 0.1 for key in network.parameters if key[1] != "drive"}
+    dense_ones = tuple(n for n, layer in enumerate(network.layers) if not layer.is_convolution)
+    rates = [
+        np.full(size, 0.05) for size in (network.n_inputs, *(own.n_neurons for own in network.layers[:-1]))
+    ]
+    return Plastic(network, rates=rates).copy(), CentredRule(
+        alpha, steps, CrossEntropy(1.0, 0.1), dense_ones, 0.02
+    )
+
+
 def lessons_of(raster, network, size=4):
     """All samples once; the last batch is short."""
     samples = np.arange(len(raster))
@@ -80,6 +94,22 @@ def network(kind, seed=0):
         return one_layer_network(
             layer.weights[:, :, 0], layer.kernel, GRID, "winner" in kind, "shunting" in kind
         )
+    if kind == "tiring line":
+        return replace(network("delay line", seed), depression=Depression(0.7, 3.0))
+    if kind in LOOP_KINDS:
+        below = [conv(rng, (1, 3, 3), 3, 2, 1)] * (kind == "mixed loops")
+        loops = [dense(rng, 12 if below else 9, 70, (0, 2)), *[dense(rng, 70, 9, reset="zero")] * len(below)]
+        loops = [
+            replace(own, recurrent=rng.normal(0, 0.6 / np.sqrt(own.n_neurons), 2 * own.shape))
+            for own in loops
+        ]
+        layers = tuple(
+            replace(
+                own, time_scales=rng.uniform(0.5, 3, len(own.bias)), drive=rng.normal(0, 0.05, len(own.bias))
+            )
+            for own in (*below, *loops, dense(rng, loops[-1].n_neurons, 3, (0, 1), None))
+        )
+        return Network(GRID, layers, "end" if below else "mean", depression=Depression(0.4, 2.0))
     if kind == "counter":
         layer = dense(rng, 9, 3, (0, 3), "zero")
         return Network(GRID, (replace(layer, weights=2 * layer.weights, bias=np.zeros(3)),), "count")
@@ -97,7 +127,8 @@ def network(kind, seed=0):
 
 KINDS = ("dense", "zero", "once", "delays", "convolutions", "delay line")
 ONE_LAYER_KINDS = ("plain", "winner", "shunting", "winner and shunting")
-ALL_KINDS = (*KINDS, *ONE_LAYER_KINDS, "counter")
+LOOP_KINDS = ("loop", "mixed loops")
+ALL_KINDS = (*KINDS, *LOOP_KINDS, "tiring line", *ONE_LAYER_KINDS, "counter")
 
 
 def raster(n_inputs, samples=6, seed=0):

@@ -4,31 +4,34 @@ import numpy as np
 import pytest
 
 from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.engines.fast.layered.descent import Gradients
 from brian_caputron.learning.backpropagation import REACH, gradients
 from brian_caputron.learning.cross_entropy import CrossEntropy
 from brian_caputron.model.record import Keep
 from tests.engines import drawn
+from tests.engines.plain import plain_strengths
 
 pytestmark = pytest.mark.slow
 
 
 def autograd(network, inputs, targets, reach):
     torch = pytest.importorskip("torch")
-    spikes, learned = (
-        torch.tensor(1.0 * np.array([inputs.counts(n, drawn.GRID.steps) for n in range(len(inputs))])),
-        [],
-    )
-    for layer in network.layers:
-        weights, bias = (torch.tensor(values, requires_grad=True) for values in (layer.weights, layer.bias))
-        learned += [weights, bias]
+    spikes = torch.tensor(np.array([plain_strengths(network, inputs, n) for n in range(len(inputs))]))
+    learned = {key: torch.tensor(values, requires_grad=True) for key, values in network.parameters.items()}
+    for position, layer in enumerate(network.layers):
+        weights, loop = learned[position, "weights"], learned.get((position, "recurrent"))
+        bias, scales, drive = (
+            learned[position, name].repeat_interleave(layer.n_neurons // len(layer.bias))
+            for name in ("bias", "time_scales", "drive")
+        )
         a = b = spent = torch.zeros(len(inputs), layer.n_neurons, dtype=torch.float64)
         potentials, fired = [], []
         for step in range(drawn.GRID.steps):
             a, b = (
-                x * np.exp(-drawn.GRID.dt / tau)
+                x * torch.exp(-drawn.GRID.dt / (tau * scales))
                 for x, tau in ((a, layer.kernel.tau_m), (b, layer.kernel.tau_s))
             )
-            v = a - b + bias.repeat_interleave(layer.n_neurons // len(bias))
+            v = a - b + bias
             spike = (v >= 1).double() * (1 - spent)
             x = ((v - 1) / reach).clamp(-1, 1)
             ramp = x - x * x.abs() / 2  # its slope is the triangle
@@ -40,22 +43,31 @@ def autograd(network, inputs, targets, reach):
             else:
                 taps = [(n, step - delay) for n, delay in enumerate(layer.delays) if delay <= step]
                 arrived = sum(spikes[:, :, sent] @ weights[:, :, n].T for n, sent in taps)
+            arrived = arrived + drive + (0 if loop is None else fired[-1] @ loop.T)
             a, b = a + layer.kernel.v0 * arrived, b + layer.kernel.v0 * arrived
-            a = a - spike * {"subtract": 1, "zero": (a - b).detach()}.get(layer.reset, 0)
+            resets = fired[-1] if loop is not None and layer.reset == "subtract" else spike
+            a = a - resets * {"subtract": 1, "zero": (a - b).detach()}.get(layer.reset, 0)
             spent = spent + spike * (layer.reset == "once")
         spikes, v = torch.stack(fired, 2), torch.stack(potentials, 2)
-    scores = v[:, :, -1] if network.readout == "end" else v.max(2).values
-    torch.nn.functional.cross_entropy(scores, torch.tensor(targets), reduction="sum").backward()
-    return np.concatenate([values.grad.numpy().ravel() for values in learned])
+    scores = {"end": v[:, :, -1], "mean": v.mean(2), "peak": v.max(2).values}[network.readout]
+    torch.nn.functional.cross_entropy(
+        scores, torch.tensor(targets), reduction="sum", label_smoothing=0.1
+    ).backward()
+    return {key: values.grad.numpy() for key, values in learned.items()}
 
 
-@pytest.mark.parametrize("kind", drawn.KINDS)
+@pytest.mark.parametrize("kind", [*drawn.KINDS, *drawn.LOOP_KINDS, "tiring line"])
 def test_gradients_are_autograds(kind):
     network = drawn.network(kind)
     inputs, targets = drawn.raster(network.n_inputs), np.arange(6) % 3
-    record = FastEngine().run(network, inputs, Keep.ALL)
-    slopes = gradients(network, inputs, record, CrossEntropy(confident=1).slopes(network, record, targets))
-    ours = np.concatenate([slopes[key].ravel() for key in network.parameters])
-    np.testing.assert_allclose(ours, autograd(network, inputs, targets, REACH), atol=1e-10)
+    record, compiled = FastEngine().run(network, inputs, Keep.ALL), Gradients(network, 6, np.float64)
+    slopes, raster = CrossEntropy(1, 0.1).slopes(network, record, targets), compiled.layout.arrays(inputs)
+    compiled.run(raster, 6)
+    expected, in_numpy = autograd(network, inputs, targets, REACH), gradients(network, inputs, record, slopes)
+    assert in_numpy.keys() == expected.keys() or kind not in drawn.LOOP_KINDS
+    for ours in (in_numpy, compiled.of(raster, slopes)):
+        for key, values in ours.items():
+            np.testing.assert_allclose(values, expected[key], atol=1e-10, err_msg=str(key))
     if len(network.layers) > 1:
-        assert not np.allclose(ours, autograd(network, inputs, targets, 0.9 * REACH), atol=1e-3)
+        other = autograd(network, inputs, targets, 0.9 * REACH)
+        assert not np.allclose(in_numpy[0, "weights"], other[0, "weights"], atol=1e-3)

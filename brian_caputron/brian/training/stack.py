@@ -59,6 +59,8 @@ class Stack:
                     self._raster(source),
                     populations.get(source.name),
                 )
+                if synapses.depression is not None:
+                    own.strengths = synapses.depression.strengths(own.spikes, self._dt)
                 populations[group.name].incoming.append(own)
                 if group is not outputs:
                     found[synapses.id] = own
@@ -69,7 +71,9 @@ class Stack:
 
     def _population(self, group: Any) -> Population:
         seen = [potentials.get(group.name, np.zeros(len(group))) for _, potentials in self._history]
-        return Population(group.kernel(np.arange(len(seen)) * self._dt), np.stack(seen, axis=1)[:, None])
+        kernel, scales = group.kernel, group.time_scales
+        slow, fast = (np.exp(-self._dt / (tau * scales)) for tau in (kernel.tau_m, kernel.tau_s))
+        return Population((slow, fast), kernel.v0, np.stack(seen, axis=1)[:, None])
 
     def _raster(self, source: Any) -> Raster:
         fired = [spikes[source.name] for spikes, _ in self._history]

@@ -90,6 +90,10 @@ class CaputronTrainer(NetworkOperation):
         if not all(one.plastic for one in self._synapses):
             raise InputTypeError("CaputronTrainer needs TempotronSynapses that are plastic.")
         self._outputs = outputs_of(self._synapses)
+        if self._outputs.readout == "mean":
+            raise InputError(
+                'Equation 13 moves one moment of a trial. For readout="mean", use a LearningNetwork.'
+            )
         self._rule = Rule(alpha, gamma, margin, neurons_per_class, momentum)
         self._groups, spare = divmod(len(self._outputs), neurons_per_class)
         if spare:

@@ -36,6 +36,13 @@ class Copies:
         ):
             state(synapses, "w").reshape(self.count, -1)[:] = layer.weights.ravel()[weight]
             state(synapses.target, "bias").reshape(self.count, -1)[:] = layer.neuron_bias
+            if synapses.target.is_scaled:
+                for name, variable in (("time_scales", "time_scale"), ("drive", "drive")):
+                    state(synapses.target, variable).reshape(self.count, -1)[:] = layer.of_neurons(name)
+        for position, synapses in self.layers.loops.items():
+            state(synapses, "w").reshape(self.count, -1)[:] = np.ravel(
+                network.parameters[position, "recurrent"]
+            )
 
     def trials(
         self, lengths: NDArray[np.int64], keep: Keep, may_end: bool = False
@@ -61,17 +68,46 @@ class Copies:
             state(group, "slow")[:], state(group, "fast")[:], state(group, "peak")[:] = own.a, own.b, NO_PEAK
             state(group, "spike_step")[own.spent] = 0
             send_earlier(synapses, *own.in_flight)
+        self._tire(start)
         state(self.layers.outputs, "live")[:] = not (
             self.network.winner_take_all and start.layers[-1].spent.any()
         )
         recorder = Recorder(self.network, lengths_of(raster, self.network.grid), keep | Keep.SPIKES)
         yield from self._round(recorder, 0, may_end=False)
         record, layers, steps = recorder.finish(), [], int(recorder.lengths[0])
-        in_flight = start.in_flight_after(self.network, [raster, *record.spikes], steps)
-        for group, spikes in zip(self.groups, in_flight, strict=True):
+        sent = [
+            np.concatenate([own.in_flight, new.spikes(0)], axis=1)
+            for own, new in zip(start.layers, (raster, *record.spikes), strict=False)
+        ]
+        for layer, group, own in zip(self.network.layers, self.groups, sent, strict=True):
             spent = (state(group, "spike_step") != NO_STEP) & (group.reset == "once")
-            layers.append(LayerState(state(group, "slow").copy(), state(group, "fast").copy(), spent, spikes))
-        return replace(record, state=State(start.step + steps, tuple(layers)))
+            layers.append(
+                LayerState(
+                    state(group, "slow").copy(),
+                    state(group, "fast").copy(),
+                    spent,
+                    layer.in_flight(own, steps),
+                )
+            )
+        return replace(
+            record,
+            state=State(
+                start.step + steps, tuple(layers), self.network.tire(sent[0], steps, start.fatigue)[1]
+            ),
+        )
+
+    def _tire(self, start: State) -> None:
+        """Give each synapse from the inputs the fatigue that its input had one delay ago."""
+        network, synapses, layer = self.network, self.layers.synapses[0], self.network.layers[0]
+        if network.depression is None:
+            return
+        wiring, longest = layer.wiring(), int(layer.delays[-1])
+        spikes = start.layers[0].in_flight + np.array([[0], [longest]], np.int32)
+        for delay in layer.delays.tolist():
+            fatigue = network.depression.fatigue_at(longest - delay, start.fatigue, spikes, network.grid.dt)
+            state(synapses, "fatigue")[wiring.delay == delay] = fatigue[wiring.source[wiring.delay == delay]]
+        state(synapses, "fatigue_step")[:] = 0
+        state(synapses, "fatigue_trial")[:] = state(synapses.target, "trial_count")[0] + 1
 
     def _round(self, recorder: Recorder, start: int, may_end: bool) -> Generator[None, None, None]:
         lengths, outputs = recorder.lengths[start : start + self.count], self.layers.outputs

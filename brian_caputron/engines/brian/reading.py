@@ -31,11 +31,31 @@ def read_network(synapses: Any, trial: Any) -> Network:
         _check_group(group, circuit)
         _check_complete(group, onto, circuit)
         weights, delays, exists = _dense(onto, grid, is_first)
+        drive = np.array(state(group, "drive"), np.float64) if group.is_driven else np.zeros(len(group))
+        tiring = {one.depression for one in onto}
+        if len(tiring) > 1 or not (is_first or tiring == {None}):
+            raise InputError("In a model, only the synapses from the inputs tire, and all of those alike.")
         limits = None if exists.all() else (np.where(exists, -np.inf, 0), np.where(exists, np.inf, 0))
         layers.append(
-            Layer(weights, delays, bias_of(group), group.kernel, group.reset, group.shunting, limits=limits)
+            Layer(
+                weights,
+                delays,
+                bias_of(group),
+                group.kernel,
+                group.reset,
+                group.shunting,
+                limits=limits,
+                time_scales=group.time_scales,
+                drive=drive,
+            )
         )
-    return Network(grid, tuple(layers[::-1]), outputs.readout, bool(circuit.winner_take_all(outputs)))
+    return Network(
+        grid,
+        tuple(layers[::-1]),
+        outputs.readout,
+        bool(circuit.winner_take_all(outputs)),
+        depression=tiring.pop(),
+    )
 
 
 def circuit_of(outputs: TempotronGroup) -> Circuit:

@@ -10,12 +10,12 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.engines.contract import Engine, OnLessons
 from brian_caputron.engines.fast.counting import driver as counting
 from brian_caputron.engines.fast.encode import as_raster
+from brian_caputron.engines.fast.layered import descent
 from brian_caputron.engines.fast.layered import driver as layered
 from brian_caputron.engines.fast.one_layer import driver as one_layer
 from brian_caputron.learning.counting_rule import CountingRule
-from brian_caputron.learning.cross_entropy import CrossEntropy
 from brian_caputron.learning.lessons import LearningRule, Lessons, Plastic
-from brian_caputron.learning.network_rule import NetworkRule
+from brian_caputron.learning.network_rule import GradientRule
 from brian_caputron.learning.paper_rule import Rule
 from brian_caputron.model.network import Network
 from brian_caputron.model.record import Keep, Record, State
@@ -23,7 +23,7 @@ from brian_caputron.spikes.inputs import Inputs, Raster
 
 
 class FastEngine(Engine):
-    """``precision`` is that in which a ``NetworkRule`` trains. All else is in float64."""
+    """``precision`` is that in which layered networks train. All else is in float64."""
 
     def __init__(self, threads: int = 1, precision: type[np.floating[Any]] = np.float32) -> None:
         self.threads, self.precision = threads, precision
@@ -52,17 +52,15 @@ class FastEngine(Engine):
             teach = None
             for lessons in schedule:
                 teach = teach or kernel.teacher(plastic, rule, lessons, self.threads, self.precision)
-                record = teach(lessons)
-                plastic.updates += len(lessons.rates)
-                on_lessons(lessons, record)
+                on_lessons(lessons, teach(lessons))
         else:
             super().train(plastic, rule, schedule, on_lessons)
 
 
 def _compiled_twin(network: Network, rule: LearningRule) -> ModuleType | None:
-    """None for what only NumPy can learn: limits on the weights, or a rule or an objective that is new."""
+    """None for what only NumPy can learn: a rule that is new, or one of the other two under limits."""
+    if isinstance(rule, GradientRule):
+        return layered if layered.suits(network, rule) else descent
     if any(layer.limits is not None for layer in network.layers):
         return None
-    if type(rule) is NetworkRule and type(rule.objective) is CrossEntropy:
-        return layered
     return {Rule: one_layer, CountingRule: counting}.get(type(rule))

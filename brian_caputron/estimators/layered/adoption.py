@@ -12,7 +12,7 @@ from brian_caputron.estimators.layered.start import adam_steps
 from brian_caputron.learning.learner import Learner
 from brian_caputron.learning.lessons import Plastic
 from brian_caputron.learning.network_rule import NetworkRule
-from brian_caputron.model.hidden import REPEATED_RESETS, Conv, Dense
+from brian_caputron.model.hidden import REPEATED_RESETS, Conv, Dense, Recurrent
 from brian_caputron.model.network import THRESHOLD, Layer, Network
 from brian_caputron.model.network_checks import check_network
 
@@ -25,12 +25,12 @@ def learner_around(
     """With a copy of ``given``, and the ``settings`` of training that are not the usual ones."""
     check_network(given)
     if (
-        given.readout not in ("peak", "end")
+        given.readout not in ("peak", "end", "mean")
         or given.winner_take_all
         or any(own.shunting for own in given.layers)
     ):
         raise InputError(
-            'A CaputronNetwork has the read-out "peak" or "end", and neither winner-take-all nor shunting.'
+            'A CaputronNetwork has the read-out "peak", "end" or "mean", and no winner-take-all or shunting.'
         )
     network = replace(given, layers=tuple(map(_copied, given.layers)))
     hidden = tuple(map(_nearest_shape, network.layers[:-1]))
@@ -52,18 +52,25 @@ def as_adoptable(network: Network, parameters: dict[str, Any]) -> Network:
         weights = np.concatenate([np.zeros_like(last.weights), last.weights])
         limits: Any = last.limits and tuple(np.concatenate([np.zeros_like(end), end]) for end in last.limits)
         last = replace(
-            last, weights=weights, limits=limits, bias=np.r_[math.nextafter(THRESHOLD, 0), last.bias]
+            last,
+            weights=weights,
+            limits=limits,
+            time_scales=np.r_[1, last.time_scales],
+            drive=np.r_[0, last.drive],
+            bias=np.r_[math.nextafter(THRESHOLD, 0), last.bias],
         )
     return replace(network, layers=(*network.layers[:-1], last))
 
 
 def _copied(layer: Layer) -> Layer:
-    weights, bias = (np.array(values, np.float64, order="C") for values in (layer.weights, layer.bias))
-    return replace(layer, weights=weights, bias=bias, delays=np.array(layer.delays, np.int64))
+    parameters: dict[str, Any] = {
+        name: np.array(own, np.float64, order="C") for name, own in layer.parameters.items()
+    }
+    return replace(layer, **parameters, delays=np.array(layer.delays, np.int64))
 
 
 def _nearest_shape(layer: Layer) -> Dense | Conv:
     reset = layer.reset if layer.reset in REPEATED_RESETS else "subtract"
     if layer.is_convolution:
         return Conv(len(layer.weights), layer.weights.shape[2], layer.stride, reset)
-    return Dense(layer.n_neurons, layer.delays.tolist(), reset)
+    return (Dense if layer.recurrent is None else Recurrent)(layer.n_neurons, layer.delays.tolist(), reset)

@@ -25,12 +25,13 @@ from brian_caputron.estimators.layered.recipe import Recipe, Task, hidden_recipe
 from brian_caputron.estimators.layered.shapes import MAX_WEIGHTS, blank_network
 from brian_caputron.estimators.layered.start import new_learner
 from brian_caputron.learning.schedule import Examples, Training
-from brian_caputron.model.hidden import Conv, Dense, Hidden
+from brian_caputron.model.hidden import Conv, Dense, Hidden, Recurrent
 from brian_caputron.model.network import Network
 from brian_caputron.spikes.inputs import Raster
 
 # How many times τm fits into the input's duration. The first is taken where nothing can be validated.
 LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (6, 2.5, 24)
+LOOP_MOMENTS = (16,)
 ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 
 FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600
@@ -112,7 +113,10 @@ class Chooser:
             usual = Conv(16, side, stride=side)
         else:
             usual = Dense(128, delays=1 if math.prod(task.input_shape) > MANY_INPUTS else 4)
-        for moments in ENCODED_HIDDEN_MOMENTS if task.input_steps else HIDDEN_MOMENTS:
+        has_loop = any(isinstance(layer, Recurrent) for layer in hidden or (usual,))
+        for moments in (
+            ENCODED_HIDDEN_MOMENTS if task.input_steps else LOOP_MOMENTS if has_loop else HIDDEN_MOMENTS
+        ):
             recipe = hidden_recipe(task, hidden or (usual,), moments)
             try:
                 affordable = max(self._epochs_within(WORK_TO_TRAIN, recipe, task.samples), FEWEST_EPOCHS)

@@ -15,17 +15,23 @@ SHIFT_FROM = 0.96  # training accuracy; below it, moving the images only slows l
 
 @dataclass(frozen=True)
 class Distortion:
-    """Each trial loses the share ``lost`` of its spikes, and an image moves by up to ``shift`` pixels."""
+    """Each trial loses the share ``lost`` of its spikes, and has the share ``doubled`` twice.
+
+    An image moves by up to ``shift`` pixels, and time is stretched by up to the share ``warp``.
+    """
 
     lost: float
     shift: int
+    doubled: float = 0.0
+    warp: float = 0.0
 
     def __call__(
         self, raster: Raster, samples: NDArray[np.int64], seeds: NDArray[np.uint64], learner: Learner
     ) -> Raster:
         shift = self.shift and self.shift * any(epoch["accuracy"] >= SHIFT_FROM for epoch in learner.history)
         shape = learner.plastic.network.layers[0].input_shape or (1, 1, raster.n_inputs)
-        return distorted(raster, samples, seeds, self.lost, moves(tuple(shape), shift))
+        places, steps = moves(tuple(shape), shift), learner.plastic.network.grid.steps
+        return distorted(raster, samples, seeds, self.lost, places, self.doubled, self.warp, steps)
 
 
 @lru_cache(maxsize=2)

@@ -63,7 +63,12 @@ def kernels_in_windows(raster: Raster, line: Network, windows: Windows) -> NDArr
     samples, indices, steps = raster.listed()
     rows = samples * raster.n_inputs + indices
     shape = (len(raster) * raster.n_inputs, grid.steps)
-    spikes = csr_array((np.ones(len(rows), np.float32), (rows, steps)), shape)
+    strengths = (
+        line.strengths(raster)[raster.offsets[0] : raster.offsets[-1]]
+        if line.depression
+        else np.ones(len(rows))
+    )
+    spikes = csr_array((strengths.astype(np.float32), (rows, steps)), shape)
     return (spikes @ by_step.astype(np.float32)).reshape(len(raster), raster.n_inputs, -1)
 
 

@@ -10,7 +10,8 @@ from brian_caputron.core.checks import check_count, check_fraction, check_positi
 from brian_caputron.core.grid import TimeGrid, grid_of_script
 from brian_caputron.estimators.layered.distortion import Distortion
 from brian_caputron.learning.schedule import Schedule, rising_and_falling, steady
-from brian_caputron.model.hidden import Conv, Dense, Hidden
+from brian_caputron.model.depression import Depression
+from brian_caputron.model.hidden import Conv, Dense, Hidden, Recurrent
 from brian_caputron.model.kernel import Kernel
 
 MOST_DELAYS = 300
@@ -21,6 +22,9 @@ FEWEST_STEPS, FEWEST_STEPS_FOR_FEW_SPIKES = 60, 100  # over the input's duration
 HEADROOM = 1.05  # a new trial's spikes may come a little later than any in training
 SMALLEST_SHIFTED = 20  # side of an image in which one pixel is a small move
 HIDDEN_RATE = 0.05
+RECOVERY = 1 / 8  # of the input's duration
+# A loop starts from a τm of five steps. It trains for so many batches, and its trials are stretched in time.
+LOOP_STEPS_PER_TAU, LOOP_UPDATES, LOOP_BATCH, LOOP_RATE, LOOP_LOST, WARP = 5, 1200, 16, 0.15, 0.15, 0.15
 STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
 LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
 
@@ -28,7 +32,8 @@ LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
 @dataclass(frozen=True)
 class Recipe:
     """``spacing`` is the steps between two delays. Training loses the share ``lost`` of the input spikes, and
-    moves images by up to ``shift`` pixels. ``freedom`` is a delay line's prior variance of a score.
+    moves images by up to ``shift`` pixels. ``freedom`` is a delay line's prior variance of a score. A
+    network with a loop also sees as many spikes twice, and its trials stretched by up to the share ``warp``.
     """
 
     hidden: Hidden
@@ -41,6 +46,8 @@ class Recipe:
     lost: float = 0.0
     shift: int = 0
     freedom: float = math.inf
+    warp: float = 0.0
+    depression: Depression | None = None
 
     def __post_init__(self) -> None:
         """A recipe may come from a file."""
@@ -49,6 +56,7 @@ class Recipe:
         check_count("shift", self.shift, least=0)
         check_positive("learning_rate", self.learning_rate)
         check_fraction("lost", self.lost)
+        check_fraction("warp", self.warp)
 
     def schedule(self, is_stream: bool = False) -> Schedule:
         epochs, share, curve = (1, STEADY_RATE, steady) if is_stream else (self.epochs, 1, rising_and_falling)
@@ -57,12 +65,22 @@ class Recipe:
             share * self.learning_rate,
             curve,
             self.batch_size,
-            distort=Distortion(self.lost, self.shift),
+            distort=self.distortion,
         )
+
+    @property
+    def has_loop(self) -> bool:
+        return any(isinstance(layer, Recurrent) for layer in self.hidden)
+
+    @property
+    def distortion(self) -> Distortion:
+        """Doubled spikes keep the mean input as it is, which the drive of a loop cancels."""
+        return Distortion(self.lost, self.shift, self.lost * self.has_loop, self.warp)
 
     def __str__(self) -> str:
         shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {len(self.line_delays)} delays"
-        return f"{shape} with τm = {float(f'{self.kernel.tau_m:.3g}'):g} ms"
+        tiring = "" if self.depression is None else f" and depression={self.depression.use:g}"
+        return f"{shape} with τm = {float(f'{self.kernel.tau_m:.3g}'):g} ms{tiring}"
 
     @property
     def line_delays(self) -> range:
@@ -90,9 +108,15 @@ class Task:
     batch_size: int | None = None
     learning_rate: float | None = None
     source_dt: float | None = None
+    depression: float | None = None
+
+    def tiring(self, use: float) -> Depression | None:
+        """With this ``use``, unless the user gave one. An encoder's input fires once, and cannot tire."""
+        use = use if self.depression is None else self.depression
+        return Depression(use, RECOVERY * self.duration) if use and not self.input_steps else None
 
 
-def line_recipe(task: Task, moments: float, freedom: float) -> Recipe:
+def line_recipe(task: Task, moments: float, freedom: float, use: float = 0) -> Recipe:
     """A delay line that cuts the input's duration into so many ``moments``, each τm long."""
     kernel = task.kernel or _kernel(task, moments)
     if (grid := task.grid) is None:
@@ -106,11 +130,23 @@ def line_recipe(task: Task, moments: float, freedom: float) -> Recipe:
     epochs = task.epochs or int(np.clip(round(12_000 / task.samples), fewest, 100))
     batch_size = task.batch_size or int(np.clip(task.samples // 8, 1, LINE_BATCH))
     rate = min(settled / epochs, FASTEST_LINE_RATE * min(LINE_BATCH / batch_size, 1))
-    return Recipe((), kernel, grid, spacing, epochs, batch_size, task.learning_rate or rate, freedom=freedom)
+    return Recipe(
+        (),
+        kernel,
+        grid,
+        spacing,
+        epochs,
+        batch_size,
+        task.learning_rate or rate,
+        freedom=freedom,
+        depression=task.tiring(use),
+    )
 
 
 def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     """Hidden layers whose τm is one of so many ``moments`` of the input's duration."""
+    if any(isinstance(layer, Recurrent) for layer in hidden):
+        return _loop_recipe(task, hidden, moments)
     kernel, is_sparse = task.kernel or _kernel(task, moments), task.spikes < FEW_SPIKES
     fewest = FEWEST_STEPS_FOR_FEW_SPIKES if is_sparse else FEWEST_STEPS
     steps = task.input_steps or int(np.clip(round(STEPS_PER_TAU * _moments(task, kernel)), fewest, 2000))
@@ -130,8 +166,40 @@ def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     lost = 0.0 if is_sparse else 0.1
     shift = int(isinstance(hidden[0], Conv) and min(task.input_shape[-2:]) >= SMALLEST_SHIFTED)
     return Recipe(
-        hidden, kernel, grid, spacing, epochs, batch_size, task.learning_rate or HIDDEN_RATE, lost, shift
+        hidden,
+        kernel,
+        grid,
+        spacing,
+        epochs,
+        batch_size,
+        task.learning_rate or HIDDEN_RATE,
+        lost,
+        shift,
+        depression=task.tiring(0),
     )
+
+
+def _loop_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
+    kernel, is_sparse = (
+        task.kernel or _kernel(task, moments),
+        task.spikes < FEW_SPIKES or bool(task.input_steps),
+    )
+    steps = task.input_steps or int(np.clip(round(LOOP_STEPS_PER_TAU * _moments(task, kernel)), 20, 2000))
+    fixed = task.grid or grid_of_script(task.source_dt, task.duration, task.duration / steps)
+    dt = task.duration / steps if fixed is None else fixed.dt
+    spacing = max(round(kernel.tau_m / dt / 2), 1)
+    delayed = sum(min(delays_of(own, spacing)[-1], 2 * steps) for own in hidden if isinstance(own, Dense))
+    grid = fixed or TimeGrid(steps + max(round(WARP * steps), 2 * len(hidden) + 2) + delayed, dt)
+    batch_size = task.batch_size or min(task.samples, LOOP_BATCH if task.samples < 20_000 else 64)
+    epochs = task.epochs or int(np.clip(round(LOOP_UPDATES * LOOP_BATCH / task.samples), 4, 200))
+    varied = {
+        "lost": LOOP_LOST * (not is_sparse),
+        "warp": WARP * (not is_sparse),
+        "depression": task.tiring(0),
+    }
+    return Recipe(
+        hidden, kernel, grid, spacing, epochs, batch_size, task.learning_rate or LOOP_RATE, **varied
+    )  # type: ignore[arg-type]
 
 
 def delays_of(layer: Dense, spacing: int) -> Sequence[int]:

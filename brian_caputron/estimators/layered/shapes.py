@@ -8,7 +8,7 @@ import numpy as np
 from brian_caputron.engines.fast.layered.layout import padded
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.layered.recipe import Recipe, delays_of
-from brian_caputron.model.hidden import Conv, Dense
+from brian_caputron.model.hidden import Conv, Dense, Recurrent
 from brian_caputron.model.network import Layer, Network
 
 # Together they hold training to about 4 GB, beside the data.
@@ -36,7 +36,8 @@ def blank_network(recipe: Recipe, input_shape: tuple[int, ...], classes: int) ->
             layers.append(_dense(wanted, math.prod(shape), recipe, name, fires=wanted is not outputs))
         _check_size(layers, recipe.grid.steps, name)
         shape = layers[-1].shape
-    return Network(recipe.grid, tuple(layers), "peak" if recipe.hidden else "end")
+    readout = "mean" if recipe.has_loop else "peak" if recipe.hidden else "end"
+    return Network(recipe.grid, tuple(layers), readout, depression=recipe.depression)
 
 
 def _dense(wanted: Dense, inputs: int, recipe: Recipe, name: str, fires: bool) -> Layer:
@@ -47,7 +48,10 @@ def _dense(wanted: Dense, inputs: int, recipe: Recipe, name: str, fires: bool) -
             f"{recipe.grid.steps:,} steps has ended. Use fewer or shorter delays, or a longer grid."
         )
     weights, bias = _zeros(wanted.neurons, inputs, len(delays)), _zeros(wanted.neurons)
-    return Layer(weights, np.array(delays), bias, recipe.kernel, wanted.reset if fires else None)
+    recurrent = _zeros(wanted.neurons, wanted.neurons) if isinstance(wanted, Recurrent) else None
+    return Layer(
+        weights, np.array(delays), bias, recipe.kernel, wanted.reset if fires else None, recurrent=recurrent
+    )
 
 
 def _convolution(wanted: Conv, shape: tuple[int, ...], recipe: Recipe, name: str, position: int) -> Layer:
@@ -78,6 +82,7 @@ def _check_size(layers: list[Layer], steps: int, name: str) -> None:
     for layer in layers:
         width, places = padded(len(layer.weights)), layer.n_neurons // len(layer.weights)
         weights += layer.weights[0].size * max(width, places)  # a filter is listed once for each place
+        weights += width**2 * (layer.recurrent is not None)
         cells += steps * width * places
     if weights > MAX_WEIGHTS:
         raise InputError(

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.engines.fast.engine import FastEngine
+from brian_caputron.estimators.layered.centred_start import centred_learner
 from brian_caputron.estimators.layered.metric import measure_metric
 from brian_caputron.estimators.layered.recipe import Recipe
 from brian_caputron.learning.cross_entropy import CrossEntropy
@@ -20,6 +22,7 @@ from brian_caputron.spikes.inputs import Raster
 
 FREE_POTENTIAL = 0.7  # the rms without resets, at which a layer is neither dead nor saturated
 FEW_CHANNELS = 8
+SMOOTHING = 0.1  # of the labels of a network with a loop
 SAMPLES_MEASURED = 100
 CELLS_MEASURED = 5_000_000
 BIAS_STEP, LINE_BIAS_STEP = 0.1, 0.02
@@ -32,7 +35,10 @@ def new_learner(
     raster: Raster,
     targets: NDArray[np.int64],
     generator: np.random.Generator,
-) -> Learner[NetworkRule]:
+) -> Learner[Any]:
+    if recipe.has_loop:
+        objective = CrossEntropy(confident=1.0, smoothing=SMOOTHING)
+        return centred_learner(blank, alpha, objective, _some(raster, blank, generator), generator)
     if recipe.hidden:
         network, scales = _draw_weights(blank, raster, generator)
         rule = NetworkRule(alpha, adam_steps(scales))
@@ -53,9 +59,7 @@ def _draw_weights(
     blank: Network, raster: Raster, generator: np.random.Generator
 ) -> tuple[Network, tuple[float, ...]]:
     """Normal weights, layer by layer, and the spread of each layer's."""
-    cells = blank.grid.steps * sum(layer.n_neurons for layer in blank.layers)
-    count = min(len(raster), SAMPLES_MEASURED, CELLS_MEASURED // cells + 1)
-    shown = raster.take(generator.permutation(len(raster))[:count])
+    shown = _some(raster, blank, generator)
     layers: tuple[Layer, ...] = ()
     scales: tuple[float, ...] = ()
     for layer in blank.layers:
@@ -69,6 +73,13 @@ def _draw_weights(
             drawn.weights[by_channel.mean(axis=1) < 0] *= -1  # by chance, nearly all are only ever inhibited
         layers, scales = (*layers, _filled(layer, scale * drawn.weights)), (*scales, scale)
     return replace(blank, layers=layers), scales
+
+
+def _some(raster: Raster, blank: Network, generator: np.random.Generator) -> Raster:
+    """The samples on which a start is measured."""
+    cells = blank.grid.steps * sum(layer.n_neurons for layer in blank.layers)
+    count = min(len(raster), SAMPLES_MEASURED, CELLS_MEASURED // cells + 1)
+    return raster.take(generator.permutation(len(raster))[:count])
 
 
 def _filled(layer: Layer, weights: NDArray[np.float64]) -> Layer:

@@ -34,7 +34,7 @@ def test_a_long_delay_line_trains_on_the_scores_that_it_predicts_with():
 def trained_both_ways(kind, alpha, precision, numpy_alpha=None):
     network, rng, rows = drawn.network(kind), np.random.default_rng(1), np.arange(8)
     rule = drawn.adam(network, alpha, confident=0.9)
-    if kind == "delay line":
+    if "line" in kind:
         basis = np.c_[np.eye(4), [0, 1, 0.5, 0], np.ones(4)]
         rule = replace(rule, metric=Metric(rng.random((9, 4)), basis, rng.random((9, 6)), 0.01))
     inputs, targets = drawn.raster(network.n_inputs, 8), rng.integers(3, size=8)
@@ -42,12 +42,16 @@ def trained_both_ways(kind, alpha, precision, numpy_alpha=None):
     compiled, plain = Plastic(network).copy(), Plastic(network).copy()
     FastEngine(precision=precision).train(compiled, rule, [lessons], lambda *_: None)
     Engine.train(FastEngine(), plain, replace(rule, alpha=numpy_alpha or alpha), [lessons], lambda *_: None)
-    assert all((now != network.parameters[key]).any() for key, now in plain.network.parameters.items())
+    assert all(
+        (now != network.parameters[key]).any()
+        for key, now in plain.network.parameters.items()
+        if key in rule.steps
+    )
     return [flattened(own.network.parameters, own.means) for own in (compiled, plain)]
 
 
 @pytest.mark.parametrize("alpha", [0.6, 1.0])
-@pytest.mark.parametrize("kind", drawn.KINDS)
+@pytest.mark.parametrize("kind", [*drawn.KINDS, *drawn.LOOP_KINDS, "tiring line"])
 def test_the_compiled_rule_is_numpys(kind, alpha):
     np.testing.assert_allclose(*trained_both_ways(kind, alpha, np.float64), atol=1e-8)
 

@@ -8,7 +8,7 @@ from brian2 import BrianObject, Clock, ms
 
 from brian_caputron.engines.brian.blocks.inputs import InputGroup, input_group
 from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses
-from brian_caputron.engines.brian.blocks.tempotron import TempotronGroup, WinnerTakeAll
+from brian_caputron.engines.brian.blocks.tempotron import SCORES, TempotronGroup, WinnerTakeAll
 from brian_caputron.errors import InputError
 from brian_caputron.model.network import Layer, Network
 from brian_caputron.spikes.inputs import Inputs
@@ -30,6 +30,8 @@ class NetworkLayers(BrianObject):
     synapses
         The ``TempotronSynapses`` onto each of those groups. Each delay, and each place of a convolution's
         filter, has a synapse of its own.
+    loops
+        The ``TempotronSynapses`` of each recurrent layer onto itself, by the layer's position.
     winner_take_all
         A ``WinnerTakeAll``, or None.
     trial
@@ -51,7 +53,8 @@ class NetworkLayers(BrianObject):
         check_synapses(network)
         super().__init__(clock=clock, name=f"layers{suffix}")
         self.inputs, self.trial = inputs, network.grid.steps * network.grid.dt * ms
-        groups, synapses = [inputs], []
+        groups, synapses, self.loops = [inputs], [], dict[int, TempotronSynapses]()
+        is_plain = all(layer.is_plain for layer in network.layers)
         for position, layer in enumerate(network.layers):
             is_last = position == len(network.layers) - 1
             name = "outputs" if is_last else f"hidden{position}"
@@ -61,17 +64,25 @@ class NetworkLayers(BrianObject):
                 kernel=layer.kernel,
                 reset=layer.reset,
                 bias=np.tile(layer.neuron_bias, copies),
-                readout="end" if is_last and network.readout == "end" else "peak",
+                time_scales=None if is_plain else np.tile(layer.of_neurons("time_scales"), copies),
+                drive=None if is_plain else np.tile(layer.of_neurons("drive"), copies),
+                readout=network.readout if is_last and network.readout in SCORES else "peak",
                 shunting=layer.shunting,
                 name=f"{name}{suffix}",
                 **options,
             )
+            if layer.recurrent is not None:
+                self.loops[position] = self._synapses(
+                    group, group, plastic=plastic, name=f"loop{position}{suffix}", **options
+                )
+                _connect(self.loops[position], _loop_as_layer(layer), copies)
+            options["depression"] = network.depression if position == 0 else None
             onto = self._synapses(groups[-1], group, plastic=plastic, name=f"onto_{name}{suffix}", **options)
             _connect(onto, layer, copies)
             groups.append(group)
             synapses.append(onto)
         self.hidden, self.outputs, self.synapses = tuple(groups[1:-1]), groups[-1], tuple(synapses)
-        self.contained_objects.extend([*groups, *synapses])
+        self.contained_objects.extend([*groups, *synapses, *self.loops.values()])
         self.winner_take_all = None
         if network.winner_take_all:
             name = f"winner_take_all{suffix}"
@@ -88,7 +99,7 @@ class NetworkLayers(BrianObject):
 
     def reset_trial(self) -> None:
         """Return every layer to rest, drop the spikes that delays still hold, and show the next sample."""
-        for block in (*self.hidden, self.outputs, *self.synapses):
+        for block in (*self.hidden, self.outputs, *self.synapses, *self.loops.values()):
             block.reset_trial()
         if isinstance(self.inputs, InputGroup):
             self.inputs.reset_trial()
@@ -119,7 +130,7 @@ def build_network(
 
 
 def count_synapses(layer: Layer) -> int:
-    return layer.n_neurons * layer.weights[0].size
+    return layer.n_neurons * (layer.weights[0].size + layer.n_neurons * (layer.recurrent is not None))
 
 
 def check_synapses(network: Network) -> None:
@@ -130,6 +141,11 @@ def check_synapses(network: Network) -> None:
             f"{network.name_of(int(np.argmax(counts)))}; the limit is {MAX_SYNAPSES:,}. Give that layer "
             'fewer neurons, delays or channels, or stay with backend="fast".'
         )
+
+
+def _loop_as_layer(layer: Layer) -> Layer:
+    assert layer.recurrent is not None
+    return Layer(layer.recurrent[:, :, None], np.zeros(1, np.int64), layer.bias, layer.kernel, layer.reset)
 
 
 def _connect(synapses: TempotronSynapses, layer: Layer, copies: int) -> None:

@@ -6,13 +6,15 @@ import numpy as np
 from brian2 import SpikeSource, Subgroup, Synapses
 from numpy.typing import NDArray
 
-from brian_caputron.core.checks import check_flag
+from brian_caputron.core.checks import check_flag, check_type
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.engines.brian.blocks.inputs import EncoderGroup, PatternGroup
 from brian_caputron.engines.brian.blocks.repeats import RepeatedSpikes
 from brian_caputron.engines.brian.blocks.tempotron import TempotronGroup
+from brian_caputron.engines.brian.blocks.tiring import BURST, FATIGUE, tiring_code
 from brian_caputron.engines.brian.support import on_clock_of, parent_of, state
 from brian_caputron.errors import InputTypeError
+from brian_caputron.model.depression import Depression
 from brian_caputron.model.network import Wiring
 
 # Equation 4 needs the kernel at the output's peak, which is known only afterwards. So each spike first
@@ -51,10 +53,19 @@ class TempotronSynapses(Synapses):
     """Synapses from any spiking group onto a ``TempotronGroup``. A spike adds ``w`` kernels to ``v``.
 
     Call ``connect`` and set ``w`` and ``delay`` as for any ``Synapses``. With ``plastic=False`` they keep no
-    traces for learning, and run faster. Further options are those of ``Synapses``; the clock is the target's.
+    traces for learning, and run faster. ``depression`` is that of a model's ``network_``.
+    Further options are those of ``Synapses``; the clock is the target's.
     """
 
-    def __init__(self, source: Any, target: TempotronGroup, *, plastic: bool = True, **options: Any) -> None:
+    def __init__(
+        self,
+        source: Any,
+        target: TempotronGroup,
+        *,
+        plastic: bool = True,
+        depression: Depression | None = None,
+        **options: Any,
+    ) -> None:
         if not isinstance(target, TempotronGroup):
             raise InputTypeError(
                 f"The target must be a whole TempotronGroup, not a {type(target).__name__}. "
@@ -65,11 +76,19 @@ class TempotronSynapses(Synapses):
         self._given_source = source  # a subgroup that stands in for it would not keep it alive
         fires_once = isinstance(parent_of(source), EncoderGroup)
         traces = START_TRACES if fires_once else SETTLE_KERNEL + ADVANCE_TRACES
-        on_pre = f"arriving = {self._arriving(source, target)}" + (traces if plastic else "") + TRANSMIT
+        self.depression, repeats = (
+            check_type("depression", depression, Depression),
+            isinstance(parent_of(source), PatternGroup),
+        )
+        on_pre = f"arriving = {self._arriving(source, target)}"
+        if depression is not None:
+            on_pre = f"spikes_heard = {self._arriving(source, target)}" + tiring_code(depression, repeats)
+        on_pre += target.with_time_scales(traces, "_post") * plastic + TRANSMIT
         options.setdefault("name", "tempotronsynapses*")
-        repeats = isinstance(parent_of(source), PatternGroup)
-        model = "w : 1" + "\nextra_spikes : integer" * repeats + TRACES * plastic
+        model = "w : 1" + "\nextra_spikes : integer" * repeats + TRACES * plastic + FATIGUE * bool(depression)
         super().__init__(_without_w(source), target, model, on_pre=on_pre, **on_clock_of(target, options))
+        if depression is not None and repeats:
+            self.variables._variables["burst"] = BURST
         if target.has_bias:  # it stays bias_post, so that a script's own ``bias`` is not shadowed
             del self.variables._variables["bias"]
         self._repeats = [RepeatedSpikes(self)] if repeats else []
@@ -148,7 +167,11 @@ def kernel_at_peak(synapses: TempotronSynapses, chosen: NDArray[np.intp]) -> NDA
         state(synapses, "_synaptic_post")[chosen]
     ]
     lag -= state(synapses, "trace_step")[chosen]
-    to_peak = np.maximum(lag, 0) * outputs.clock.dt_
+    to_peak = (
+        np.maximum(lag, 0)
+        * outputs.clock.dt_
+        / outputs.time_scales[state(synapses, "_synaptic_post")[chosen]]
+    )
     slow = state(synapses, "slow_trace")[chosen] * np.exp(-to_peak / state(outputs, "tau_m"))
     fast = state(synapses, "fast_trace")[chosen] * np.exp(-to_peak / state(outputs, "tau_s"))
     return np.where(lag >= 0, state(outputs, "V_0") * (slow - fast), state(synapses, "k_settled")[chosen])

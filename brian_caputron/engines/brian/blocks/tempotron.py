@@ -36,6 +36,7 @@ peak : 1
 peak_step : integer
 spike_step : integer  # of the first spike
 step : integer  # counted from the start of the trial
+trial_count : integer  # rises as a trial begins
 live : boolean  # cleared by winner-take-all
 tau_m : second (shared, constant)
 tau_s : second (shared, constant)
@@ -43,12 +44,21 @@ V_0 : 1 (shared, constant)
 """
 PEAK_STARTS_AT_BIAS = "peak += int(step < 0)*bias"
 TRACK_PEAK = """
+trial_count += int(step < 0)
 step += 1
 v_seen = v
 rising = int(live and v_seen > peak)
 peak_step += rising*(step - peak_step)
 peak = rising*v_seen + (1 - rising)*peak
 """
+TRACK_MEAN = "v_mean = (v_mean*step + v_seen)/(step + 1)"
+DRIVE = """
+slow += drive*V_0
+fast += drive*V_0
+"""
+SCORES = {"peak": "peak", "end": "v_seen", "mean": "v_mean"}
+"""The variable that each read-out takes."""
+
 NOTE_FIRST_SPIKE = f"spike_step += int(spike_step == {NO_STEP})*(step - spike_step)\n"
 RESET_CODES = {"once": "", "subtract": f"slow -= {THRESHOLD}", "zero": "slow = fast"}
 AT_REST = {
@@ -84,8 +94,11 @@ class TempotronGroup(NeuronGroup):
         ``v`` to the bias. None: no spikes. Or Brian2 code of your own, such as ``"v = 0.2; tired += 0.1"``.
     bias
         The potential at rest: a number, or one for each neuron.
+    time_scales, drive
+        Likewise: a factor on both time constants, and a weight that arrives at every step. They become the
+        variables ``time_scale`` and ``drive``.
     readout
-        What ``scores`` holds: the ``"peak"``, or with ``"end"`` the latest potential.
+        What ``scores`` holds: the ``"peak"``, the ``"mean"``, or with ``"end"`` the latest potential.
     shunting
         Ignore the input that comes after the neuron's one spike.
     term
@@ -107,6 +120,8 @@ class TempotronGroup(NeuronGroup):
         kernel: Kernel | None = None,
         reset: str | None = "once",
         bias: Any = None,
+        time_scales: Any = None,
+        drive: Any = None,
         readout: str = "peak",
         shunting: bool = False,
         term: str = "",
@@ -118,7 +133,7 @@ class TempotronGroup(NeuronGroup):
             raise InputError("Give either kernel or tau_m and tau_s, not both.")
         kernel = check_type("kernel", kernel, Kernel) or Kernel(**times)
         self.shunting, self._term = check_flag("shunting", shunting), term
-        self._reset, self._readout = reset, check_choice("readout", readout, ("peak", "end"))
+        self._reset, self._readout = reset, check_choice("readout", readout, SCORES)
         if shunting and reset != "once":
             raise InputError(f'shunting is for neurons that fire once: use reset="once", not {reset!r}.')
         model, self.has_bias = _model(term, equations)
@@ -127,20 +142,43 @@ class TempotronGroup(NeuronGroup):
                 "Your term or equations have a bias of their own. Rename it, or leave out bias=."
             )
         apart = bool(model.diff_eq_names)
-        model += KERNEL_APART if apart else KERNEL
+        self.is_scaled, self.is_driven = time_scales is not None, drive is not None
+        model += KERNEL_APART if apart else self.with_time_scales(KERNEL)
+        model += (
+            "time_scale : 1 (constant)\n" * self.is_scaled
+            + "drive : 1\n" * self.is_driven
+            + "v_mean : 1" * (readout == "mean")
+        )
         if not apart:
             options.setdefault("method", "exact")
         options.setdefault("name", "tempotrongroup*")
         super().__init__(N, model, **_with_firing(reset, options))
         if apart:
-            self.run_regularly(DECAY, when="groups", order=self.order + 1, name=f"{self.name}_decay")
-        tracking = PEAK_STARTS_AT_BIAS * self.has_bias + TRACK_PEAK
+            self.run_regularly(
+                self.with_time_scales(DECAY), when="groups", order=self.order + 1, name=f"{self.name}_decay"
+            )
+        tracking = PEAK_STARTS_AT_BIAS * self.has_bias + TRACK_PEAK + TRACK_MEAN * (readout == "mean")
         self.run_regularly(tracking, when="before_thresholds", name=f"{self.name}_peak")
         self.tau_m, self.tau_s, self.V_0 = kernel.tau_m * ms, kernel.tau_s * ms, kernel.v0
         for name, value in AT_REST.items():
             setattr(self, name, value)
         if bias is not None:
-            self.bias = _checked_bias(bias, len(self))
+            self.bias = _for_each("bias", bias, len(self))
+        if self.is_scaled:
+            self.time_scale = _for_each("time_scales", time_scales, len(self), above=0)
+        if self.is_driven:
+            self.drive = _for_each("drive", drive, len(self))
+            self.run_regularly(DRIVE, when="before_synapses", name=f"{self.name}_drive")
+
+    def with_time_scales(self, code: str, suffix: str = "") -> str:
+        """``code``, with each neuron's own time constants. In synapses, their names have a ``suffix``."""
+        return (
+            re.sub(rf"\btau_[ms]{suffix}\b", rf"(\g<0>*time_scale{suffix})", code) if self.is_scaled else code
+        )
+
+    @property
+    def time_scales(self) -> NDArray[np.float64]:
+        return np.array(state(self, "time_scale"), np.float64) if self.is_scaled else np.ones(len(self))
 
     @property
     def kernel(self) -> Kernel:
@@ -162,15 +200,15 @@ class TempotronGroup(NeuronGroup):
 
     @property
     def scores(self) -> NDArray[np.float64]:
-        """Each neuron's peak in the present trial, or with ``readout="end"`` its latest potential."""
-        return state(self, "peak" if self._readout == "peak" else "v_seen").copy()
+        """Each neuron's peak in the present trial, or what else ``readout`` names."""
+        return state(self, SCORES[self._readout]).copy()
 
     def resolve_all(
         self, identifiers: Any, run_namespace: Any, user_identifiers: Any = None, *args: Any, **kwargs: Any
     ) -> Any:
         """Spare the user Brian2's warning when their script has a ``tau_m`` or a ``step`` of its own."""
         theirs = set(identifiers if user_identifiers is None else user_identifiers)
-        theirs -= {*AT_REST, "tau_m", "tau_s", "V_0", "bias"}
+        theirs -= {*AT_REST, "tau_m", "tau_s", "V_0", "bias", "drive", "time_scale", "trial_count", "v_mean"}
         return super().resolve_all(identifiers, run_namespace, theirs, *args, **kwargs)
 
     def reset_trial(self) -> None:
@@ -187,15 +225,16 @@ def _model(term: str, equations: Any) -> tuple[Equations, bool]:
     return Equations(NEURON.format(terms=terms) + "bias : 1" * has_bias) + theirs, has_bias
 
 
-def _checked_bias(bias: Any, neurons: int) -> NDArray[np.float64]:
-    values = np.asarray(bias)
+def _for_each(name: str, given: Any, neurons: int, above: float = -np.inf) -> NDArray[np.float64]:
+    values = np.asarray(given)
     if (
         values.shape not in ((), (neurons,))
         or values.dtype.kind not in "iuf"
-        or not np.isfinite(values).all()
+        or not (np.isfinite(values) & (values > above)).all()
     ):
+        number = "a number" if above == -np.inf else f"a number above {above}"
         raise InputError(
-            f"bias must be a number, or one for each of the {neurons} neurons, not {bias!r:.60}."
+            f"{name} must be {number}, or one for each of the {neurons} neurons, not {given!r:.60}."
         )
     return values.astype(np.float64)
 

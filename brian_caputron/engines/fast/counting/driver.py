@@ -18,6 +18,8 @@ VALUES_IN_STRETCH = 1 << 16
 
 def suits(network: Network) -> bool:
     first = network.layers[0]
+    if not first.is_plain or network.depression is not None:
+        return False
     return (
         network.readout == "count"
         and len(network.layers) == 1
@@ -60,6 +62,7 @@ def teacher(plastic: Plastic, rule: CountingRule, first: Lessons, *_: Any) -> Ca
         learn.train(
             weights, _constants(network), (*lessons.inputs.arrays, lengths), batch, settings, room, counts
         )
+        plastic.updates += len(lessons)
         last_steps = np.broadcast_to(lengths[lessons.rows, None].astype(np.int32) - 1, counts.shape)
         return Record(counts.astype(np.float64), last_steps)
 

@@ -1,4 +1,5 @@
-"""One trial's gradient, as in ``learning.backpropagation``.
+"""One trial's gradient in the weights and biases of plain layers, as in
+``learning.backpropagation``.
 
 A layer's potentials are overwritten as it goes: first by the loss's slope in each potential, and then by its
 slope in what arrived at each cell. ``last`` is the latest step at which a potential has a slope: the latest
@@ -38,20 +39,22 @@ def add_gradient(
         scratch.potentials[cell] = errors[output]
         last = max(last, scratch.score_steps[output])
     for position in range(len(plan.layers) - 1, -1, -1):
-        _back_through_kernel(plan, position, last, gradient, scratch)
-        neurons, steps = spikes_into(plan, scratch, raster, trial, position)
+        _back_through_kernel(plan, position, last, weights, gradient, scratch)
+        spikes = spikes_into(plan, scratch, raster, trial, position)
         touched[plan.layers[position].bias // LANES] = True
-        _credit_synapses(plan, position, last, gradient, touched, neurons, steps, scratch.potentials)
+        credit_synapses(plan, position, last, gradient, touched, spikes, scratch.potentials)
         if position > 0:
             _pass_down(plan, position, last, weights, scratch)
         last -= 1
 
 
 @subroutine
-def _back_through_kernel(plan: Any, position: int, last: int, gradient: Any, scratch: Any) -> None:
+def _back_through_kernel(
+    plan: Any, position: int, last: int, weights: Any, gradient: Any, scratch: Any
+) -> None:
     layer, slopes = plan.layers[position], scratch.potentials
     size, width, bias = layer.size, layer.width, layer.bias
-    keep_slow, keep_fast, v0 = layer.keep_slow, layer.keep_fast, layer.v0
+    keep_slow, keep_fast, v0 = weights[layer.keep_slow], weights[layer.keep_fast], layer.v0
     for state in (scratch.slow, scratch.fast):
         clear(state, 0, size)
     for step in range(last, -1, -1):
@@ -67,20 +70,20 @@ def _back_through_kernel(plan: Any, position: int, last: int, gradient: Any, scr
 
 
 @subroutine
-def _credit_synapses(
-    plan: Any, position: int, last: int, gradient: Any, touched: Any, neurons: Any, steps: Any, slopes: Any
+def credit_synapses(
+    plan: Any, position: int, last: int, gradient: Any, touched: Any, spikes: Any, slopes: Any
 ) -> None:
-    layer = plan.layers[position]
+    layer, (neurons, steps, strengths) = plan.layers[position], spikes
     cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
     too_late = layer.cells + last * layer.size
     for spike in range(len(neurons)):
-        now = cells + steps[spike] * size
+        now, strength = cells + steps[spike] * size, strengths[spike] if len(strengths) else 1.0
         for link in links_of(plan, sources + neurons[spike]):
             cell, row = now + plan.arrival[link], plan.row[link]
             if cell >= too_late:
                 break
             touched[unsigned(row) // unsigned(LANES)] = True
-            add_row(gradient, row, slopes, cell, width)
+            add_row(gradient, row, slopes, cell, width, strength)
 
 
 @subroutine

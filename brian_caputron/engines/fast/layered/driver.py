@@ -12,11 +12,11 @@ from brian_caputron.engines.fast.encode import as_raster, rows_at_once
 from brian_caputron.engines.fast.layered import forward, hidden_rule, line_rule
 from brian_caputron.engines.fast.layered.layout import Layout, padded
 from brian_caputron.engines.fast.layered.runner import Runner
-from brian_caputron.engines.fast.layered.steps import Settings, Trials, learning_of
+from brian_caputron.engines.fast.layered.steps import LEARNED, Settings, Trials, learning_of
 from brian_caputron.learning.cross_entropy import CrossEntropy
-from brian_caputron.learning.lessons import Lessons, Plastic
+from brian_caputron.learning.lessons import LearningRule, Lessons, Plastic
 from brian_caputron.learning.network_rule import NetworkRule
-from brian_caputron.model.network import PARAMETERS, Network
+from brian_caputron.model.network import Network
 from brian_caputron.model.record import Keep, Record, Recorder, State
 from brian_caputron.spikes.inputs import Inputs, Raster, lengths_of
 
@@ -36,7 +36,21 @@ def work_of(network: Network, spikes: float, batch_size: float = math.inf) -> fl
             return 40 * spikes + 3 * min(16 * spikes, rows) * neurons + 40 * weights / batch_size
         work += spikes * neurons * rows / layer.n_inputs + 10 * cells + 20 * weights / batch_size
         spikes = cells / 15
+        if layer.recurrent is not None:  # its spikes forward and back, and its potentials near the threshold
+            work += (2 * spikes + cells / 3) * neurons + 200 * (weights + neurons**2) / batch_size
     return work
+
+
+def suits(network: Network, rule: LearningRule) -> bool:
+    """Whether the loops that take a whole training step can train this."""
+    is_usual = (
+        type(rule) is NetworkRule and type(rule.objective) is CrossEntropy and not rule.objective.smoothing
+    )
+    return (
+        is_usual
+        and network.readout != "mean"
+        and all(own.is_plain and own.limits is None for own in network.layers)
+    )
 
 
 def batches_at_once(network: Network, raster: Raster, size: int) -> int:
@@ -51,7 +65,7 @@ def run(network: Network, inputs: Inputs, keep: Keep, threads: int) -> Record:
             as_raster(inputs, steps, threads), recorder
         )
     layout = Layout(network, np.float64)
-    weights = layout.packed(network.parameters)
+    weights = layout.pack_network()
     spikes = np.diff(inputs.offsets).mean() if isinstance(inputs, Raster) else network.n_inputs
     size = min(int(WORK_PER_CALL / work_of(network, spikes)) + 1, -(-len(inputs) // threads))
     if not isinstance(inputs, Raster):  # simulate the spikes while they are still in the cache
@@ -59,7 +73,7 @@ def run(network: Network, inputs: Inputs, keep: Keep, threads: int) -> Record:
 
     def run_from(start: int) -> None:
         own = slice(start, start + size)
-        raster = as_raster(inputs[own], steps).arrays
+        raster = layout.arrays(as_raster(inputs[own], steps))
         forward.simulate(
             layout.plan, weights, layout.scratch(), raster, recorder.scores[own], recorder.score_steps[own]
         )
@@ -70,7 +84,7 @@ def run(network: Network, inputs: Inputs, keep: Keep, threads: int) -> Record:
 
 def run_on(network: Network, raster: Raster, keep: Keep, state: State) -> Record:
     (steps,) = lengths_of(raster, network.grid).tolist()
-    return Runner(network, steps, from_state=True).from_state(raster, steps, keep, state)
+    return Runner(network, steps, state).record_of(raster, keep, state.step)
 
 
 def teacher(
@@ -79,8 +93,7 @@ def teacher(
     network, layout = plastic.network, Layout(plastic.network, precision)
     assert isinstance(rule.objective, CrossEntropy)
     steps = [
-        [rule.steps.get((position, name), 0) for name in PARAMETERS]
-        for position in range(len(network.layers))
+        [rule.steps.get((position, name), 0) for name in LEARNED] for position in range(len(network.layers))
     ]
     settings = Settings(float(rule.alpha), np.array(steps, float), float(rule.objective.confident))
     if rule.metric is None:
@@ -93,8 +106,8 @@ def teacher(
     means, squares = (
         {key: plastic.memory(own, key) for key in rule.steps} for own in (plastic.means, plastic.squares)
     )
-    learned = network.parameters, means, squares
-    learning = learning_of(layout, learned, shares)
+    learned = {key: network.parameters[key] for key in rule.steps}, means, squares
+    learning = learning_of(layout, means, squares, shares)
 
     def teach(lessons: Lessons) -> Record:
         scores, spikes = (
@@ -102,7 +115,8 @@ def teacher(
             np.zeros((len(lessons), len(network.layers) - 1), np.int64),
         )
         numbers = lessons.targets, lessons.importance, lessons.rates, lessons.size, plastic.updates
-        train(learning, settings, lessons.shown.arrays, Trials(*numbers, scores, spikes))
+        train(learning, settings, layout.arrays(lessons.shown), Trials(*numbers, scores, spikes))
+        plastic.updates += len(lessons.rates)
         for flat, parameters in zip(learning, learned, strict=False):
             layout.unpack(flat, parameters)
         return Record(

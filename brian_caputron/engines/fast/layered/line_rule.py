@@ -65,12 +65,14 @@ def _spans(rows: NDArray[Any]) -> NDArray[np.int64]:
 @entry_point
 def train(plan: Any, line: Any, learning: Any, rule: Any, raster: Any, lessons: Any) -> None:
     """A delay line has one layer and one share, so its rows begin at 0."""
-    (offsets, inputs, steps), (targets, importance, rates, size, _, scores, _) = raster, lessons
+    (offsets, inputs, steps, strengths), (targets, importance, rates, size, _, scores, _) = raster, lessons
     layer, errors = plan.layers[0], learning.errors[0]
     for batch in range(len(rates)):
         start, stop = batch * size, min((batch + 1) * size, len(targets))
         for trial in range(start, stop):
-            active = _sum_kernels(line, inputs, steps, offsets[trial], offsets[trial + 1], layer.width)
+            active = _sum_kernels(
+                line, inputs, steps, strengths, offsets[trial], offsets[trial + 1], layer.width
+            )
             _score(line, active, learning.weights, layer, errors)
             for output in range(layer.channels):
                 scores[trial, output] = errors[output]
@@ -80,14 +82,19 @@ def train(plan: Any, line: Any, learning: Any, rule: Any, raster: Any, lessons: 
 
 
 @subroutine
-def _sum_kernels(line: Any, inputs: Any, steps: Any, start: int, stop: int, width: int) -> int:
+def _sum_kernels(
+    line: Any, inputs: Any, steps: Any, strengths: Any, start: int, stop: int, width: int
+) -> int:
     """List the synapses whose K is not 0 in this trial, and return their number."""
     (n_inputs, delays), room, kernels = line.mean.shape, line.by_step.shape[1], line.kernels
     for spike in range(unsigned(start), unsigned(stop)):
         step, own = steps[spike], inputs[spike] * room
+        strength = strengths[spike] if len(strengths) else 1.0
         first, last = line.step_spans[unsigned(step), 0], line.step_spans[unsigned(step), 1]
         for delay in range(first - first % LANES, last, LANES):
-            summed = load(BLOCK, kernels, own + delay) + load(BLOCK, line.by_step, step * room + delay)
+            summed = (
+                load(BLOCK, kernels, own + delay) + load(BLOCK, line.by_step, step * room + delay) * strength
+            )
             store(kernels, own + delay, summed)
     active = 0
     for source in range(n_inputs):

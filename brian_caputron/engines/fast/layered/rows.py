@@ -14,16 +14,16 @@ _DOUBLE, _QUADRUPLE = 2 * BLOCK, 4 * BLOCK
 
 
 @inlined
-def add_row(target: Any, at: int, source: Any, start: int, width: int) -> None:
+def add_row(target: Any, at: int, source: Any, start: int, width: int, factor: float) -> None:
     j = 0
     while j + 64 <= width:
-        store(target, at + j, load(_QUADRUPLE, target, at + j) + load(_QUADRUPLE, source, start + j))
+        store(target, at + j, load(_QUADRUPLE, target, at + j) + load(_QUADRUPLE, source, start + j) * factor)
         j += 64
     if width & 32:
-        store(target, at + j, load(_DOUBLE, target, at + j) + load(_DOUBLE, source, start + j))
+        store(target, at + j, load(_DOUBLE, target, at + j) + load(_DOUBLE, source, start + j) * factor)
         j += 32
     if width & 16:
-        store(target, at + j, load(BLOCK, target, at + j) + load(BLOCK, source, start + j))
+        store(target, at + j, load(BLOCK, target, at + j) + load(BLOCK, source, start + j) * factor)
 
 
 @inlined

@@ -9,9 +9,10 @@ from brian_caputron.core.compiled import inlined, subroutine
 from brian_caputron.engines.fast.lanes import aligned_zeros, load, store, where_greater, zeros_for
 from brian_caputron.engines.fast.layered.lane_math import power
 from brian_caputron.engines.fast.layered.layout import BLOCK, LANES, Layout
-from brian_caputron.model.network import PARAMETERS, Parameters
+from brian_caputron.model.network import Parameters
 
-WEIGHTS, BIAS = map(PARAMETERS.index, ("weights", "bias"))
+LEARNED = ("weights", "bias")
+WEIGHTS, BIAS = range(len(LEARNED))
 
 
 class Learning(NamedTuple):
@@ -29,12 +30,12 @@ class Learning(NamedTuple):
     per_height: NDArray[Any]  # 1 / the mean of w − c, or 0 if all weights are equal
 
 
-def learning_of(layout: Layout, learned: tuple[Parameters, Parameters, Parameters], shares: int) -> Learning:
+def learning_of(layout: Layout, means: Parameters, squares: Parameters, shares: int) -> Learning:
     size, widths, precision = layout.n_parameters, layout.plan.layers["width"], layout.precision
     return Learning(
-        layout.packed(learned[0]),
-        layout.packed(learned[1]),
-        layout.packed(learned[2]),
+        layout.pack_network(),
+        layout.packed(means),
+        layout.packed(squares),
         aligned_zeros(shares, size, precision),
         np.zeros((shares, size // LANES), bool),
         aligned_zeros(shares, widths[-1], precision),
@@ -56,7 +57,7 @@ class Trials(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """The numbers of a ``NetworkRule``. ``steps`` has a row of ``PARAMETERS`` for each layer."""
+    """The numbers of a ``NetworkRule``. ``steps`` has a row of ``LEARNED`` for each layer."""
 
     alpha: float
     steps: NDArray[np.float64]

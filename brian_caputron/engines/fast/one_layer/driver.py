@@ -72,6 +72,7 @@ def teacher(plastic: Plastic, rule: Rule, first: Lessons, *_: Any) -> Callable[[
         batch = lessons.rows, groups_of(network, lessons.targets), lessons.rates * lessons.importance
         factors = np.empty((raster.offsets[lessons.rows + 1] - raster.offsets[lessons.rows]).max())
         learn.train(width, layer, raster.arrays, batch, constants, kernel, settings, factors, results)
+        plastic.updates += len(lessons)
         weights[:] = padded[:, :outputs].T
         return Record(peaks, peak_steps, first_spikes)
 
