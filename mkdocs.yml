@@ -30,9 +30,7 @@ nav:
       - docs/figures.md
   - Guides:
       - docs/brian2.md
-      - docs/brian2-training.md
-      - docs/brian2-models.md
-      - docs/brian2-standalone.md
+      - docs/brian2-blocks.md
       - docs/simulators.md
       - docs/teaching.md
   - The paper:

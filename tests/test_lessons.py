@@ -68,10 +68,9 @@ def iris(it):
 
 def recurrent_readout(it):
     assert it.correct[it.n_train :].mean() >= 0.9
-    assert np.array_equal(it.peaks.argmax(axis=0), it.trainer.predictions)
-    assert len(it.readout) < 0.6 * 2 * len(it.cortex)
+    ends = it.potentials.v.reshape(2, len(it.labels), -1)[:, :, -1]
+    assert np.array_equal(ends.argmax(axis=0)[it.n_train :], it.learner.predictions[it.n_train :])
     assert it.labels[it.first : it.first + 4].sum() == 2
-    assert it.readout.w[:][it.excitatory].min() >= 0 >= it.readout.w[:][~it.excitatory].max()
 
 
 def triplet_synchrony(it):
@@ -143,7 +142,7 @@ def test_shows_what_it_claims_from_another_folder_without_a_screen(lesson, tmp_p
 @pytest.mark.slow
 def test_without_recurrence_nothing_of_the_tone_is_left_to_read(tmp_path):
     source = (ROOT / "models" / "07_recurrent_readout.py").read_text(encoding="utf-8")
-    script = source.replace("def calm_down", "recurrent.w = 0\ndef calm_down") + NO_TRACE_OF_THE_TONE
+    script = source.replace("# The read-out.", "recurrent.w = 0\n#") + NO_TRACE_OF_THE_TONE
     headless = {**os.environ, "MPLBACKEND": "agg"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=headless, check=True)
 

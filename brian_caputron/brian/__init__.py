@@ -1,5 +1,6 @@
 """Building blocks for Brian2 scripts. The ``"brian2"`` back end is made of these same blocks."""
 
+from brian_caputron.brian.learning import LearningNetwork
 from brian_caputron.brian.moments import CumulantGroup, CumulantSynapses
 from brian_caputron.brian.trained import TrainedNetwork
 from brian_caputron.brian.training.trainer import CaputronTrainer
@@ -12,6 +13,7 @@ __all__ = [
     "CumulantGroup",
     "CumulantSynapses",
     "EncoderGroup",
+    "LearningNetwork",
     "PatternGroup",
     "TempotronGroup",
     "TempotronSynapses",

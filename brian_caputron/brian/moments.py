@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.units import duration_ms
+from brian_caputron.engines.brian.order import firing_of, require_order
 from brian_caputron.engines.brian.support import on_clock_of, state
 from brian_caputron.errors import InputError, InputTypeError
 
@@ -66,7 +67,9 @@ class CumulantGroup(NeuronGroup):
         options.setdefault("name", "cumulantgroup*")
         super().__init__(copies * len(self.classes), UNIT, **options)
         # At the end of a step, so that the spikes of this step are in v.
-        self.run_regularly(ACCUMULATE, when="end", order=-1, name=f"{self.name}_accumulate")
+        self._accumulator = self.run_regularly(
+            ACCUMULATE, when="end", order=-1, name=f"{self.name}_accumulate"
+        )
         self.tau, self.bias = duration_ms(model.tau, "tau") * ms, np.tile(model.bias_, copies)
         for order, alpha in zip(model.orders_, model.alpha_, strict=True):
             setattr(self, f"alpha{order}", alpha)
@@ -129,4 +132,7 @@ class CumulantSynapses(Synapses):
                 f"The model was fitted on spikes filtered at dt = {fitted}, but the CumulantGroup runs at "
                 f"{actual}, which shifts every cumulant. Use one dt for both."
             )
+        if self._filters_spikes:
+            require_order(firing_of(self.source), self.pre)
+            require_order(self.target.state_updater, self.pre, self.target._accumulator)
         super().before_run(run_namespace)

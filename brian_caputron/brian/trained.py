@@ -1,27 +1,144 @@
 """A fitted model that listens to a user's own neurons, all in Brian2's code, so on any device."""
 
+import copy
+import logging
+import re
 from typing import Any
 
 import numpy as np
-from brian2 import Clock, EventMonitor, ms
+from brian2 import Clock, EventMonitor, Group, Quantity, SpikeMonitor, check_units, ms, second
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from brian_caputron.brian.slots import Keeper, Slots, is_whole, relay_of, usual_trial
 from brian_caputron.engines.brian.blocks.inputs import InputGroup
-from brian_caputron.engines.brian.blocks.network import NetworkLayers
+from brian_caputron.engines.brian.blocks.network import NetworkLayers, check_synapses
 from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses, check_source
-from brian_caputron.engines.brian.blocks.tempotron import RETURN_TO_REST, TempotronGroup
-from brian_caputron.engines.brian.support import parent_of
+from brian_caputron.engines.brian.blocks.tempotron import RETURN_TO_REST, SCORES, TempotronGroup
+from brian_caputron.engines.brian.order import firing_of, require_order, running_network
+from brian_caputron.engines.brian.support import parent_of, state
 from brian_caputron.errors import InputError, InputTypeError
-from brian_caputron.learning.peak_loss import PeakLoss
-from brian_caputron.model.network import Network
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.model.network import Array, Network
 from brian_caputron.model.record import Record
 
-RECORDED = ("spike_step", "peak", "peak_step", "v_seen")
+# Brian2 warns that a source has another dt than its synapses. For those onto a model, that is checked here.
+logging.getLogger("brian2.synapses.synapses.synapses_dt_mismatch").addFilter(
+    lambda record: not re.search(r"pathway 'onto_(outputs|hidden0)", record.getMessage())
+)
 
 
-class TrainedNetwork(NetworkLayers):
-    """A fitted ``model`` that classifies the spikes of ``source``, in one trial after another.
+class Listener(NetworkLayers):
+    """The layers of ``network`` on a ``source``. Each trial starts from rest, and its end is recorded."""
+
+    def __init__(
+        self,
+        model: SpikingEstimator,
+        network: Network,
+        source: Group,
+        trial: Quantity,
+        onsets: Quantity | None,
+    ) -> None:
+        if len(source) != network.n_inputs:
+            raise InputError(
+                f"The source has {len(source)} neurons, but the model has {network.n_inputs} inputs."
+            )
+        check_synapses(network)
+        self._source, self._has_run = source, False
+        self._timing = (copy.copy(trial), copy.copy(onsets), network, model.spike_profile_)
+        self._slots = slots = self._lay_out()
+        # The samples of an input group begin when they are told to.
+        has_relay = slots.needs_relay(network.grid.dt) and not isinstance(parent_of(source), InputGroup)
+        clock = Clock(network.grid.dt * ms, name="trial_clock*")
+        self._keeper = Keeper(slots, clock, has_relay, name="trial_keeper*")
+        self._relay = relay_of(source, slots, self._keeper) if has_relay else ()
+        super().__init__(self._relay[0] if has_relay else source, network, clock=clock, plastic=False)
+        self.trial = trial
+        readout = self.outputs.readout
+        self._recorded = ("spike_step", SCORES[readout], "peak_step" if readout == "peak" else "step")
+        self._ends = EventMonitor(self.outputs, "over", self._recorded, when="end", name=f"{self.name}_ends")
+        self.contained_objects.remove(self.inputs)
+        self.contained_objects.extend([self._keeper, *self._relay, self._ends])
+        if network.readout == "count":
+            self._fired = SpikeMonitor(self.outputs, name=f"{self.name}_fired")
+            self.contained_objects.append(self._fired)
+
+    def before_run(self, run_namespace: dict[str, Any]) -> None:
+        super().before_run(run_namespace)
+        if not np.allclose(self._lay_out().shifts, self._slots.shifts):
+            raise InputError(f"The source's dt has moved the onsets. Set it before you make {self.name!r}.")
+        if self._relay:
+            require_order(firing_of(self._source), self._relay[1].pre, firing_of(self._relay[0]))
+        require_order(self.outputs.resetter.get("spike"), self.outputs.thresholder["over"], self._ends)
+        now = running_network().t
+        if not (self._has_run or self._slots.has_onsets or is_whole(float(now / self.clock.dt))):
+            raise InputError(
+                f"The first trial would begin at {now}, between two of the model's steps ({self.clock.dt}). "
+                "Give the time of each trial as onsets."
+            )
+        if (
+            not self._has_run
+            and self._slots.has_onsets
+            and np.min(self._timing[1]) < now - self.clock.dt / 1000
+        ):
+            raise _missed(0)
+        self._has_run = True
+
+    def _lay_out(self) -> Slots:
+        tick, network = self._source.clock.dt, self._timing[2]
+        if not is_whole(network.layers[0].delays * float(network.grid.dt * ms / tick)):
+            raise InputError(
+                f"Brian2 rounds delays to the source's dt ({tick}), which would move the model's. Give the "
+                f"source the model's dt ({network.grid.dt * ms}) or a whole fraction of it, or fit the model "
+                "on SpikePatterns.from_monitor."
+            )
+        return Slots.of(*self._timing, float(tick / ms))
+
+    def _finished(self, first: int = 0) -> Record:
+        """The scores of the trials that have ended, from the ``first`` on."""
+        outputs, slots = len(self.outputs), self._slots
+        ends = state(self._ends, "t")[first * outputs :: outputs]
+        trials = first + np.arange(len(ends))
+        if slots.has_onsets:
+            is_late = np.round(ends / self.clock.dt_) >= slots.starts[trials] + slots.steps[trials]
+            if is_late.any():
+                raise _missed(trials[is_late][0])
+        first_spikes, scores, steps = (
+            state(self._ends, name)[first * outputs :].reshape(-1, outputs) for name in self._recorded
+        )
+        scores = self._counts(first, ends) if self._timing[2].readout == "count" else scores
+        return Record(scores.astype(np.float64), np.maximum(steps, 0), first_spikes.copy())
+
+    def _counts(self, first: int, ends: Array) -> Array:
+        times, neurons = state(self._fired, "t"), state(self._fired, "i")
+        before = state(self._ends, "t")[first * len(self.outputs) - 1] if first else -1.0
+        cuts, counts = (
+            np.searchsorted(times, [before, *ends], "right"),
+            np.zeros((len(ends), len(self.outputs))),
+        )
+        np.add.at(counts, (np.repeat(np.arange(len(ends)), np.diff(cuts)), neurons[cuts[0] : cuts[-1]]), 1)
+        return counts
+
+    def _group(self, neurons: int, **options: Any) -> TempotronGroup:
+        events = {"rest": "trial_step <= 0"}
+        if options["name"].startswith("outputs"):
+            events["over"] = "trial_step == trial_last"
+        group = TempotronGroup(neurons, events=events, **options)
+        self._keeper.tell(group)
+        group.set_event_schedule("rest", when="before_groups", order=-2)
+        group.run_on_event(
+            "rest", f"{RETURN_TO_REST}\nlive = trial_step == 0", when="before_groups", order=-1
+        )
+        if "over" in events:
+            group.set_event_schedule("over", when="after_resets")
+        return group
+
+    def _synapses(self, source: Group, target: TempotronGroup, **options: Any) -> TempotronSynapses:
+        return _WithinTrial(source, target, **options)
+
+
+class TrainedNetwork(Listener):
+    """A fitted ``model`` that answers the spikes of ``source``, in one trial after another.
 
     It does not learn, and needs no ``NetworkOperation``, so it also runs under ``cpp_standalone``. Like
     ``to_brian``'s result it has ``hidden``, ``outputs``, ``synapses`` and ``trial``.
@@ -29,75 +146,61 @@ class TrainedNetwork(NetworkLayers):
     Parameters
     ----------
     model
-        A fitted ``CaputronClassifier`` or ``CaputronNetwork``.
+        A fitted spiking estimator.
     source
         Any group that spikes, with one neuron for each of the model's inputs.
+    trial
+        The length of every trial, or one for each. It is that of the model's training, unless given.
+    onsets
+        The time at which each trial begins. Without them, each follows straight on the last.
     """
 
-    def __init__(self, model: Any, source: Any) -> None:
-        if not (hasattr(type(model), "to_brian") and hasattr(type(model), "decision_function")):
+    @check_units(trial=second, onsets=second)
+    def __init__(
+        self,
+        model: SpikingEstimator,
+        source: Group,
+        trial: Quantity | None = None,
+        onsets: Quantity | None = None,
+    ) -> None:
+        check_is_fitted(check_model(model))
+        check_source(source)
+        if isinstance(parent_of(source), InputGroup):
             raise InputTypeError(
-                f"model must be a CaputronClassifier or a CaputronNetwork, not {model!r:.60}."
+                "To show samples to a model, use model.to_brian(X). source is a group of your own."
             )
-        check_is_fitted(model)
-        self._model, self._classes = model.network_, model.classes_
-        super().__init__(source, self._model, clock=_clock_for(source, self._model), plastic=False)
-        self._recorded = (*RECORDED[:3], "v_mean" if self._model.readout == "mean" else "v_seen")
-        self._ends = EventMonitor(self.outputs, "over", self._recorded, when="end", name=f"{self.name}_ends")
-        self.contained_objects.remove(source)
-        self.contained_objects.append(self._ends)
+        self._model = copy.deepcopy(model)
+        trial = usual_trial(model.network_, model.spike_profile_) if trial is None else trial
+        super().__init__(self._model, self._model.network_, source, trial, onsets)
 
     @property
-    def scores(self) -> NDArray[np.float64]:
-        """Of shape (finished trials, classes)."""
-        network, classes = self._model, len(self._classes)
-        first_spikes, peaks, peak_steps, last = (
-            np.array(getattr(self._ends, name)).reshape(-1, network.n_outputs) for name in self._recorded
-        )
-        if network.is_one_layer:
-            size = network.n_outputs // (classes - (network.readout == "single"))
-            return PeakLoss(0, size).scores(network, Record(peaks, peak_steps, first_spikes))
-        return last if network.readout != "peak" else peaks
+    def scores(self) -> Array:
+        """Of shape (finished trials, classes or outputs)."""
+        return self._model._scores_in(self._finished())
 
     @property
     def predictions(self) -> NDArray[Any]:
-        """The label with the highest score, for each finished trial."""
-        return self._classes[self.scores.argmax(axis=1)]
-
-    def _group(self, neurons: int, **options: Any) -> TempotronGroup:
-        group = TempotronGroup(neurons, events={"over": f"step == {self._model.grid.steps - 1}"}, **options)
-        group.set_event_schedule("over", when="after_resets")
-        group.run_on_event("over", RETURN_TO_REST, when="after_end")
-        return group
-
-    def _synapses(self, source: Any, target: TempotronGroup, **options: Any) -> TempotronSynapses:
-        return _WithinTrial(source, target, **options)
+        """What the model predicts for each finished trial."""
+        return self._model._answers(self.scores)
 
 
 class _WithinTrial(TempotronSynapses):
     """Brian2's code cannot empty a queue, so a delayed spike of an earlier trial counts for nothing."""
 
-    def _arriving(self, source: Any, target: TempotronGroup) -> str:
+    def _arriving(self, source: Group, target: TempotronGroup) -> str:
         return f"{super()._arriving(source, target)}*int(delay < (step_post + 0.5)*dt_post)"
 
 
-def _clock_for(source: Any, network: Network) -> Any:
-    """The clock of the model's grid, if ``source`` can be its input."""
-    check_source(source)
-    if isinstance(parent_of(source), InputGroup):
+def check_model(model: SpikingEstimator) -> SpikingEstimator:
+    if not isinstance(model, SpikingEstimator):
         raise InputTypeError(
-            "To show samples to a model, use model.to_brian(X). source is a group of your own."
+            f"model must be a spiking estimator, such as CaputronNetwork(), not {model!r:.60}."
         )
-    if len(source) != network.n_inputs:
-        raise InputError(
-            f"The source has {len(source)} neurons, but the model has {network.n_inputs} inputs."
-        )
-    dt = network.grid.dt * ms
-    ticks = float(dt / source.clock.dt)
-    delays = network.layers[0].delays * ticks
-    if not np.allclose(delays, np.round(delays), rtol=0, atol=1e-6):
-        raise InputError(
-            f"Brian2 rounds delays to the source's dt ({source.clock.dt}), which would move the model's. "
-            f"Give the source the model's dt ({dt}), or a whole fraction of it."
-        )
-    return source.clock if abs(ticks - 1) < 1e-12 else Clock(dt, name="trial_clock*")
+    return model
+
+
+def _missed(trial: int) -> InputError:
+    return InputError(
+        f"The network did not run through all of trial {trial}. Onsets count from the start of the "
+        "simulation, as t does, and it must be active from each onset to that trial's end."
+    )

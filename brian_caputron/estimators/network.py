@@ -21,6 +21,7 @@ from brian_caputron.estimators.base import SpikingClassifier, engine_of, inputs_
 from brian_caputron.estimators.layered.adoption import learner_around
 from brian_caputron.estimators.layered.choosing import Chooser
 from brian_caputron.estimators.layered.idle import warn_of_idle_layers
+from brian_caputron.estimators.layered.one_pass import for_one_pass
 from brian_caputron.estimators.layered.recipe import Recipe, Task
 from brian_caputron.estimators.layered.shapes import blank_network
 from brian_caputron.estimators.layered.start import new_learner
@@ -237,6 +238,11 @@ class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
         check_some_spike(raster, self.encoder_)
         self.learner_ = new_learner(blank, self.recipe_, task.alpha, raster, targets, generator)
         return raster
+
+    def _start_for_one_pass(self, samples: Samples, targets: NDArray[np.int64]) -> Inputs:
+        inputs = super()._start_for_one_pass(samples, targets)
+        self.learner_, self.recipe_ = for_one_pass(self.learner_, self.recipe_, inputs)
+        return inputs
 
     def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
         if is_stream:

@@ -8,7 +8,7 @@ from brian_caputron.plots.kernel import plot_kernel
 from brian_caputron.plots.screen import show_or_save
 from brian_caputron.plots.search import plot_search
 from brian_caputron.plots.style import COLOURS
-from brian_caputron.plots.training import plot_confusion, plot_learning_curve
+from brian_caputron.plots.training import plot_confusion, plot_learning_curve, plot_script
 from brian_caputron.plots.trial import plot_raster, plot_trial
 from brian_caputron.plots.weights import plot_weights
 
@@ -23,6 +23,7 @@ __all__ = [
     "plot_learning_curve",
     "plot_orders",
     "plot_raster",
+    "plot_script",
     "plot_search",
     "plot_trial",
     "plot_weights",

@@ -1,6 +1,6 @@
 """How well a model has learned."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +11,10 @@ from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.plots.fitted import is_layered
-from brian_caputron.plots.style import COLOURS, axes, colour_bar, line_style, plain
+from brian_caputron.plots.style import COLOURS, GREY, axes, colour_bar, legend_beside, line_style, plain
+
+if TYPE_CHECKING:
+    from brian_caputron.brian import LearningNetwork
 
 MOST_CLASSES_WRITTEN = 12
 MOST_CLASSES_NAMED = 40
@@ -47,6 +50,29 @@ def plot_learning_curve(model: SpikingEstimator, figure: str = "accuracy", ax: A
     ax.set_xlabel("Epoch")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(frameon=False)
+    return ax
+
+
+def plot_script(learner: "LearningNetwork", figure: str = "loss", ax: Axes | None = None) -> Axes:
+    """The ``"loss"`` of each trial in a Brian2 script, or its ``"scores"``, before the trial was learned."""
+    check_choice("figure", figure, ("loss", "scores"))
+    ax, model = axes(ax), learner.model
+    if figure == "scores":
+        lines = ax.plot(learner.scores, ".", markersize=4)
+        for number, line in enumerate(lines):
+            line.set_color(line_style(number)["color"])
+        if len(lines) <= MOST_CLASSES_WRITTEN:
+            legend_beside(ax, lines, getattr(model, "classes_", range(len(lines))))
+    else:
+        trials = np.flatnonzero(~np.isnan(learner.losses))
+        losses, width = learner.losses[trials], max(len(trials) // 15, 1)
+        ax.plot(trials, losses, ".", markersize=4, color=GREY, label="each trial")
+        totals = np.cumsum([0, *losses])
+        means = (totals[width:] - totals[:-width]) / width
+        ax.plot(trials[width - 1 :], means, color=COLOURS[0], label=f"mean of the last {width}")
+        ax.legend(frameon=False)
+    ax.set(xlabel="Trial", ylabel="Score" if figure == "scores" else f"Loss ({_unit_of_loss(model)})")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return ax
 
 

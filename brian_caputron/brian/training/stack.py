@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.units import duration_ms
-from brian_caputron.engines.brian.blocks.inputs import PatternGroup
 from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses, wiring_of
 from brian_caputron.engines.brian.blocks.tempotron import score_steps
 from brian_caputron.engines.brian.circuit import Circuit, names
-from brian_caputron.engines.brian.support import parent_of, state
+from brian_caputron.engines.brian.support import fired, parent_of, state
 from brian_caputron.errors import InputError
 from brian_caputron.learning.backpropagation import Population, Projection, backward
 from brian_caputron.spikes.inputs import Raster
@@ -41,7 +40,7 @@ class Stack:
         self._dt = duration_ms(dt, "dt")
 
     def record(self) -> None:
-        spikes = {name: _spikes(source) for name, source in self._sources.items()}
+        spikes = {name: fired(source) for name, source in self._sources.items()}
         self._history.append(
             (spikes, {group.name: state(group, "v_seen").copy() for group in self._groups[1:]})
         )
@@ -76,15 +75,9 @@ class Stack:
         return Population((slow, fast), kernel.v0, np.stack(seen, axis=1)[:, None])
 
     def _raster(self, source: Any) -> Raster:
-        fired = [spikes[source.name] for spikes, _ in self._history]
-        steps = np.repeat(np.arange(len(fired), dtype=np.int32), list(map(len, fired)))
-        return Raster(np.array([0, len(steps)]), np.concatenate(fired), steps, len(source))
-
-
-def _spikes(source: Any) -> NDArray[np.int32]:
-    space = state(source, "_spikespace")
-    fired = space[: space[-1]]
-    return np.repeat(fired, state(source, "spikes_in_step")[fired] if isinstance(source, PatternGroup) else 1)
+        neurons = [spikes[source.name] for spikes, _ in self._history]
+        steps = np.repeat(np.arange(len(neurons), dtype=np.int32), list(map(len, neurons)))
+        return Raster(np.array([0, len(steps)]), np.concatenate(neurons), steps, len(source))
 
 
 def _as_large_as_psi(in_potential: Array) -> Array:

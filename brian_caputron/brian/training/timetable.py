@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.grid import in_steps
 from brian_caputron.errors import InputError
+from brian_caputron.model.network import Array
 
 NEVER = math.inf
 
@@ -21,26 +22,16 @@ class Timetable:
     """
 
     def __init__(self, trial: Any, onsets: Any, dt: Any) -> None:
-        lengths = _seconds("trial", trial)
+        begins, lengths = spans(trial, onsets)
         self.count: int | None = None
         self._starts: NDArray[np.int64] | None = None
-        if onsets is None and not lengths.ndim:
+        if begins is None:
             self._steps = np.array([_whole_steps(trial, dt)])
             return
-        lengths = np.atleast_1d(lengths)
-        begins = np.cumsum(lengths) - lengths if onsets is None else np.atleast_1d(_seconds("onsets", onsets))
-        if np.ndim(trial) and len(lengths) != len(begins):
-            raise InputError(f"There are {len(begins)} onsets but {len(lengths)} lengths in trial.")
         starts, ends = in_steps([begins, begins + lengths], float(dt)).astype(np.int64)
         if (ends <= starts).any():
             raise InputError(f"The trial of sample {(ends <= starts).argmax()} is shorter than dt ({dt}).")
-        if (starts[1:] < ends[:-1]).any():
-            n = int((starts[1:] < ends[:-1]).argmax())
-            raise InputError(
-                f"Trials must not overlap, but that of sample {n + 1} begins at {begins[n + 1] * second}, "
-                f"before that of sample {n} ends at {(begins + lengths)[n] * second}. Sort the onsets, or "
-                "shorten trial."
-            )
+        check_apart(begins, lengths, starts, ends)
         self.count, self._steps = len(starts), ends - starts
         self._starts = None if onsets is None else starts
 
@@ -56,6 +47,27 @@ class Timetable:
         if self.count is not None and trial >= self.count:
             return NEVER
         return 0 if self._starts is None else int(self._starts[trial]) - now
+
+
+def spans(trial: Quantity, onsets: Quantity | None) -> tuple[Array | None, Array]:
+    """In seconds: when each trial begins, or None if one length repeats without end; and the lengths."""
+    lengths = _seconds("trial", trial)
+    if onsets is None:
+        return np.cumsum(lengths) - lengths if lengths.ndim else None, np.atleast_1d(lengths)
+    begins = np.atleast_1d(_seconds("onsets", onsets))
+    if lengths.ndim and len(lengths) != len(begins):
+        raise InputError(f"There are {len(begins)} onsets but {len(lengths)} lengths in trial.")
+    return begins, np.atleast_1d(lengths)
+
+
+def check_apart(begins: Array, lengths: Array, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> None:
+    """``starts`` and ``ends`` are the steps of these ``spans``."""
+    if (starts[1:] < ends[:-1]).any():
+        n = int((starts[1:] < ends[:-1]).argmax())
+        raise InputError(
+            f"Trials must not overlap, but that of sample {n + 1} begins at {begins[n + 1] * second}, before "
+            f"that of sample {n} ends at {(begins + lengths)[n] * second}. Sort the onsets, or shorten trial."
+        )
 
 
 def _seconds(name: str, times: Any) -> NDArray[np.float64]:

@@ -16,6 +16,7 @@ from brian_caputron.brian.training.timetable import Timetable
 from brian_caputron.core.checks import check_positive
 from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses
 from brian_caputron.engines.brian.circuit import Circuit, as_list, outputs_of
+from brian_caputron.engines.brian.order import require_order
 from brian_caputron.engines.brian.support import on_clock_of, require_runtime, state
 from brian_caputron.errors import InputError, InputTypeError, TrainingWarning, warn
 from brian_caputron.learning.paper_rule import Rule
@@ -168,6 +169,10 @@ class CaputronTrainer(NetworkOperation):
         self._timetable, self._this_run = Timetable(*self._times, self.clock.dt), None
         if self._trial_steps and self._timetable.steps(len(self._predictions)) != self._trial_steps:
             raise InputError("dt was changed inside a trial. Run to the end of the trial first.")
+        begin, rest = self.contained_objects
+        require_order(begin, self._outputs.state_updater)
+        for last in (self._outputs.resetter.get("spike"), *(one.pre for one in self._synapses)):
+            require_order(last, self, rest)
         count = sum(map(len, self._synapses))
         if any(end.shape not in ((), (count,)) for end in self._bounds or ()):
             raise InputError(

@@ -28,21 +28,6 @@ class Copies:
         self.count, self.network = -(-trials // rounds), network
         self.layers = build_network(inputs, network, copies=self.count, plastic=False, suffix=suffix)
         self.groups = (*self.layers.hidden, self.layers.outputs)
-        self._weight_of_synapse = [layer.wiring().weight for layer in network.layers]
-
-    def load(self, network: Network) -> None:
-        for layer, synapses, weight in zip(
-            network.layers, self.layers.synapses, self._weight_of_synapse, strict=True
-        ):
-            state(synapses, "w").reshape(self.count, -1)[:] = layer.weights.ravel()[weight]
-            state(synapses.target, "bias").reshape(self.count, -1)[:] = layer.neuron_bias
-            if synapses.target.is_scaled:
-                for name, variable in (("time_scales", "time_scale"), ("drive", "drive")):
-                    state(synapses.target, variable).reshape(self.count, -1)[:] = layer.of_neurons(name)
-        for position, synapses in self.layers.loops.items():
-            state(synapses, "w").reshape(self.count, -1)[:] = np.ravel(
-                network.parameters[position, "recurrent"]
-            )
 
     def trials(
         self, lengths: NDArray[np.int64], keep: Keep, may_end: bool = False

@@ -10,6 +10,7 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.engines.brian.blocks.inputs import input_group, replace_samples
 from brian_caputron.engines.brian.copies import SYNAPSES_SIDE_BY_SIDE, Copies
 from brian_caputron.engines.brian.director import run_script
+from brian_caputron.engines.brian.parameters import load
 from brian_caputron.engines.brian.support import runtime_target
 from brian_caputron.engines.contract import Engine, OnLessons
 from brian_caputron.learning.lessons import LearningRule, Lessons, Plastic, learn
@@ -64,7 +65,7 @@ class Brian2Engine(Engine):
 
         def script() -> Generator[None, None, None]:
             for batch in chain([first], batches):
-                copies.load(network)
+                load(copies.layers, network)
                 replace_samples(copies.layers.inputs, batch.shown)
                 record = yield from copies.trials(
                     lengths_of(batch.shown, network.grid), Keep.ALL, may_end=True

@@ -115,6 +115,12 @@ def _check_complete(group: TempotronGroup, taken: list[TempotronSynapses], circu
                 f"The synapses {other.name!r} also reach {group.name!r}, so a model without them would "
                 f"answer differently. {remedy}"
             )
+    for synapses in taken:
+        if synapses.has_own_code:
+            raise InputError(
+                f"from_brian cannot take {synapses.name!r}: it has code of your own, which no model has. "
+                + _BY_HAND
+            )
     if group.term:
         raise InputError(
             f"from_brian cannot take {group.name!r}: it has a term, which no model has. {_BY_HAND}"

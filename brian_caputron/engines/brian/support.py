@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from brian2 import Subgroup, get_device, prefs
+from brian2 import Group, Subgroup, get_device, prefs
 from brian2.devices.device import RuntimeDevice
 from numpy.typing import NDArray
 
@@ -20,6 +20,20 @@ def state(group: Any, name: str) -> NDArray[Any]:
 def parent_of(group: Any) -> Any:
     """The whole group, if ``group`` is a slice of one."""
     return group.source if isinstance(group, Subgroup) else group
+
+
+def fired(group: Group) -> NDArray[np.int32]:
+    """The neuron of each spike of ``group`` in its latest step. A ``PatternGroup``'s may have several."""
+    whole = parent_of(group)
+    space = state(whole, "_spikespace")
+    neurons = space[: space[-1]].copy()
+    if "spikes_in_step" in whole.variables:
+        neurons = np.repeat(neurons, state(whole, "spikes_in_step")[neurons])
+    return (
+        neurons
+        if whole is group
+        else neurons[(neurons >= group.start) & (neurons < group.stop)] - group.start
+    )
 
 
 def on_clock_of(group: Any, options: dict[str, Any]) -> dict[str, Any]:

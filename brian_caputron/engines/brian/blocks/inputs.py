@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
-from brian2 import NetworkOperation, NeuronGroup, ms
+from brian2 import BrianObject, NetworkOperation, NeuronGroup, ms
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.grid import TimeGrid
+from brian_caputron.engines.brian.order import firing_of, require_order
+from brian_caputron.engines.brian.shared_code import share_code
 from brian_caputron.engines.brian.support import require_runtime, state
 from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.model.network import THRESHOLD
@@ -36,6 +38,8 @@ LONG_BEFORE = -(2**31)  # the step of a paused PatternGroup
 class InputGroup(NeuronGroup):
     """Shows its samples in order, and starts again after the last. ``sample`` is the one on show."""
 
+    _feeder: BrianObject  # makes ready the spikes of each step
+
     def __init__(
         self, n_samples: int, n_inputs: int, copies: int, model: str, spike: str, **options: Any
     ) -> None:
@@ -45,6 +49,11 @@ class InputGroup(NeuronGroup):
         # As an event, the spike needs no reset, which Brian2 would run in every step even if it were empty.
         options["events"] = {**options.get("events", {}), "spike": spike}
         super().__init__(copies * n_inputs, model + ON_SHOW, **options)
+
+    def before_run(self, run_namespace: Any = None) -> None:
+        require_order(self._feeder, firing_of(self))
+        share_code(self)
+        super().before_run(run_namespace)
 
     def show(self, sample: int) -> None:
         """Return to rest and begin to show ``sample``; further copies show the samples after it."""
@@ -96,7 +105,7 @@ class EncoderGroup(InputGroup):
         self._rows = EncodedRows(encoder, rows)
         options.setdefault("name", "encodergroup*")
         super().__init__(len(rows), self._rows.n_inputs, copies, ENCODER, CROSSING, **options)
-        self.run_regularly(INTEGRATE, when="groups", name=f"{self.name}_integrate")
+        self._feeder = self.run_regularly(INTEGRATE, when="groups", name=f"{self.name}_integrate")
         self.drive = self._rows.drives(np.arange(copies) % len(rows)).ravel()
 
     def _pause(self) -> None:
@@ -129,8 +138,10 @@ class PatternGroup(InputGroup):
         options.setdefault("name", "patterngroup*")
         model = "spikes_in_step : integer\nstep : integer (shared)"
         super().__init__(len(patterns), patterns.n_inputs, copies, model, "spikes_in_step > 0", **options)
-        replay = NetworkOperation(self._replay, clock=self.clock, when="groups", name=f"{self.name}_replay")
-        self.contained_objects.append(replay)
+        self._feeder = NetworkOperation(
+            self._replay, clock=self.clock, when="groups", name=f"{self.name}_replay"
+        )
+        self.contained_objects.append(self._feeder)
 
     def before_run(self, run_namespace: Any = None) -> None:
         if isinstance(self._patterns, SpikePatterns):  # dt is final only now

@@ -1,10 +1,13 @@
 """The blocks, put together into a layered network."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from brian2 import BrianObject, Clock, ms
+from brian2 import BrianObject, Clock, Synapses, get_device, ms
+from brian2.codegen.runtime.numpy_rt import NumpyCodeObject
+from brian2.devices.device import RuntimeDevice
 
 from brian_caputron.engines.brian.blocks.inputs import InputGroup, input_group
 from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses
@@ -53,6 +56,7 @@ class NetworkLayers(BrianObject):
         check_synapses(network)
         super().__init__(clock=clock, name=f"layers{suffix}")
         self.inputs, self.trial = inputs, network.grid.steps * network.grid.dt * ms
+        self._dt = network.grid.dt
         groups, synapses, self.loops = [inputs], [], dict[int, TempotronSynapses]()
         is_plain = all(layer.is_plain for layer in network.layers)
         for position, layer in enumerate(network.layers):
@@ -90,6 +94,15 @@ class NetworkLayers(BrianObject):
                 self.outputs, size=network.n_outputs, name=name, namespace={}
             )
             self.contained_objects.append(self.winner_take_all)
+
+    def before_run(self, run_namespace: dict[str, Any]) -> None:
+        if not math.isclose(self.clock.dt_, self._dt / 1000):
+            raise InputError(
+                f"The dt of {self.name!r} is {self.clock.dt}, but the model's is {self._dt * ms}."
+            )
+        if not isinstance(get_device(), RuntimeDevice):  # it declares only a Network's own synapses
+            get_device().synapses.update(one for one in self.contained_objects if isinstance(one, Synapses))
+        super().before_run(run_namespace)
 
     def _group(self, neurons: int, **options: Any) -> TempotronGroup:
         return TempotronGroup(neurons, **options)
@@ -152,7 +165,10 @@ def _connect(synapses: TempotronSynapses, layer: Layer, copies: int) -> None:
     wiring, copy = layer.wiring(), np.arange(copies)[:, None]
     # Brian2 2.11 warns of a local variable named `sources` or `targets` where connect() is called.
     pre, post = wiring.source + copy * layer.n_inputs, wiring.target + copy * layer.n_neurons
+    if isinstance(get_device(), RuntimeDevice):  # listed pairs are not worth compiling for
+        synapses.codeobj_class = NumpyCodeObject
     synapses.connect(i=pre.ravel(), j=post.ravel())
+    synapses.codeobj_class = None
     synapses.w = np.tile(layer.weights.ravel()[wiring.weight], copies)
     if wiring.delay.any():
         synapses.delay = np.tile(wiring.delay, copies) * synapses.clock.dt

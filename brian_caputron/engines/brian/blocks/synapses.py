@@ -1,9 +1,10 @@
 """The synapses onto Tempotrons, and the traces from which they learn."""
 
+from textwrap import dedent
 from typing import Any
 
 import numpy as np
-from brian2 import SpikeSource, Subgroup, Synapses
+from brian2 import Equations, SpikeSource, Subgroup, Synapses
 from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_flag, check_type
@@ -12,6 +13,8 @@ from brian_caputron.engines.brian.blocks.inputs import EncoderGroup, PatternGrou
 from brian_caputron.engines.brian.blocks.repeats import RepeatedSpikes
 from brian_caputron.engines.brian.blocks.tempotron import TempotronGroup
 from brian_caputron.engines.brian.blocks.tiring import BURST, FATIGUE, tiring_code
+from brian_caputron.engines.brian.order import firing_of, require_order
+from brian_caputron.engines.brian.shared_code import share_code
 from brian_caputron.engines.brian.support import on_clock_of, parent_of, state
 from brian_caputron.errors import InputTypeError
 from brian_caputron.model.depression import Depression
@@ -54,7 +57,8 @@ class TempotronSynapses(Synapses):
 
     Call ``connect`` and set ``w`` and ``delay`` as for any ``Synapses``. With ``plastic=False`` they keep no
     traces for learning, and run faster. ``depression`` is that of a model's ``network_``.
-    Further options are those of ``Synapses``; the clock is the target's.
+    Further options are those of ``Synapses``. A ``model`` and ``on_pre`` are added to those of the block,
+    and the clock is the target's.
     """
 
     def __init__(
@@ -86,13 +90,25 @@ class TempotronSynapses(Synapses):
         on_pre += target.with_time_scales(traces, "_post") * plastic + TRANSMIT
         options.setdefault("name", "tempotronsynapses*")
         model = "w : 1" + "\nextra_spikes : integer" * repeats + TRACES * plastic + FATIGUE * bool(depression)
-        super().__init__(_without_w(source), target, model, on_pre=on_pre, **on_clock_of(target, options))
+        theirs = options.pop("on_pre", None) or {}
+        pathways = {"pre": theirs} if isinstance(theirs, str) else dict(theirs)
+        self.has_own_code = bool(pathways or options.get("model") or options.get("on_post"))
+        pathways["pre"] = on_pre + dedent(pathways.get("pre", ""))
+        model = Equations(model) + (options.pop("model", None) or "")
+        super().__init__(_without_w(source), target, model, on_pre=pathways, **on_clock_of(target, options))
         if depression is not None and repeats:
             self.variables._variables["burst"] = BURST
         if target.has_bias:  # it stays bias_post, so that a script's own ``bias`` is not shadowed
             del self.variables._variables["bias"]
         self._repeats = [RepeatedSpikes(self)] if repeats else []
         self.contained_objects.extend(self._repeats)
+
+    def before_run(self, run_namespace: Any) -> None:
+        target = self.target
+        require_order(firing_of(self.source), self.pre)
+        require_order(firing_of(target), self.pre, target.resetter["spike"] if target.shunting else None)
+        share_code(self)
+        super().before_run(run_namespace)
 
     def weight_matrix(self) -> NDArray[np.float64]:
         """The weights in shape (outputs, inputs), with 0 where there is no synapse."""
@@ -117,8 +133,9 @@ class TempotronSynapses(Synapses):
             factors = ["(1 + extra_spikes)"]
         else:
             factors = ["spikes_in_step_pre" if "spikes_in_step" in source.variables else "1"]
-        if target.shunting:
-            factors.append(f"int(spike_step_post == {NO_STEP})")
+        if target.shunting:  # a finer clock still ticks within the step of the spike, after its reset
+            same_step = " or spike_step_post == step_post" * (source.clock is not target.clock)
+            factors.append(f"int(spike_step_post == {NO_STEP}{same_step})")
         if source.clock is not target.clock:  # a finer clock still ticks after the last step of a trial
             factors.append("int(step_post >= 0)")
         return "*".join(factors)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_choice, check_count, check_flag, check_type
 from brian_caputron.core.grid import NO_STEP
+from brian_caputron.engines.brian.order import require_order
+from brian_caputron.engines.brian.shared_code import share_code
 from brian_caputron.engines.brian.support import on_clock_of, state
 from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.model.kernel import Kernel
@@ -158,7 +160,7 @@ class TempotronGroup(NeuronGroup):
                 self.with_time_scales(DECAY), when="groups", order=self.order + 1, name=f"{self.name}_decay"
             )
         tracking = PEAK_STARTS_AT_BIAS * self.has_bias + TRACK_PEAK + TRACK_MEAN * (readout == "mean")
-        self.run_regularly(tracking, when="before_thresholds", name=f"{self.name}_peak")
+        self._tracker = self.run_regularly(tracking, when="before_thresholds", name=f"{self.name}_peak")
         self.tau_m, self.tau_s, self.V_0 = kernel.tau_m * ms, kernel.tau_s * ms, kernel.v0
         for name, value in AT_REST.items():
             setattr(self, name, value)
@@ -166,9 +168,16 @@ class TempotronGroup(NeuronGroup):
             self.bias = _for_each("bias", bias, len(self))
         if self.is_scaled:
             self.time_scale = _for_each("time_scales", time_scales, len(self), above=0)
+        self._driver = None
         if self.is_driven:
             self.drive = _for_each("drive", drive, len(self))
-            self.run_regularly(DRIVE, when="before_synapses", name=f"{self.name}_drive")
+            self._driver = self.run_regularly(DRIVE, when="before_synapses", name=f"{self.name}_drive")
+
+    def before_run(self, run_namespace: Any = None) -> None:
+        for last in (self.resetter.get("spike"), self._driver):
+            require_order(self.state_updater, self._tracker, self.thresholder["spike"], last)
+        share_code(self)
+        super().before_run(run_namespace)
 
     def with_time_scales(self, code: str, suffix: str = "") -> str:
         """``code``, with each neuron's own time constants. In synapses, their names have a ``suffix``."""
@@ -283,6 +292,10 @@ class WinnerTakeAll(Synapses):
         super().__init__(group, group, on_pre="live_post = False", **on_clock_of(group, options))
         winners, rivals = np.divmod(np.arange(len(group) * size), size)
         self.connect(i=winners, j=winners // size * size + rivals)
+
+    def before_run(self, run_namespace: Any) -> None:
+        require_order(self.source.thresholder["spike"], self.pre)
+        super().before_run(run_namespace)
 
 
 def score_steps(group: TempotronGroup) -> NDArray[np.int32]:
