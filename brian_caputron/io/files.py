@@ -7,15 +7,15 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import fold, some
 from brian_caputron.io.arrays import Samples, read_npz
-from brian_caputron.io.event_table import read_events
-from brian_caputron.io.header import Expected
+from brian_caputron.io.columns.labelled import LabelledTable
+from brian_caputron.io.events.table import read_events
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.labelled import LabelledTable
 from brian_caputron.io.limits import reading
-from brian_caputron.io.opening import open_table
 from brian_caputron.io.series import read_series
 from brian_caputron.io.sessions.opening import is_session
 from brian_caputron.io.sessions.samples import read_recording
+from brian_caputron.io.tables.header import Expected
+from brian_caputron.io.tables.opening import open_table
 from brian_caputron.io.twin import find_test_file, with_test_table
 
 ARRAY_FORMATS = (".npz", ".ts")

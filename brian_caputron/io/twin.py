@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.column_kinds import find_known
-from brian_caputron.io.as_trained import expected_of, read_field
-from brian_caputron.io.event_table import read_new_events
+from brian_caputron.io.columns.as_trained import expected_of, read_field
+from brian_caputron.io.columns.matching import find_fields
+from brian_caputron.io.events.table import read_new_events
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Field, Layout
-from brian_caputron.io.matching import find_fields
-from brian_caputron.io.opening import open_table
-from brian_caputron.io.values import Column, ValueReader, as_frame, as_series
+from brian_caputron.io.tables.opening import open_table
+from brian_caputron.io.tables.values import Column, ValueReader, as_frame, as_series
 from brian_caputron.spikes.patterns import SpikePatterns
 
 _TEST = {"TRAIN": "TEST", "train": "test", "Train": "Test"}

@@ -15,19 +15,19 @@ from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.column_kinds import find_known
 from brian_caputron.intake.frames import MAX_CATEGORIES
 from brian_caputron.intake.notation import fold, shorten, some, some_lines
-from brian_caputron.io.as_trained import expected_of, read_field
-from brian_caputron.io.event_table import read_new_events
+from brian_caputron.io.columns.as_trained import expected_of, read_field
+from brian_caputron.io.columns.matching import find_fields
+from brian_caputron.io.events.table import read_new_events
 from brian_caputron.io.files import ARRAY_FORMATS, as_rows, read_samples
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Layout, categories_of, classes_of, kind_of_model, layout_of
 from brian_caputron.io.limits import reading
-from brian_caputron.io.matching import find_fields
-from brian_caputron.io.only_column import OnlyColumn
-from brian_caputron.io.opening import open_table
 from brian_caputron.io.sessions.new_samples import read_new_recording
 from brian_caputron.io.sessions.opening import is_session
-from brian_caputron.io.table import BLOCK_CELLS, Table
-from brian_caputron.io.values import Column, ValueReader, as_frame, as_series
+from brian_caputron.io.tables.only_column import OnlyColumn
+from brian_caputron.io.tables.opening import open_table
+from brian_caputron.io.tables.table import BLOCK_CELLS, Table
+from brian_caputron.io.tables.values import Column, ValueReader, as_frame, as_series
 
 EXAMPLES_KEPT = 1000
 

@@ -55,7 +55,7 @@ def test_a_bug_shows_as_a_bug_even_while_a_file_is_read(status, tmp_path, monkey
         raise kind("ours")
 
     (tmp_path / "a.csv").write_text("x,y\n1,a\n2,b\n")
-    monkeypatch.setattr("brian_caputron.io.table.Table.blocks", fail)
+    monkeypatch.setattr("brian_caputron.io.tables.table.Table.blocks", fail)
     code, said = status("train", "a.csv")
     assert code == 70
     assert "Traceback" in said

@@ -112,7 +112,7 @@ def test_a_missing_column_is_not_taken_for_a_missing_label(tmp_path, last):
 @pytest.mark.parametrize("cells", [40, 200_000])
 @pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
 def test_an_empty_row_keeps_its_place(models, monkeypatch, name, cells):
-    monkeypatch.setattr("brian_caputron.io.table.BLOCK_CELLS", cells)
+    monkeypatch.setattr("brian_caputron.io.tables.table.BLOCK_CELLS", cells)
     rows = [["size", "colour"], *[[None, None], [9, "red"], [1, "red"]] * 40]
     path = write(models, name, text_of(rows) if name == "new.csv" else workbook(New=rows))
     with pytest.warns(UserWarning, match="empty label: lines 2, 5, 8"):
@@ -144,7 +144,7 @@ def test_a_file_of_one_column_is_not_split(tmp_path, name, values):
 
 
 def test_chunks_keep_the_order(models, monkeypatch):
-    monkeypatch.setattr("brian_caputron.io.table.BLOCK_CELLS", 40)
+    monkeypatch.setattr("brian_caputron.io.tables.table.BLOCK_CELLS", 40)
     high = np.random.default_rng(0).random(150) < 0.5
     content = text_of([["size", "colour"], *([1 + 8 * each, "red"] for each in high)])
     assert predicted(models, "named", content)[1:] == np.where(high, HIGH, LOW).tolist()

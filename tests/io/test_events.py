@@ -224,10 +224,10 @@ def test_pandas_parser_reads_each_form_as_the_plain_one_does(tmp_path, monkeypat
         "time": [n * 37 % 100 + 0.25 for n in range(ROWS)],
         "odour": [("lime", "old rose")[trial % 2] for trial in trials],
     }
-    monkeypatch.setattr("brian_caputron.io.table.HEAD_ROWS", 14)
+    monkeypatch.setattr("brian_caputron.io.tables.table.HEAD_ROWS", 14)
     found, content = [], FORMS[form](sample)
     for many in (ROWS * 2, 0):
-        monkeypatch.setattr("brian_caputron.io.event_rows.MANY_LINES", many)
+        monkeypatch.setattr("brian_caputron.io.events.rows.MANY_LINES", many)
         try:
             dataset = read(tmp_path, content, form, kind="events")
             found.append((spikes(dataset.X), dataset.X.names, dataset.y.tolist(), dataset.notes))
@@ -239,7 +239,7 @@ def test_pandas_parser_reads_each_form_as_the_plain_one_does(tmp_path, monkeypat
 
 def test_a_long_plain_file_is_left_to_pandas_and_its_lines_are_still_named(tmp_path, monkeypatch):
     rows = [[n // 2000, n % 7, f"{n % 500},5", "ab"[n // 2000 % 2]] for n in range(12_000)]
-    monkeypatch.delattr("brian_caputron.io.table.Table.blocks")
+    monkeypatch.delattr("brian_caputron.io.tables.table.Table.blocks")
     assert read(tmp_path, text_of([HEADER, *rows], delimiter=";")).X.times.max() == 499.5
     with pytest.raises(ValueError, match=r"line 12003.*no input"):
         read(tmp_path, text_of([HEADER, *rows, [], [5, "", 3, "b"], rows[-1]], delimiter=";"))

@@ -332,7 +332,7 @@ def test_tabs_mixed_with_spaces(tmp_path):
 
 
 def test_a_long_file_is_read_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("brian_caputron.io.table.BLOCK_CELLS", 9)
+    monkeypatch.setattr("brian_caputron.io.tables.table.BLOCK_CELLS", 9)
     assert read(tmp_path, table() + "Total,1,2\n").X["x"].tolist() == X
 
 
@@ -347,6 +347,6 @@ def test_the_sheet_is_chosen_only_where_one_holds_a_table(tmp_path):
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
 def test_a_table_past_a_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
-    monkeypatch.delattr("brian_caputron.io.table.Table.blocks")
+    monkeypatch.delattr("brian_caputron.io.tables.table.Table.blocks")
     with pytest.raises(ValueError, match=f"{limit[4:].lower()}; the limit is 2"):
         read(tmp_path, table())

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import some
-from brian_caputron.io import events
+from brian_caputron.io.events.spikes import as_trained
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Layout
 from brian_caputron.io.limits import reading
@@ -45,7 +45,7 @@ def read_new_recording(
         trials.place(window or (layout.origin / 1000, layout.stop / 1000))
         trials.keep_observed(np.logical_and.reduce(trials.observed(units)))
         X = trials.cut(units)
-    return events.as_trained(X, trained), trials.names.tolist(), trials.kept
+    return as_trained(X, trained), trials.names.tolist(), trials.kept
 
 
 def _units_of_model(names: list[str], wanted: list[str] | None, n_inputs: int) -> list[int]:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.notation import shorten, some
-from brian_caputron.io import events
+from brian_caputron.io.columns.label import class_key, warn_of_lookalikes
+from brian_caputron.io.events.spikes import PLACEHOLDER, describe
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.label_column import class_key, warn_of_lookalikes
 from brian_caputron.io.layout import event_layout
 from brian_caputron.io.limits import reading
 from brian_caputron.io.sessions.choosing import are_missing, as_numbers, meet, noise
@@ -54,7 +54,7 @@ def read_recording(path: Path, hints: Hints, own_trials: pd.DataFrame | None = N
         "rows_without_label": int(unlabelled.sum()),
         "units": names,
     }
-    notes = (form, *trials.notes, events.describe(X), f"Label: column {label!r}")
+    notes = (form, *trials.notes, describe(X), f"Label: column {label!r}")
     groups = None if groups is None else groups[trials.kept]
     return Dataset(path.name or path.resolve().name, X, y, None, notes, layout, facts, groups)
 
@@ -114,7 +114,7 @@ def _check_classes(y: NDArray, label: str, hints: Hints) -> None:
     marks = [f"{number:g}" for number in numbers if number < 0]
     is_mirrored = numbers.max() == -numbers.min()  # as -1, 0 and 1 are
     is_doubtful = len(marks) == 1 and len(classes) > 2 and not is_mirrored and not hints.missing
-    if is_doubtful and events.PLACEHOLDER.fullmatch(marks[0]):
+    if is_doubtful and PLACEHOLDER.fullmatch(marks[0]):
         raise InputError(
             f"{label!r} holds {marks[0]}, which often marks a trial without a label. If so, pass --missing "
             f"{marks[0]}. If it is a class, pass --missing ''."

@@ -10,12 +10,12 @@ import pandas as pd
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import fold
-from brian_caputron.io.event_columns import time_unit
-from brian_caputron.io.header import Expected
+from brian_caputron.io.columns.roles import time_unit
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.opening import open_table
 from brian_caputron.io.sessions.session import DURATION, START, STOP
-from brian_caputron.io.values import Column, ValueReader
+from brian_caputron.io.tables.header import Expected
+from brian_caputron.io.tables.opening import open_table
+from brian_caputron.io.tables.values import Column, ValueReader
 
 FORMAT_FLAGS = ("header", "skip", "sheet", "separator", "encoding", "decimal", "missing")
 _TRIAL_NAME = re.compile(r"id|trial([\W_]*(id|no|nr|number))?\.?", re.I)

@@ -6,7 +6,7 @@ from statistics import median
 
 from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import fold, kind_of, tidy
-from brian_caputron.io.rows import Row
+from brian_caputron.io.tables.rows import Row
 
 ROWS_ABOVE_DATA = 100
 ROWS_JUDGED = 30

@@ -8,9 +8,9 @@ import numpy as np
 
 from brian_caputron.intake.column_kinds import read_quantity
 from brian_caputron.intake.notation import fold, tidy
-from brian_caputron.io.header import Expected
 from brian_caputron.io.layout import FRACTION, Field, Layout
-from brian_caputron.io.values import Column, ValueReader
+from brian_caputron.io.tables.header import Expected
+from brian_caputron.io.tables.values import Column, ValueReader
 
 
 def expected_of(layout: Layout, values: Iterable[object]) -> Expected:

@@ -11,9 +11,9 @@ from pandas.api.types import union_categoricals
 from brian_caputron.intake.notation import MISSING_TEXT, parse_number
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape
-from brian_caputron.io.table import Table
+from brian_caputron.io.tables.table import Table
+from brian_caputron.io.tables.values import Column, ValueReader
 from brian_caputron.io.text import open_text
-from brian_caputron.io.values import Column, ValueReader
 
 MANY_LINES = 10_000
 

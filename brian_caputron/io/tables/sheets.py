@@ -15,7 +15,7 @@ from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import kind_of
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_limit
-from brian_caputron.io.rows import Row, Rows
+from brian_caputron.io.tables.rows import Row, Rows
 
 SHEET_SAMPLE = 200
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")

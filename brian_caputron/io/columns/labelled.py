@@ -17,14 +17,14 @@ from brian_caputron.intake.column_kinds import (
     why_no_categories,
 )
 from brian_caputron.intake.notation import describe_kind, some
-from brian_caputron.io import identifiers
-from brian_caputron.io.account import Account
-from brian_caputron.io.event_columns import check_not_events
+from brian_caputron.io.columns import identifiers
+from brian_caputron.io.columns.account import Account
+from brian_caputron.io.columns.label import LabelColumn, warn_of_lookalikes
+from brian_caputron.io.columns.roles import check_not_events
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.label_column import LabelColumn, warn_of_lookalikes
 from brian_caputron.io.layout import FRACTION, Field, Layout
-from brian_caputron.io.table import Table
-from brian_caputron.io.values import Column, ValueReader, as_frame, as_series
+from brian_caputron.io.tables.table import Table
+from brian_caputron.io.tables.values import Column, ValueReader, as_frame, as_series
 
 
 class LabelledTable:

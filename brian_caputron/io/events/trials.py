@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import shorten
-from brian_caputron.io.event_columns import BLOCK_NAME
-from brian_caputron.io.event_rows import EventRows
-from brian_caputron.io.table import Table
+from brian_caputron.io.columns.roles import BLOCK_NAME
+from brian_caputron.io.events.rows import EventRows
+from brian_caputron.io.tables.table import Table
 
 Codes = NDArray[np.integer]
 MOST_BLOCKS = 50  # a column with more values than this, which change within a trial, measures each spike

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import fold, kind_of, shorten, some, tidy
-from brian_caputron.io.header import Expected, Head, filled, trimmed
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import check_shape
-from brian_caputron.io.ragged import mender, unmerged
-from brian_caputron.io.rows import Row, Rows
+from brian_caputron.io.tables.header import Expected, Head, filled, trimmed
+from brian_caputron.io.tables.ragged import mender, unmerged
+from brian_caputron.io.tables.rows import Row, Rows
 
 HEAD_ROWS = 1000
 BLOCK_CELLS = 200_000

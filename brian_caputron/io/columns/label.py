@@ -12,11 +12,11 @@ from brian_caputron.core.labels import MAX_CLASSES
 from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.column_kinds import FEW_VALUES, REMARK_NAME, SUBJECT_NAME
 from brian_caputron.intake.notation import MISSING_TEXT, fold, parse_number, shorten, some, some_lines, tidy
-from brian_caputron.io.event_columns import named_roles
+from brian_caputron.io.columns.roles import named_roles
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LABEL_CHARACTERS
-from brian_caputron.io.table import Table
-from brian_caputron.io.values import Column
+from brian_caputron.io.tables.table import Table
+from brian_caputron.io.tables.values import Column
 
 MANY_CLASSES = 30
 RUN_OF_COLUMNS = 4

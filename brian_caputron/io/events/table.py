@@ -11,16 +11,26 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
 from brian_caputron.intake.column_kinds import ID_NAME, REMARK_NAME, SUBJECT_NAME
 from brian_caputron.intake.notation import some, some_lines
-from brian_caputron.io import event_columns, events
-from brian_caputron.io.account import Account
-from brian_caputron.io.event_rows import read_rows
-from brian_caputron.io.event_trials import find_trials
+from brian_caputron.io.columns.account import Account
+from brian_caputron.io.columns.label import LabelColumn, class_key
+from brian_caputron.io.columns.matching import find_fields
+from brian_caputron.io.columns.roles import BLOCK_NAME, CELL_NAME, find_roles, named_roles, time_unit
+from brian_caputron.io.events.rows import read_rows
+from brian_caputron.io.events.spikes import (
+    Spikes,
+    as_trained,
+    check_clock,
+    check_milliseconds,
+    describe,
+    find_inputs,
+    find_origin,
+    patterns,
+)
+from brian_caputron.io.events.trials import find_trials
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.label_column import LabelColumn, class_key
 from brian_caputron.io.layout import ROLES, Field, Layout
-from brian_caputron.io.matching import find_fields
-from brian_caputron.io.table import Table
-from brian_caputron.io.values import Column, ValueReader
+from brian_caputron.io.tables.table import Table
+from brian_caputron.io.tables.values import Column, ValueReader
 from brian_caputron.spikes.patterns import SpikePatterns
 
 
@@ -45,7 +55,7 @@ class EventTable:
         self._rows = rows = read_rows(path, table, self.reader, hints, time, [*keys, *others])
         if rows.unit and rows.unit not in MILLISECONDS:
             raise InputError(f"{table.title(time)} is in {rows.unit!r}, not in {some(MILLISECONDS)}.")
-        self.unit = rows.unit or event_columns.time_unit(table.names[time], hints)
+        self.unit = rows.unit or time_unit(table.names[time], hints)
         numbers, fired = self._known(keys[0]), ~np.isnan(rows.times)
         inputs = (
             self._known(keys[1]) if keys[1:] else pd.Categorical.from_codes(fired.astype("i1") - 1, ["0"])
@@ -61,11 +71,9 @@ class EventTable:
         self.per_trial = {n: self._first_of_each(n, known[n], trials) for n in carried}
         scale = MILLISECONDS[self.unit or (trained.fields[2].unit if trained else "ms")]
         times = np.multiply(rows.times, scale, out=rows.times)
-        self.spikes = events.Spikes(trials, names, inputs.remove_unused_categories(), times, scale).where(
-            fired
-        )
+        self.spikes = Spikes(trials, names, inputs.remove_unused_categories(), times, scale).where(fired)
         del self._rows
-        events.check_clock(self.spikes)
+        check_clock(self.spikes)
 
     def _repeats(self, position: int) -> bool:
         cells = self.table.first_cells(position)
@@ -94,12 +102,12 @@ class EventTable:
 
 def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
     """None for a table of another kind, of which no row has then been read."""
-    if hints.kind != "events" and (hints.kind or not event_columns.named_roles(table)):
+    if hints.kind != "events" and (hints.kind or not named_roles(table)):
         return None
     ignored = {table.position(name, "--ignore") for name in hints.ignore}
     ignored |= {table.position(hints.groups, "--groups")} if hints.groups else set()
-    blocks = {n for n, name in enumerate(table.names) if event_columns.BLOCK_NAME.fullmatch(name)}
-    named = {*event_columns.named_roles(table, ignored), *ignored}
+    blocks = {n for n, name in enumerate(table.names) if BLOCK_NAME.fullmatch(name)}
+    named = {*named_roles(table, ignored), *ignored}
     rest = [n for n in range(table.least) if table.names[n] and n not in named | blocks]
     remarks = {n for n in rest if REMARK_NAME.fullmatch(table.names[n])}
     is_one_left = 1 in (len(rest), len(rest) - len(remarks))
@@ -107,7 +115,7 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
     label_column = LabelColumn(table, hints, passed if is_one_left else ignored)
     label = label_column.position
     ignored |= remarks - {label}
-    if (roles := event_columns.find_roles(table, label, ignored, hints)) is None:
+    if (roles := find_roles(table, label, ignored, hints)) is None:
         return None
     if label in ignored:
         raise InputError(f"{table.title(label)} is given to --ignore or --groups, but is the label.")
@@ -119,16 +127,16 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
     spikes = read.spikes.where(kept[read.spikes.trials])
     if not len(spikes.times):
         raise InputError("it holds no spike times.")
-    origin, stop = [edge * spikes.scale for edge in hints.window or ()] or (events.find_origin(spikes), None)
+    origin, stop = [edge * spikes.scale for edge in hints.window or ()] or (find_origin(spikes), None)
     if read.unit is None:
-        events.check_milliseconds(spikes)
+        check_milliseconds(spikes)
     places, unit = (roles[0], roles[1] if roles[2:] else -1, roles[-1]), read.unit or "ms"
     fields = [Field(n, [*table.names, ""][n], role, unit) for n, role in zip(places, ROLES, strict=True)]
-    inputs, n_inputs = events.find_inputs(spikes, bool(event_columns.CELL_NAME.fullmatch(fields[1].name)))
+    inputs, n_inputs = find_inputs(spikes, bool(CELL_NAME.fullmatch(fields[1].name)))
     shown, names = read.reader.shown, table.names[: table.least]
     layout = Layout(fields, table.least, label, names, table.source.separator, shown.decimal)
     layout = replace(layout, missing=list(shown.missing), inputs=inputs, origin=origin, stop=stop)
-    X, groups = events.patterns(spikes, layout, n_inputs), None
+    X, groups = patterns(spikes, layout, n_inputs), None
     X = X if kept.all() else X[kept]
     if read.group is not None:
         column = read.per_trial[read.group][kept]
@@ -142,7 +150,7 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
     account.uses |= {n: (True, use) for n, use in uses if n >= 0}
     notes += [f"No time, so no spike: {some_lines(read.timeless)}"] if len(read.timeless) else []
     form = f"Read as {table.describe()}{', decimal commas' * (shown.decimal == ',')}"
-    notes = [form, *table.skipped(), *notes, events.describe(X), f"Label: {label_column.title}"]
+    notes = [form, *table.skipped(), *notes, describe(X), f"Label: {label_column.title}"]
     facts = {
         "label": table.names[label] or label + 1,
         "label_was_named": hints.label is not None,
@@ -164,10 +172,10 @@ def read_new_events(
     label: int | None = None,
 ) -> tuple[SpikePatterns, EventTable]:
     """Cut as the training file was."""
-    roles = event_columns.named_roles(table)
+    roles = named_roles(table)
     if len(roles) != 3 and not (roles and n_inputs == 1):
         fields = [own for own in layout.fields if own.position >= 0]
         roles = find_fields(table, replace(layout, fields=fields), classes)
     read = EventTable(path, table, hints, roles, label, layout)
     cut = layout.with_window(*(edge * read.spikes.scale for edge in hints.window)) if hints.window else layout
-    return events.as_trained(events.patterns(read.spikes, cut, n_inputs), layout), read
+    return as_trained(patterns(read.spikes, cut, n_inputs), layout), read

@@ -13,8 +13,8 @@ from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import kinds_among, some
 from brian_caputron.intake.text_columns import spread
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.table import Table
-from brian_caputron.io.values import Column
+from brian_caputron.io.tables.table import Table
+from brian_caputron.io.tables.values import Column
 
 _UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|milliseconds?", "us": "[uµμ]s|usecs?|microseconds?"}
 _IN_UNIT = rf"([\W_]*(in[\W_])?({'|'.join(_UNITS.values())})\W*)?"

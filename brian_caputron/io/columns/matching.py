@@ -9,7 +9,7 @@ from brian_caputron.errors import InputError
 from brian_caputron.intake.column_kinds import find_known
 from brian_caputron.intake.notation import MISSING_TEXT, parse_number, shorten, some
 from brian_caputron.io.layout import Layout
-from brian_caputron.io.table import Table
+from brian_caputron.io.tables.table import Table
 
 _REMEDY = "Give it a header, or the columns of training in their order, with or without the label."
 

@@ -15,8 +15,8 @@ from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import kind_of
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LINE_BYTES
-from brian_caputron.io.only_column import OnlyColumn
-from brian_caputron.io.rows import Row, Rows
+from brian_caputron.io.tables.only_column import OnlyColumn
+from brian_caputron.io.tables.rows import Row, Rows
 from brian_caputron.io.text import count_lines, lines_of, open_text
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}

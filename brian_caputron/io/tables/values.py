@@ -13,7 +13,7 @@ from brian_caputron.intake.notation import Notation
 from brian_caputron.intake.text_columns import CELLS_JUDGED, TextColumn, TextReader
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Field
-from brian_caputron.io.table import Block, Table
+from brian_caputron.io.tables.table import Block, Table
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from brian_caputron.intake.column_kinds import REMARK_NAME
 from brian_caputron.intake.notation import kind_of
-from brian_caputron.io.header import ROWS_ABOVE_DATA, filled
-from brian_caputron.io.rows import Row
+from brian_caputron.io.tables.header import ROWS_ABOVE_DATA, filled
+from brian_caputron.io.tables.rows import Row
 
 
 def mender(first: list[Row], separator: str | None) -> Callable[[list[str]], list[str]] | None:
