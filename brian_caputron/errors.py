@@ -7,8 +7,9 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 
 __all__ = [
@@ -90,10 +91,25 @@ def file_errors() -> Iterator[None]:
         raise FileError(error.errno, error.strerror, error.filename) from None
 
 
+_reword = ContextVar[Callable[[str], str]]("reword", default=str)
+
+
+@contextmanager
+def reworded(reword: Callable[[str], str]) -> Iterator[None]:
+    """Refusals and warnings pass through ``reword``, for a caller who knows the settings by other names."""
+    token = _reword.set(reword)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(reword(str(error))) from None
+    finally:
+        _reword.reset(token)
+
+
 def warn(message: str, category: type[Warning] = DataWarning) -> None:
     """Warn at the first line outside this package, which is the one that the user can change."""
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(_reword.get()(message), category, stacklevel=level)

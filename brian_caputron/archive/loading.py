@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from brian_caputron.archive.model_file import read_model
 from brian_caputron.cumulants import CumulantPerceptron
@@ -28,7 +29,7 @@ def load(path: str | Path) -> Any:
         raise InputError(f"{path.name}: {error}") from None
 
 
-def _is_whole(model: Any) -> bool:
+def _is_whole(model: BaseEstimator) -> bool:
     Layout.of(model)
     if not isinstance(model, CaputronCounter) and model.classes_.ndim != 1:
         return False

@@ -54,7 +54,7 @@ _SPELLED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 Arrays = dict[str, NDArray[Any]]
 
 
-def own_class(estimator: Any) -> str:
+def own_class(estimator: object) -> str:
     """The name of one of this package's classes. Any other would need its code in the file."""
     kind = type(estimator)
     if not kind.__module__.startswith("brian_caputron."):

@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +15,24 @@ from brian_caputron.cli.options import DataSource
 from brian_caputron.core.labels import class_numbers, find_classes
 from brian_caputron.datasets import NAMES, Dataset, load_dataset
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingClassifier
 from brian_caputron.estimators.classifier import CaputronClassifier
 from brian_caputron.estimators.one_layer.recipes import PAPER_ALPHA
 from brian_caputron.io.hints import Hints
 from brian_caputron.model.hidden import Conv
 from brian_caputron.spikes.patterns import SpikePatterns
 
+if TYPE_CHECKING:
+    from brian_caputron.cumulants import CumulantPerceptron
+
 HELD_OUT_SHARE = 0.25
 
 Rows = tuple[Any, NDArray[Any]]
 
 
-def read_data(data: DataSource | str, flatten: bool = False, with_test: bool = True) -> Dataset:
+def read_data(data: DataSource, flatten: bool = False, with_test: bool = True) -> Dataset:
     """A file, or else one of the paper's data sets. ``flatten`` makes a row of each series."""
-    name, hints = (data, Hints()) if isinstance(data, str) else data
+    name, hints = data
     path = Path(os.path.expanduser(name))  # which leaves a name such as ~$book.xlsx alone
     if path.is_file() or name.lower() not in NAMES:
         from brian_caputron.io.files import ARRAY_FORMATS, read_file
@@ -43,7 +47,9 @@ def read_data(data: DataSource | str, flatten: bool = False, with_test: bool = T
     return load_dataset(name)
 
 
-def caputron_for(dataset: Dataset, paper: bool, seed: int, hidden: str | None = None, **flags: Any) -> Any:
+def caputron_for(
+    dataset: Dataset, paper: bool, seed: int, hidden: str | None = None, **flags: Any
+) -> SpikingClassifier:
     """One layer, by the default recipe or the paper's; or the network that ``hidden`` spells.
 
     It gets each flag that was given.
@@ -71,7 +77,7 @@ def caputron_for(dataset: Dataset, paper: bool, seed: int, hidden: str | None = 
     return CaputronClassifier.from_paper(dataset.name if dataset.name in PAPER_ALPHA else "sonar", **given)
 
 
-def _network_for(dataset: Dataset, **settings: Any) -> Any:
+def _network_for(dataset: Dataset, **settings: Any) -> SpikingClassifier:
     from brian_caputron.estimators.network import CaputronNetwork
     from brian_caputron.intake.images import settle_shape
 
@@ -83,7 +89,7 @@ def _network_for(dataset: Dataset, **settings: Any) -> Any:
     return CaputronNetwork(**settings)
 
 
-def perceptron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> Any:
+def perceptron_for(dataset: Dataset, paper: bool, seed: int, **flags: Any) -> "CumulantPerceptron":
     """The default recipe for series, or the poster's."""
     from brian_caputron.cumulants import CumulantPerceptron
 

@@ -15,6 +15,7 @@ from brian_caputron.compare.record import holds_only_cases, write_cases
 from brian_caputron.compare.trials import Case, Lesson
 from brian_caputron.core.checks import check_choice
 from brian_caputron.errors import InputError
+from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.estimators.classifier import CaputronClassifier
 from brian_caputron.learning.paper_rule import Rule
 from brian_caputron.spikes.patterns import rasterize
@@ -24,8 +25,8 @@ MOST_VALUES = 2_000_000  # in the weights and traces of the trials from a user's
 
 
 def export_cases(
-    path: Any,
-    model: Any = None,
+    path: writing.AnyPath,
+    model: SpikingEstimator | None = None,
     X: Any = None,
     y: Any = None,
     *,
@@ -69,8 +70,8 @@ def _checked_features(features: str | Iterable[str]) -> set[str]:
     return {*names, *(FEATURES if "all" in names else ())} - {"all"}
 
 
-def _trials_of(model: Any, X: Any, y: Any) -> list[Case]:
-    if not hasattr(model, "encode"):
+def _trials_of(model: SpikingEstimator, X: Any, y: Any) -> list[Case]:
+    if not isinstance(model, SpikingEstimator):
         raise InputError(
             f"Cases come from a spiking model, such as CaputronNetwork(), not from {model!r:.80}."
         )
@@ -83,7 +84,7 @@ def _trials_of(model: Any, X: Any, y: Any) -> list[Case]:
     raster, cases = rasterize(model.encode(X), network.grid), list[Case]()
     for sample in range(len(raster)):
         indices, steps = (values.astype(np.int64) for values in raster.spikes(sample))
-        lesson = _lesson(model, np.ravel(y)[sample]) if is_classifier else None
+        lesson = _lesson(model, np.ravel(y)[sample]) if isinstance(model, CaputronClassifier) else None
         cases.append(Case(f"row {sample}", network, indices, steps, lesson))
         if (len(cases) + 1) * cases[0].size > MOST_VALUES:
             break

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from brian_caputron.brian.moments import CumulantGroup, CumulantSynapses
 from brian_caputron.compare.differences import TOLERANCE
 from brian_caputron.cumulants.base import fitted_series
+from brian_caputron.cumulants.perceptron import CumulantPerceptron
 from brian_caputron.engines.brian.support import runtime_target
 
 VALUES_SIDE_BY_SIDE = 20_000_000
@@ -47,7 +48,7 @@ class SeriesReport:
         )
 
 
-def crosscheck_series(model: Any, X: Any) -> SeriesReport:
+def crosscheck_series(model: CumulantPerceptron, X: Any) -> SeriesReport:
     """Compare the outputs of a fitted ``CumulantPerceptron.from_poster``. Gaps are filled once, for both."""
     series = fitted_series(model, X)
     size = max(1, VALUES_SIDE_BY_SIDE // max(x.size for x in series))
@@ -56,7 +57,7 @@ def crosscheck_series(model: Any, X: Any) -> SeriesReport:
     return SeriesReport(np.concatenate(parts), model.outputs(X))
 
 
-def _outputs_in_brian(model: Any, series: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+def _outputs_in_brian(model: CumulantPerceptron, series: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     lengths, clock = np.array([x.shape[1] for x in series]), Clock(1 * ms)
     padded = np.concatenate([np.pad(x, ((0, 0), (0, lengths.max() - x.shape[1])), "edge") for x in series])
     namespace = {"stimulus": TimedArray(padded.T, dt=clock.dt)}

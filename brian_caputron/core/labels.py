@@ -53,7 +53,9 @@ def find_classes(labels: NDArray[Any]) -> NDArray[Any]:
     return classes
 
 
-def check_not_continuous(labels: NDArray[Any]) -> None:
+def check_not_continuous(
+    labels: NDArray[Any], name: str = "y", remedy: str = "If these are classes, give them as text."
+) -> None:
     """An experiment repeats each of its conditions, whereas a measurement has many values that are rare."""
     if labels.dtype == object and all(isinstance(label, Real) for label in labels):
         labels = labels.astype(np.float64)
@@ -69,8 +71,8 @@ def check_not_continuous(labels: NDArray[Any]) -> None:
         is_measured = len(values) > 50 and lone > len(values) / 5
     if is_measured:
         raise InputError(
-            f"Unknown label type: y looks continuous, with {len(values)} different values in {len(labels)} "
-            "samples. Cut it into classes first or, if these are classes, give them as text."
+            f"Unknown label type: {name} looks continuous, with {len(values)} different values in "
+            f"{len(labels)} samples. Cut it into classes first. {remedy}"
         )
 
 

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron.core.labels import accuracy, as_labels, check_not_continuous, class_numbers, find_classes
 from brian_caputron.core.units import duration_ms
 from brian_caputron.cumulants.limits import check_orders
 from brian_caputron.cumulants.series import Array, Series, as_series, check_axes, fill_absent, filter_spikes
 from brian_caputron.cumulants.training import Targets
-from brian_caputron.errors import InputError, input_errors
+from brian_caputron.intake.samples import without_weightless
 from brian_caputron.intake.spike_checks import SpikeProfile, check_new, check_not_trains, check_training
 from brian_caputron.spikes.patterns import SpikePatterns
 
@@ -58,25 +58,13 @@ class SeriesClassifier(ClassifierMixin, BaseEstimator, ABC):
     ) -> tuple[Series, Targets, NDArray[Any], SpikeProfile | None]:
         """The series, their targets, the classes and the spikes' profile. Samples of weight 0 are absent."""
         order, profile = check_orders(self.orders)[-1], None
-        samples = X if isinstance(X, SpikePatterns) else as_series(self._traces(X), order)
-        labels, weights, kept = as_labels(y, len(samples)), None, np.arange(len(samples))
-        if sample_weight is not None:
-            with input_errors():
-                weights = _check_sample_weight(
-                    sample_weight, kept, dtype=np.float64, ensure_non_negative=True
-                )
-            if not weights.any():
-                raise InputError(
-                    "sample_weight is zero for every sample, which leaves nothing to learn from."
-                )
-            kept = np.flatnonzero(weights)
-            labels, weights = labels[kept], weights[kept]
-        check_not_continuous(labels)
-        if isinstance(samples, SpikePatterns):
-            spikes, profile = check_training(samples if weights is None else samples[kept])
-            series = as_series(self._traces(spikes), order)
-        else:
-            check_axes(series := [samples[n] for n in kept])
+        X, y, weights = without_weightless(X, y, sample_weight)
+        if isinstance(X, SpikePatterns):
+            X, profile = check_training(X)
+        series = as_series(self._traces(X), order)
+        check_not_continuous(labels := as_labels(y, len(series)))
+        if not isinstance(X, SpikePatterns):
+            check_axes(series)
         classes = find_classes(labels)
         return series, Targets(class_numbers(labels, classes), weights), classes, profile
 

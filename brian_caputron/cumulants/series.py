@@ -120,13 +120,10 @@ def filter_spikes(patterns: SpikePatterns, tau: float, dt: float) -> Series:
         8 * len(patterns) * patterns.n_inputs * (steps + 1), "The filtered spike trains", "Use a larger dt."
     )
     raster = rasterize(patterns, TimeGrid(steps + 1, dt))  # one more, for a spike at the very end
-    traces = []
-    for start, stop in zip(raster.offsets[:-1], raster.offsets[1:], strict=True):
-        inputs, at = raster.indices[start:stop], raster.steps[start:stop]
-        counts = np.zeros((patterns.n_inputs, max(steps, at.max(initial=0) + 1)))
-        np.add.at(counts, (inputs, at), 1)
-        traces.append(lfilter([1], [1, -math.exp(-dt / tau)], counts))
-    return traces
+    counts = (
+        raster.counts(n, max(steps, raster.spikes(n)[1].max(initial=0) + 1)) for n in range(len(raster))
+    )
+    return [lfilter([1], [1, -math.exp(-dt / tau)], own) for own in counts]
 
 
 def _as_array(sample: Any, number: int) -> Array:

@@ -22,6 +22,9 @@ class Dataset:
     layout: Any = None
     facts: dict[str, Any] = field(default_factory=dict)
     groups: NDArray[Any] | None = None
+    ids: dict[int | str, Any] = field(
+        default_factory=dict, repr=False
+    )  # by column; no test set may share them
 
     @property
     def holds_series(self) -> bool:

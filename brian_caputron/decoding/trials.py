@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from brian_caputron.core.labels import as_labels, class_numbers, find_classes
+from brian_caputron.core.labels import as_labels, check_not_continuous, class_numbers, find_classes
 from brian_caputron.decoding.sharing import Numbers
 from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.intake.spike_checks import check_training
@@ -46,6 +46,7 @@ def checked_labels(y: ArrayLike, trials: int) -> tuple[NDArray[Any], NDArray[Any
         raise InputError(
             f"Trial {np.argmax(blank)} has no label. Leave such trials out of the patterns and y."
         )
+    check_not_continuous(labels)
     return labels, find_classes(labels)
 
 

@@ -119,6 +119,11 @@ def parse_number(text: str, mark: str) -> tuple[float, str] | None:
     return -value if negative else value, parts["currency"] + parts["unit"]
 
 
+def any_number(text: str) -> tuple[float, str]:
+    """As ``parse_number``, with either decimal mark. The value is NaN for anything else."""
+    return parse_number(text, ".") or parse_number(text, ",") or (math.nan, "")
+
+
 def parse_time(text: str) -> float:
     """The seconds of a duration or a time of day; NaN for anything else.
 
@@ -149,7 +154,7 @@ def kind_of(text: str) -> tuple[str, str]:
         return "number", ""
     if text.casefold() in MISSING_NUMBER:
         return "missing", ""
-    if number := parse_number(text, ".") or parse_number(text, ","):
+    if not math.isnan((number := any_number(text))[0]):
         return "number", number[1]
     if YEAR_FIRST.fullmatch(text) or YEAR_LAST.fullmatch(text) or NAMED_MONTH.fullmatch(text):
         return "date", ""

@@ -1,5 +1,6 @@
 """Samples from an ``.npz`` file: rows of features, or time series."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ _LABELS = ("y", "labels", "label", "target", "targets", "classes")
 class Samples(NamedTuple):
     X: Any
     y: Any
-    groups: NDArray[Any] | None = None
+    ids: Mapping[str, NDArray[Any]] = {}
 
 
 def read_npz(path: Path, kind: str | None) -> tuple[Samples, Samples | None]:
@@ -46,13 +47,15 @@ def _part(arrays: dict[str, NDArray[Any]], part: str, kind: str | None) -> Sampl
     )
     if X is None:
         return None
-    ids = (own for name, own in arrays.items() if own.shape == X.shape[:1] and _names_groups(name, part))
-    groups = next((own for own in ids if own is not y and 1 < len(np.unique(own)) < len(own)), None)
-    return _checked(X, y, kind)._replace(groups=groups)
+    ids = {
+        name.replace(part, "").strip("_").removesuffix("s"): own
+        for name, own in arrays.items()
+        if own.shape == X.shape[:1] and own is not y and ("test" in name.lower()) == (part == "test")
+    }
+    return _checked(X, y, kind)._replace(ids={stem: own for stem, own in ids.items() if _names_ids(stem)})
 
 
-def _names_groups(name: str, part: str) -> bool:
-    stem = name.replace(part, "").strip("_").removesuffix("s")
+def _names_ids(stem: str) -> bool:
     return bool(stem.lower() == "group" or SUBJECT_NAME.fullmatch(stem) or ID_NAME.fullmatch(stem))
 
 

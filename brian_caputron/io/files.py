@@ -1,12 +1,19 @@
 """Training data from a file of any format."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from brian_caputron.core.labels import check_not_continuous
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError
 from brian_caputron.intake.notation import fold, some
 from brian_caputron.io.arrays import Samples, read_npz
+from brian_caputron.io.columns.identifiers import names_across_files
 from brian_caputron.io.columns.labelled import LabelledTable
 from brian_caputron.io.events.table import read_events
 from brian_caputron.io.hints import Hints
@@ -16,7 +23,7 @@ from brian_caputron.io.sessions.opening import is_session
 from brian_caputron.io.sessions.samples import read_recording
 from brian_caputron.io.tables.header import Expected
 from brian_caputron.io.tables.opening import open_table
-from brian_caputron.io.twin import find_test_file, with_test_table
+from brian_caputron.io.twin import find_test_file, with_test_set, with_test_table
 
 ARRAY_FORMATS = (".npz", ".ts")
 
@@ -39,21 +46,35 @@ def _read_arrays(path: Path, hints: Hints) -> Dataset:
         columns = (hints.label, hints.ignore, hints.use, hints.categorical, hints.groups)
         if any(columns) or hints.session_flag() or hints.window or hints.kind == "events":
             raise InputError("it holds arrays, so --label and the other flags about columns do not apply.")
-    (X, y, groups), test = _labelled_arrays(path, hints)
+    (X, y, ids), test = _labelled_arrays(path, hints)
+    with reading(path):
+        check_not_continuous(y)
     facts = {"shape": X.shape[1:]} if hints.kind == "table" else {}
-    X = as_rows(X, hints.kind)
-    notes = [f"Read as {_shape(X)}"]
-    if (groups := groups if hints.groups is None else None) is not None:
-        notes.append("Samples that share an id stay together")
+    X, ids = as_rows(X, hints.kind), ids if hints.groups is None else {}
+    groups = next((own for own in ids.values() if 1 < len(np.unique(own)) < len(own)), None)
+    notes = (f"Read as {_shape(X)}", *["Samples that share an id stay together"] * (groups is not None))
+    known = {
+        name: own
+        for name, own in _as_texts(ids).items()
+        if ids[name] is groups or names_across_files(own, name)
+    }
+    dataset, source = (
+        Dataset(path.name, X, y, None, notes, None, facts, groups, dict(known.items())),
+        "the file's own",
+    )
     if test is None and (twin := find_test_file(path)):
-        test = _labelled_arrays(twin, hints)[0]
-        notes.append(f"Published test set: {twin.name}")
-    elif test is not None:
-        notes.append("Published test set: the file's own")
-    if test is not None and (new := set(test[1].tolist()) - set(y.tolist())):
+        test, source = _labelled_arrays(twin, hints)[0], twin.name
+    if test is None:
+        return dataset
+    if new := set(test.y.tolist()) - set(y.tolist()):
         raise InputError(f"{path.name}: the test set has labels that training lacks: {some(map(repr, new))}.")
-    test = test and (as_rows(test[0], hints.kind), test[1])
-    return Dataset(path.name, X, y, test, tuple(notes), facts=facts, groups=groups)
+    return with_test_set(
+        dataset, source, as_rows(test.X, hints.kind), test.y, dict(_as_texts(test.ids).items())
+    )
+
+
+def _as_texts(ids: Mapping[str, NDArray[Any]]) -> dict[str, pd.Categorical]:
+    return {name: pd.Categorical(own.astype(str)) for name, own in ids.items()}
 
 
 def as_rows(X: Any, kind: str | None) -> Any:
@@ -74,9 +95,9 @@ def read_samples(path: Path, kind: str | None, encoding: str | None) -> tuple[Sa
     return Samples(X, y), None
 
 
-def _labelled_arrays(path: Path, hints: Hints) -> tuple[Any, Any]:
+def _labelled_arrays(path: Path, hints: Hints) -> tuple[Samples, Samples | None]:
     train, test = read_samples(path, hints.kind, hints.encoding)
-    if train[1] is None or (test is not None and test[1] is None):
+    if train.y is None or (test is not None and test.y is None):
         raise InputError(
             f"{path.name}: it holds no labels (an array y, or @classLabel), and training needs them."
         )

@@ -15,8 +15,7 @@ from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.column_kinds import find_known
 from brian_caputron.intake.frames import MAX_CATEGORIES
 from brian_caputron.intake.notation import fold, shorten, some, some_lines
-from brian_caputron.io.columns.as_trained import expected_of, read_field
-from brian_caputron.io.columns.matching import find_fields
+from brian_caputron.io.columns.matching import expected_of, find_fields, read_field
 from brian_caputron.io.events.table import read_new_events
 from brian_caputron.io.files import ARRAY_FORMATS, as_rows, read_samples
 from brian_caputron.io.hints import Hints
@@ -24,7 +23,7 @@ from brian_caputron.io.layout import Layout, categories_of, classes_of, kind_of_
 from brian_caputron.io.limits import reading
 from brian_caputron.io.sessions.new_samples import read_new_recording
 from brian_caputron.io.sessions.opening import is_session
-from brian_caputron.io.tables.only_column import OnlyColumn
+from brian_caputron.io.tables.delimited import OnlyColumn
 from brian_caputron.io.tables.opening import open_table
 from brian_caputron.io.tables.table import BLOCK_CELLS, Table
 from brian_caputron.io.tables.values import Column, ValueReader, as_frame, as_series

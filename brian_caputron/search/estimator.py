@@ -17,7 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron.core.checks import make_generator
-from brian_caputron.core.labels import as_labels
+from brian_caputron.core.labels import as_labels, check_not_continuous
 from brian_caputron.core.progress import Progress
 from brian_caputron.errors import InputError, input_errors
 from brian_caputron.estimators.classifier import CaputronClassifier
@@ -174,6 +174,7 @@ class SwarmSearchCV(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             routed = self._as_grid()._get_routed_params_for_fit(params)
 
         everything = rows = _as_rows(X, y, routed.estimator.fit, routed.scorer.score)
+        check_not_continuous(rows.y)
         if test is not None:
             test = _checked_test(test, rows)
         elif self.test_size is not None:

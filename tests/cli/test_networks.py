@@ -8,6 +8,7 @@ import pytest
 from brian_caputron import CaputronClassifier, CaputronCounter, CaputronNetwork, Conv, Dense, load
 from brian_caputron.cli import setup
 from brian_caputron.cli.hidden import parse_hidden
+from brian_caputron.io.hints import Hints
 from tests.io.command import run
 from tests.io.forms import read, text_of, write
 
@@ -53,7 +54,7 @@ def test_hidden_layers_exclude_the_one_layer_classifier(flag):
 def test_a_convolution_gets_the_shape_of_an_arrays_images(tmp_path):
     def shape_for(shape, hidden="conv2x3"):
         np.savez(tmp_path / "a.npz", X=np.ones((4, *shape)), y=[0, 1] * 2)
-        dataset = setup.read_data(str(tmp_path / "a.npz"), flatten=True)
+        dataset = setup.read_data((str(tmp_path / "a.npz"), Hints()), flatten=True)
         return setup.caputron_for(dataset, False, 0, hidden).input_shape
 
     assert (shape_for((4, 9)), shape_for((36,), "1x9x4,conv2x3")) == ((1, 4, 9), (1, 9, 4))

@@ -9,6 +9,7 @@ from typer.main import get_command
 from brian_caputron import load
 from brian_caputron.cli import app, setup
 from brian_caputron.cumulants import make_series
+from brian_caputron.io.hints import Hints
 from tests.io.command import run
 from tests.io.forms import FORMS, ROWS, SAMPLES, text_of, write
 
@@ -100,7 +101,7 @@ def test_series_of_one_length_can_be_the_caputrons_rows(tmp_path):
     y = np.arange(12) % 2
     X = np.random.default_rng(0).normal(size=(12, 2, 5)) + 5 * y[:, None, None]
     path = write_ts(tmp_path, "a.ts", X, y)
-    np.testing.assert_array_equal(setup.read_data(str(path), flatten=True).X, X.reshape(12, 10))
+    np.testing.assert_array_equal(setup.read_data((str(path), Hints()), flatten=True).X, X.reshape(12, 10))
     assert "Caputron" in run("train", path, "--kind", "table", "--out", "model.npz", "--no-figure")
     assert run("predict", "model.npz", path).split()[1:] == [f"c{label}" for label in y]
     with pytest.raises(ValueError, match="differ in length"):
@@ -130,7 +131,7 @@ def test_a_mixed_table_trains_by_default_but_not_with_the_papers_encoder(tmp_pat
     ],
 )
 def test_a_mistake_is_found_before_training(flowers, monkeypatch, arguments, cause):
-    monkeypatch.delattr("brian_caputron.estimators.classifier.CaputronClassifier.fit")
+    monkeypatch.delattr("brian_caputron.estimators.base.SpikingEstimator.fit")
     with pytest.raises((ValueError, OSError), match=cause):
         run("train", *arguments)
 

@@ -10,7 +10,7 @@ import pytest
 
 from brian_caputron import CaputronClassifier, CaputronNetwork, CumulantPerceptron, GaussianFields, load
 from brian_caputron.cumulants import FullyConnectedClassifier
-from brian_caputron.errors import DataWarning, InputError, InputTypeError, TrainingWarning
+from brian_caputron.errors import DataWarning, InputError, InputTypeError
 from brian_caputron.intake.columns import as_matrix, find_categories
 
 pytestmark = pytest.mark.filterwarnings("error::brian_caputron.errors.CaputronWarning")
@@ -184,40 +184,12 @@ def test_cells_that_are_no_values_are_refused():
         fitted(DAYS).predict(frame(["1", "many"]))
 
 
-def test_labels_of_another_type_do_not_score_0_in_silence():
-    with pytest.warns(DataWarning, match="No label of y, such as '1'"):
-        assert fitted(DOSES, DOSES).score(frame(DOSES), DOSES.astype(str)) == 0
-
-
-@pytest.mark.parametrize(
-    ("rows", "held"), [([0], "1 row of"), ([0, 50, 100], "3 rows"), (range(30), "one class")]
-)
-def test_a_first_batch_that_cannot_settle_the_encoder_is_pointed_out(iris, rows, held):
-    batch = iris[0][rows], iris[1][rows], [0, 1, 2]
-    with pytest.warns(TrainingWarning, match=f"first batch.*{held}"):
-        CaputronClassifier().partial_fit(*batch)
-    CaputronClassifier(encoder=GaussianFields(limits=(0, 8))).partial_fit(*batch)
-
-
-def test_a_network_says_the_same_of_its_stream(iris):
-    X, y = iris
-    with pytest.warns(TrainingWarning, match="first batch"):
-        model = CaputronNetwork([]).partial_fit(X[::50], y[::50])
-    with pytest.warns(TrainingWarning, match="outside the range of the first"):
-        model.partial_fit(10 * X, y)
-
-
-def test_a_stream_that_leaves_the_first_range_is_pointed_out(iris):
-    X, y = iris
-    model = CaputronClassifier().partial_fit(X[::10], y[::10]).partial_fit(X[1::10], y[1::10])
-    with pytest.warns(TrainingWarning, match="outside the range of the first"):
-        model.partial_fit(10 * X, y)
-
-
-def test_balancing_a_batch_that_lacks_a_class_is_pointed_out(iris):
-    model = CaputronClassifier(class_weight="balanced").partial_fit(*iris)
-    with pytest.warns(TrainingWarning, match="balanced.*as a dict"):
-        model.partial_fit(iris[0][:1], iris[1][:1])
+@pytest.mark.parametrize("model", [CaputronClassifier(), CaputronNetwork([])], ids=["one layer", "network"])
+def test_a_first_batch_too_small_to_settle_the_encoder_needs_its_limits(iris, model):
+    batch = iris[0][::50], iris[1][::50]
+    with pytest.raises(InputError, match="needs 10 rows, not 3"):
+        model.partial_fit(*batch)
+    assert len(model.set_params(encoder=GaussianFields(limits=(0, 8))).partial_fit(*batch).history_) == 1
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from brian_caputron.io import limits
+from brian_caputron.io.files import read_file
+from brian_caputron.io.hints import Hints
 from tests.io.forms import columns_of, read, text_of, workbook
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -116,7 +118,7 @@ def test_an_ambiguity_names_the_flag_that_settles_it(tmp_path, content, message,
         (table() + "5,1", {}, "line 42 has 2 cells"),
         (table().replace(".", ","), {}, "header of 3 names"),
         (table(y=["a"] * N), {}, "one class only"),
-        (table(y=X), {}, "too many for classes.*--label.*'extra'"),
+        (table(y=X), {}, "looks continuous.*--label.*'extra'"),
         (table(y=["a", "b"] + [""] * N), {}, "a label in 2 of 40 rows"),
         (table(), {"label": "kind"}, "'kind' is no column.*'extra', 'x', 'y'"),
         (table(), {"label": "0"}, "from 1 to 3"),
@@ -137,7 +139,7 @@ def test_a_broken_table_is_refused(tmp_path, content, flags, message):
         (table(lambda n: n % 2), "given away by column 'extra'", 40),
         (table(lambda n: n % 2 * 100 + n / 7), "given away by column 'extra'", 40),
         (table(lambda n: ("male", "Male", "f")[n % 3]), "'male' and 'Male' look alike", 40),
-        (table(y=["c", *Y]), "one row.*'c'", 40),
+        (table(y=["c", *Y]), "one sample.*'c'", 40),
     ],
 )
 def test_a_doubtful_table_draws_a_warning(tmp_path, content, message, rows):
@@ -350,3 +352,15 @@ def test_a_table_past_a_limit_is_refused_before_it_is_parsed(tmp_path, monkeypat
     monkeypatch.delattr("brian_caputron.io.tables.table.Table.blocks")
     with pytest.raises(ValueError, match=f"{limit[4:].lower()}; the limit is 2"):
         read(tmp_path, table())
+
+
+def test_a_measurement_is_no_label_even_if_it_is_named(tmp_path):
+    delays = np.random.default_rng(0).normal(0.5, 0.1, 200).round(2)
+    content = text_of([["x", "delay"], *([n % 7 + 0.5, delay] for n, delay in enumerate(delays))])
+    with pytest.raises(ValueError, match=r"'delay' looks continuous.*--categorical"):
+        read(tmp_path, content, label="delay")
+    with pytest.warns(UserWarning, match="one sample"):
+        assert len(read(tmp_path, content, label="delay", categorical=("delay",)).y) == 200
+    np.savez(tmp_path / "a.npz", X=np.ones((200, 2)), y=delays)
+    with pytest.raises(ValueError, match=r"a\.npz: .*y looks continuous"):
+        read_file(tmp_path / "a.npz", Hints())

@@ -283,7 +283,7 @@ def test_tables_are_found_wherever_they_lie_and_again_by_predict(tmp_path):
         content.add_analysis(shown)
 
     path = write_nwb(tmp_path / "a.nwb", {}, finish=finish)
-    with pytest.raises(ValueError, match=r"'ecephys/[ab]', 'ecephys/[ab]' with --units"):
+    with pytest.raises(ValueError, match=r"'ecephys/[ab]', 'ecephys/[ab]' with `units`"):
         read_session(path, "tags")
     dataset = read_session(path, "tags", units="b", window=(-0.1, 0.4))
     assert (spikes(dataset.X), dataset.y.tolist()) == (EXPECTED, ODOURS)

@@ -88,12 +88,12 @@ def test_a_damaged_part_is_named(folder, name, content, message):
 @pytest.mark.parametrize(
     ("trials", "message"),
     [
-        (None, "--trials FILE"),
+        (None, r"with trials=\.\.\."),
         (
             TRIALS.assign(start_time=STARTS * RATE, stop_time=(STARTS + 1) * RATE),
             "not milliseconds or samples",
         ),
-        (TRIALS.drop(columns="stop_time"), "--window START STOP"),
+        (TRIALS.drop(columns="stop_time"), r"Pass window=\(start, stop\)"),
         (TRIALS.assign(stop_time=STARTS + np.tile([0.2, 1], 10)), "class 01 are shorter"),
     ],
 )
@@ -120,7 +120,7 @@ def test_trials_in_which_the_recording_had_stopped_are_left_out(tmp_path, stop, 
 def test_the_time_between_trials_is_no_silence_if_only_their_spikes_were_kept(tmp_path):
     folder = sort_into(tmp_path, np.isin(SAMPLES // RATE, STARTS))
     assert read_session(folder, trials=TRIALS).X.counts().tolist() == counts()
-    with pytest.raises(ValueError, match="shorter --window"):
+    with pytest.raises(ValueError, match="shorter `window`"):
         read_session(folder, trials=TRIALS, window=(0, 1.5))
 
 
@@ -142,3 +142,23 @@ def test_the_command_trains_on_a_folder_and_predicts_it_after_a_move(folder):
     assert (facts["rows"], facts["units"]) == (20, ["2"])
     lines = run("predict", model, folder.rename(folder.parent / "moved"), "--trials", trials).split()
     assert [line.split(",")[1] for line in lines] == ["trial", *map(str, range(1, 21))]
+
+
+def test_messages_name_keywords_in_python_and_flags_in_the_command(folder):
+    aborted = TRIALS.assign(stop_time=STARTS + np.r_[0.01, np.ones(19)])
+    with pytest.warns(UserWarning, match=r"To keep them, pass window=\(start, stop\)"):
+        read_session(folder, trials=aborted)
+    marked = TRIALS.assign(odour=[-1, 2, 3, 4] * 5)
+    with pytest.raises(ValueError, match=r"pass missing=-1\. If it is a class, pass missing=''"):
+        read_session(folder, trials=marked)
+    assert len(read_session(folder, trials=marked, missing=-1).y) == 15
+    assert len(read_session(folder, trials=marked, missing="").y) == 20
+    with pytest.raises(ValueError, match="pass --missing -1"):
+        run("train", folder, "--trials", write(folder, "marked.csv", marked.to_csv(index=False)))
+    with pytest.raises(ValueError, match=r"^[^-]*line 22 has 5 cells[^-]*read it with pandas"):
+        read_session(folder, trials=write(folder, "a.csv", TRIALS.to_csv(index=False) + "1,2,3,4,5\n1,2,3\n"))
+
+
+def test_a_measurement_is_no_label(folder):
+    with pytest.raises(ValueError, match="'delay' looks continuous"):
+        read_session(folder, "delay", trials=TRIALS.assign(delay=np.arange(20) % 13 / 7))

@@ -269,3 +269,8 @@ def test_a_class_needs_three_rows(seed, test_size):
         with pytest.raises(ValueError, match="The class 2 is too small to split"):
             search.fit(X[:rows], y[:rows])
     assert search.fit(X[:103], y[:103]).classes_.tolist() == [0, 1, 2]
+
+
+def test_a_continuous_target_is_refused_before_any_split():
+    with pytest.raises(ValueError, match="y looks continuous"):
+        small_search().fit(X, np.linspace(0, 1, len(y)))

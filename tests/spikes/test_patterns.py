@@ -182,3 +182,12 @@ def test_errors_name_the_sample_and_the_cause(sample, message):
     with pytest.raises(ValueError, match=message) as error:
         SpikePatterns.from_events([([0], [1]), sample], n_inputs=3)
     assert "sample 1" in str(error.value).lower()
+
+
+def test_latencies_that_scatter_like_counts_are_settled_by_a_unit_or_by_a_duration_that_they_fill():
+    times = np.random.default_rng(0).poisson(20, (60, 10))
+    for duration in (None, 500):
+        with pytest.raises(ValueError, match=rf"scatter as.*brian2\.ms.*at most {5 * times.max()} ms"):
+            SpikePatterns.from_array(times, duration)
+    for given, duration in [(times, 5 * times.max()), (np.array(times) * b2.ms, 500)]:
+        np.testing.assert_allclose(SpikePatterns.from_array(given, duration).times, np.sort(times).ravel())

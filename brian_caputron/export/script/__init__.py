@@ -16,8 +16,10 @@ from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.export.script.encoders import encoder_code
+from brian_caputron.intake.column_kinds import REMARK_NAME
 from brian_caputron.intake.notation import MISSING_NUMBER, MISSING_TEXT
 from brian_caputron.io.cells import as_cell
+from brian_caputron.io.columns.roles import BLOCK_NAME
 from brian_caputron.io.layout import layout_of
 from brian_caputron.model.lengths import lengths_of
 from brian_caputron.model.network import Layer, Network
@@ -162,6 +164,9 @@ def _for_spikes(model: SpikingEstimator, input_layer: str) -> Parts:
     length = getattr(getattr(model, "spike_profile_", None), "length", None) or math.inf
     constants = {
         "COLUMNS": [None if own.position < 0 else own.name or own.kind for own in layout.fields],
+        "BLOCK": BLOCK_NAME.pattern,
+        "REMARK": REMARK_NAME.pattern,
+        "GAPS": sorted({"", *map(str.casefold, layout.missing or MISSING_TEXT)}),
         "INPUTS": layout.inputs,
         "MS_PER_UNIT": MILLISECONDS[layout.fields[2].unit],
         "ORIGIN": layout.origin,

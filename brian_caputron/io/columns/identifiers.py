@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from brian_caputron.intake.column_kinds import FEW_VALUES, ID_NAME, NUMBERING_NAME, SUBJECT_NAME
-from brian_caputron.intake.notation import MISSING_TEXT, fold, parse_number
+from brian_caputron.intake.notation import MISSING_TEXT, any_number, fold
 from brian_caputron.intake.text_columns import CELLS_JUDGED, TextColumn
 from brian_caputron.io.layout import Field
 
@@ -22,8 +22,8 @@ def names_subjects(name: str, column: TextColumn) -> bool:
     if not (ID_NAME.fullmatch(name) or SUBJECT_NAME.fullmatch(name)):
         return False
     texts = set(column.distinct()[1]) - MISSING_TEXT
-    numbers = [parse_number(text, ".") or parse_number(text, ",") for text in sorted(texts)[:CELLS_JUDGED]]
-    if all(numbers) and any(number[0] % 1 for number in numbers if number):
+    numbers = np.array([any_number(text)[0] for text in sorted(texts)[:CELLS_JUDGED]])
+    if np.isfinite(numbers).all() and (numbers % 1).any():
         return False
     if ID_NAME.fullmatch(name) or (texts - {"0", "1"} and any(map(str.isdecimal, min(texts)))):
         return bool(texts)
@@ -44,11 +44,29 @@ def is_numbering(numbers: NDArray[np.float64], name: str, is_first: bool) -> boo
     return is_first and not name and distinct >= 10 and are_names
 
 
+def names_across_files(ids: pd.Categorical, name: str) -> bool:
+    """For ids that come once each. Those that only count the rows start again in the next file."""
+    texts = ids.categories
+    counts_rows = all(text.isdecimal() and float(text) < 3 * len(ids) for text in texts)
+    is_named_so = SUBJECT_NAME.fullmatch(name) or (ID_NAME.fullmatch(name) and not counts_rows)
+    return bool(is_named_so) and len(texts) == ids.notna().sum()
+
+
 def id_codes(ids: pd.Categorical) -> NDArray[np.intp]:
-    """One code for P7 and p7, or 7, 07 and 7.0. A row without an id has one of its own."""
-    keys = [re.sub(r"^0+(?=\d)|[.,]0+$", "", text.casefold()) for text in ids.categories]
-    codes = np.append(pd.factorize(np.array(keys, dtype=object))[0], -1)[ids.codes]
-    return np.where(codes < 0, len(keys) + np.arange(len(codes)), codes)
+    """A row without an id has a code of its own."""
+    codes = np.append(pd.factorize(_keys(ids))[0], -1)[ids.codes]
+    return np.where(codes < 0, len(ids.categories) + np.arange(len(codes)), codes)
+
+
+def are_among(ids: pd.Categorical, others: pd.Categorical) -> NDArray[np.bool_]:
+    return np.append(_keys(ids).isin(_keys(others)), False)[ids.codes]
+
+
+def _keys(ids: pd.Categorical) -> pd.Index:
+    """The same for P7 and p7, or 7, 07 and 7.0."""
+    return pd.Index(
+        [re.sub(r"^0+(?=\d)|[.,]0+$", "", own.casefold()) for own in ids.categories], dtype=object
+    )
 
 
 def linked(columns: list[NDArray[np.intp]]) -> NDArray[np.intp]:

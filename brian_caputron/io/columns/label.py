@@ -3,15 +3,24 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brian_caputron.core.labels import MAX_CLASSES
+from brian_caputron.core.labels import MAX_CLASSES, check_not_continuous
 from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.column_kinds import FEW_VALUES, REMARK_NAME, SUBJECT_NAME
-from brian_caputron.intake.notation import MISSING_TEXT, fold, parse_number, shorten, some, some_lines, tidy
+from brian_caputron.intake.notation import (
+    MISSING_TEXT,
+    any_number,
+    fold,
+    parse_number,
+    shorten,
+    some,
+    some_lines,
+    tidy,
+)
 from brian_caputron.io.columns.roles import named_roles
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import MAX_LABEL_CHARACTERS
@@ -41,6 +50,7 @@ class LabelColumn:
         self._names = {n: fold(name) for n, name in enumerate(table.names) if n not in ignored}
         self.position = self._guess() if hints.label is None else table.position(hints.label, "--label")
         self.title = table.title(self.position)
+        self._as_typed = self.position in table.positions(hints.categorical, "--categorical")
 
     def read(self, column: Column) -> Labels:
         codes, texts = column.distinct()
@@ -52,7 +62,10 @@ class LabelColumn:
             raise self._refusal(f"has a label in {kept.sum():,} of {len(codes):,} rows")
         sizes = Counter(dict(zip(texts, np.bincount(codes).tolist(), strict=True)))
         spelled = self._spellings([text for text, _ in sizes.most_common() if text not in missing])
-        self._check_classes(list(dict.fromkeys(spelled.values())), int(kept.sum()))
+        classes = Counter[str]()
+        for text, own in spelled.items():
+            classes[own] += sizes[text]
+        self._check_classes(classes)
         if self._guessed:
             self._check_guess()
         merged = [f"{shorten(text)} as {shorten(own)}" for text, own in spelled.items() if text != own]
@@ -73,8 +86,14 @@ class LabelColumn:
                 f"line {self._table.first_rows[0][0]} could be the header, since no other row has the label "
                 f"{shorten(single[0])}. Settle it with --header or --no-header."
             )
-        if single:
-            warn(f"Classes with one row are learned but not tested: {some(map(shorten, single))}.")
+        warn_of_single_classes(single)
+
+    def facts(self, kept: NDArray[np.bool_]) -> dict[str, Any]:
+        return {
+            "label": self._table.names[self.position] or self.position + 1,
+            "label_was_named": not self._guessed,
+            "rows_without_label": int((~kept).sum()),
+        }
 
     def is_coded_by(self, position: int) -> bool:
         """Whether this id is the label's own, as class_id is, or species_id beside species."""
@@ -84,12 +103,10 @@ class LabelColumn:
 
     def _spellings(self, texts: list[str]) -> dict[str, str]:
         """The commonest spelling, which comes first, stands for 1 and 1.0, or for mint, Mint and MINT."""
-        typed = {self._table.position(own, "--categorical") for own in self._hints.categorical}
-        as_typed = self.position in typed
-        first: dict[str, str] = {}
-        spelled = {text: first.setdefault((tidy if as_typed else class_key)(text), text) for text in texts}
+        first, key = dict[str, str](), tidy if self._as_typed else class_key
+        spelled = {text: first.setdefault(key(text), text) for text in texts}
         alike = [own for own in lookalikes(first.values()) if not all(map(_is_genotype, own))]
-        if alike and not as_typed:
+        if alike and not self._as_typed:
             raise InputError(
                 f"in {self.title}, {' and '.join(map(shorten, alike[0]))} may be one class. Spell it in one "
                 "way, or give the column to --categorical to keep them apart."
@@ -135,16 +152,20 @@ class LabelColumn:
             return False
         return 2 * (own & Counter(cell for n in run for cell in self._cells(n))).total() > own.total()
 
-    def _check_classes(self, classes: list[str], rows: int) -> None:
-        numbers = [parse_number(text, ".") or parse_number(text, ",") for text in classes[:MAX_CLASSES]]
+    def _check_classes(self, classes: Counter[str]) -> None:
+        numbers, units = zip(*map(any_number, list(classes)[: MAX_CLASSES + 1]), strict=True)
+        rows, are_numbers = classes.total(), np.isfinite(numbers).all()
         # The user who names the column may well have classes of one or two rows.
         most = max(FEW_VALUES, rows * (0.5 if self._guessed else 0.75))
-        if self._guessed and all(numbers) and any(number and number[0] % 1 for number in numbers):
+        if self._guessed and are_numbers and np.mod(numbers, 1).any():
             most = FEW_VALUES
-        elif self._guessed and all(numbers) and self._names[self.position] not in ("label", "class"):
+        elif self._guessed and are_numbers and self._names[self.position] not in ("label", "class"):
             most = min(most, MANY_CLASSES)
+        if are_numbers and len(set(units)) == 1 and len(classes) <= MAX_CLASSES and not self._as_typed:
+            remedy = f"If these are classes, give it to --categorical. {self._other_columns()}"
+            check_not_continuous(np.repeat(numbers, list(classes.values())), self.title, remedy)
         if len(classes) < 2:
-            raise self._refusal(f"holds one class only, {shorten(classes[0])}")
+            raise self._refusal(f"holds one class only, {shorten(min(classes))}")
         if len(classes) > MAX_CLASSES:
             raise self._refusal(f"holds {len(classes):,} different values; the limit is {MAX_CLASSES:,}")
         if len(classes) == rows or len(classes) > most:
@@ -153,9 +174,11 @@ class LabelColumn:
             raise self._refusal(f"holds a text of {size:,} characters; the limit is {MAX_LABEL_CHARACTERS:,}")
 
     def _refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.title} {problem}. {self._other_columns()}")
+
+    def _other_columns(self) -> str:
         few = some(map(self._table.title, self._candidates()), 5)
-        hint = f" Few values stand in {few}." if few else ""
-        return InputError(f"{self.title} {problem}. Name the label column with --label.{hint}")
+        return "Name the label column with --label." + f" Few values stand in {few}." * bool(few)
 
     def _candidates(self) -> list[int]:
         most = min(FEW_VALUES, len(self._table.first_rows) / 2)
@@ -172,6 +195,11 @@ def lookalikes(texts: Iterable[str]) -> list[list[str]]:
 def warn_of_lookalikes(texts: list[str], title: str) -> None:
     if groups := [" and ".join(map(shorten, group)) for group in lookalikes(texts)]:
         warn(f"In {title}, {some(groups, 3)} look alike, but count as different.")
+
+
+def warn_of_single_classes(single: list[str]) -> None:
+    if single:
+        warn(f"Classes with one sample are learned but not tested: {some(map(shorten, single))}.")
 
 
 def class_key(text: str) -> str:

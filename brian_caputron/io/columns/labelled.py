@@ -32,10 +32,10 @@ class LabelledTable:
         if table.least == 1:
             raise InputError(f"read as {table.describe()}, it has one column only. Name the --separator.")
         self.table, self.hints, self.reader = table, hints, ValueReader(table, hints)
-        self.group = {table.position(hints.groups, "--groups")} if hints.groups else set()
-        self.ignored = {table.position(column, "--ignore") for column in hints.ignore} | self.group
-        self.as_text = {table.position(column, "--categorical") for column in hints.categorical}
-        self.forced = {table.position(column, "--use") for column in hints.use} | self.as_text
+        self.group = table.positions([hints.groups], "--groups")
+        self.ignored = table.positions(hints.ignore, "--ignore") | self.group
+        self.as_text = table.positions(hints.categorical, "--categorical")
+        self.forced = table.positions(hints.use, "--use") | self.as_text
         self.label_column = LabelColumn(table, hints, self.ignored)
         self.label = self.label_column.position
         if both := self.ignored & {self.label, *self.forced}:
@@ -54,10 +54,24 @@ class LabelledTable:
             raise InputError("it is read as a table, and --window applies to spikes. Pass --kind events.")
         self.label_column.warn_of_odd_classes(self.labels)
         fields, values = self._features()
-        groups, shared = self._groups()
+        named = self.ids if hints.groups is None else self.group
+        ids = {n: self.reader.categories(self.column(n)) for n in named}
+        groups, shared = self._groups(ids)
+        ids = {
+            n: own
+            for n, own in ids.items()
+            if n in shared or identifiers.names_across_files(own, table.names[n])
+        }
         self.blocks.clear()
         self._check_telling(fields, values, groups)
-        notes = self._report()
+        form = f"Read as {table.describe()}{self.reader.shown.describe()}"
+        notes = (
+            form,
+            *table.skipped(),
+            *self.notes,
+            f"Label: {self.label_column.title}",
+            *self.account.lines(),
+        )
         if not fields:
             raise InputError(
                 f"no column is left to learn from. {'. '.join(notes)}. "
@@ -66,28 +80,15 @@ class LabelledTable:
         shown, width = self.reader.shown, 1 + max(self.label, *self.account.uses)
         layout = Layout(fields, width, self.label, table.names[:width], shown.separator, shown.decimal)
         layout = replace(layout, dates=shown.dates, missing=list(shown.missing))
-        facts = {
-            "label": table.names[self.label] or self.label + 1,
-            "label_was_named": hints.label is not None,
-            "rows_without_label": int((~self.kept).sum()),
+        facts = self.label_column.facts(self.kept) | {
             "columns": self.account.facts(),
             "groups": [table.names[n] or n + 1 for n in shared],
         }
         X = as_series(values) if hints.kind == "series" else as_frame(fields, values)
-        return Dataset(name, X, self.labels, notes=notes, layout=layout, facts=facts, groups=groups)
+        return Dataset(name, X, self.labels, None, notes, layout, facts, groups, dict(ids.items()))
 
     def column(self, position: int) -> Column:
         return Column.of(self.table, self.blocks, position)[self.kept]
-
-    def _report(self) -> tuple[str, ...]:
-        form = f"Read as {self.table.describe()}{self.reader.shown.describe()}"
-        return (
-            form,
-            *self.table.skipped(),
-            *self.notes,
-            f"Label: {self.label_column.title}",
-            *self.account.lines(),
-        )
 
     def _features(self) -> tuple[list[Field], list[Any]]:
         fields, values = [], []
@@ -103,11 +104,8 @@ class LabelledTable:
     def _check_telling(self, fields: list[Field], values: list[Any], groups: NDArray[np.intp] | None) -> None:
         """A group counts once for each class, or a patient's height would seem to give the class away."""
         classes, telling = pd.factorize(self.labels)[0], []
-        rows = (
-            slice(None)
-            if groups is None
-            else np.unique(groups * len(classes) + classes, return_index=True)[1]
-        )
+        pairs = np.arange(len(classes)) if groups is None else groups * len(classes) + classes
+        rows = np.unique(pairs, return_index=True)[1]
         for field, own in zip(fields, values, strict=True):
             if identifiers.gives_label_away(own[rows], classes[rows]):
                 telling.append(self.table.title(field.position))
@@ -143,23 +141,20 @@ class LabelledTable:
             uses[n] = not reason, reason or use + ", with gaps" * bool(pd.isna(feature.values).any())
         return None if reason else feature
 
-    def _groups(self) -> tuple[NDArray[np.intp] | None, list[int]]:
+    def _groups(self, columns: dict[int, pd.Categorical]) -> tuple[NDArray[np.intp] | None, list[int]]:
         """Each row's group, and the columns that tell it. Subjects go before ids that may cross them."""
         codes = {}
-        for n in self.ids if self.hints.groups is None else self.group:
-            ids = self.reader.categories(column := self.column(n))
+        for n, ids in columns.items():
             if self.group and ids.isna().any():
-                raise column.error(ids.isna().argmax(), "names no group. Every row needs one.")
+                raise self.column(n).error(ids.isna().argmax(), "names no group. Every row needs one.")
             own = identifiers.id_codes(ids)
             if self.group or (1 < len(np.unique(own)) < len(own) and not self.label_column.is_coded_by(n)):
                 codes[n] = own
         shared = [n for n in codes if SUBJECT_NAME.fullmatch(self.table.names[n])] or [*codes]
         if not shared:
             return None, []
-        groups, titles = (
-            identifiers.linked([codes[n] for n in shared]),
-            " or ".join(map(self.table.title, shared)),
-        )
+        groups = identifiers.linked([codes[n] for n in shared])
+        titles = " or ".join(map(self.table.title, shared))
         self.notes.append(f"Rows that share a value of {titles} stay together: {groups.max() + 1:,} groups")
         return groups, shared
 

@@ -1,17 +1,43 @@
-"""Which columns of a new table are those that a model was trained on."""
+"""Which columns of a new table are those of training, and how they were read there."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.intake.column_kinds import find_known
-from brian_caputron.intake.notation import MISSING_TEXT, parse_number, shorten, some
-from brian_caputron.io.layout import Layout
+from brian_caputron.intake.column_kinds import find_known, read_quantity
+from brian_caputron.intake.notation import MISSING_TEXT, any_number, fold, shorten, some, tidy
+from brian_caputron.io.layout import FRACTION, Field, Layout
+from brian_caputron.io.tables.header import Expected
 from brian_caputron.io.tables.table import Table
+from brian_caputron.io.tables.values import Column, ValueReader
 
 _REMEDY = "Give it a header, or the columns of training in their order, with or without the label."
+
+
+def expected_of(layout: Layout, values: Iterable[object]) -> Expected:
+    """``values`` are the classes and categories of training."""
+    names = frozenset(map(fold, filter(None, layout.names)))
+    return Expected(names, frozenset(tidy(str(value)) for value in values))
+
+
+def read_field(column: Column, reader: ValueReader, field: Field, is_percent: bool) -> Any:
+    """Floats or a ``Categorical``. ``is_percent`` is for a sheet's column, whose cells hold 0.12 for 12%."""
+    if field.kind == "category":
+        return reader.categories(column)
+    if field.kind == "any":
+        return read_quantity(column, reader).values
+    if field.unit == FRACTION:
+        bare = replace(column, cells=np.strings.rstrip(column.cells, "% \u00a0"))
+        return reader.strict_values(bare, field.kind, "").numbers / np.where(
+            bare.cells == column.cells, 1, 100
+        )
+    if field.unit == "%" and is_percent:
+        return np.round(100 * reader.strict_values(column, field.kind, "").numbers, 12)
+    return reader.strict_values(column, field.kind, field.unit).numbers
 
 
 def find_fields(
@@ -66,7 +92,7 @@ def _lies_within(texts: list[str], seen: NDArray[np.float64]) -> bool:
 
 
 def _numbers(texts: list[str]) -> NDArray[np.float64]:
-    return np.array([(parse_number(text, ".") or parse_number(text, ",") or [np.nan])[0] for text in texts])
+    return np.array([any_number(text)[0] for text in texts])
 
 
 def _by_name(table: Table, layout: Layout) -> list[int]:

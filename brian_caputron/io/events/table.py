@@ -50,7 +50,7 @@ class EventTable:
         *keys, time = roles
         self.group = table.position(hints.groups, "--groups") if hints.groups else None
         carried = [n for n in (label, self.group) if n is not None]
-        taken = {*roles, *carried, *(table.position(name, "--ignore") for name in hints.ignore)}
+        taken = {*roles, *carried, *table.positions(hints.ignore, "--ignore")}
         others = [*carried, *(n for n in range(table.least) if n not in taken and self._repeats(n))]
         self._rows = rows = read_rows(path, table, self.reader, hints, time, [*keys, *others])
         if rows.unit and rows.unit not in MILLISECONDS:
@@ -104,8 +104,7 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
     """None for a table of another kind, of which no row has then been read."""
     if hints.kind != "events" and (hints.kind or not named_roles(table)):
         return None
-    ignored = {table.position(name, "--ignore") for name in hints.ignore}
-    ignored |= {table.position(hints.groups, "--groups")} if hints.groups else set()
+    ignored = table.positions(hints.ignore, "--ignore") | table.positions([hints.groups], "--groups")
     blocks = {n for n, name in enumerate(table.names) if BLOCK_NAME.fullmatch(name)}
     named = {*named_roles(table, ignored), *ignored}
     rest = [n for n in range(table.least) if table.names[n] and n not in named | blocks]
@@ -151,15 +150,12 @@ def read_events(path: Path, table: Table, hints: Hints) -> Dataset | None:
     notes += [f"No time, so no spike: {some_lines(read.timeless)}"] if len(read.timeless) else []
     form = f"Read as {table.describe()}{', decimal commas' * (shown.decimal == ',')}"
     notes = [form, *table.skipped(), *notes, describe(X), f"Label: {label_column.title}"]
-    facts = {
-        "label": table.names[label] or label + 1,
-        "label_was_named": hints.label is not None,
-        "rows_without_label": int((~kept).sum()),
-        "columns": account.facts(),
-        "groups": [] if groups is None else [shared],
-    }
+    facts = label_column.facts(kept) | {"columns": account.facts(), "groups": [shared] * (groups is not None)}
+    known: dict[int | str, pd.Categorical] = (
+        {} if groups is None or read.group is None else {read.group: groups}
+    )
     groups = None if groups is None else np.asarray(groups, dtype=str)
-    return Dataset(path.name, X, y, None, (*notes, *account.lines()), layout, facts, groups)
+    return Dataset(path.name, X, y, None, (*notes, *account.lines()), layout, facts, groups, known)
 
 
 def read_new_events(

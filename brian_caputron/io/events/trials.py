@@ -67,7 +67,11 @@ def _varies(values: Codes, within: Codes) -> NDArray[np.bool_]:
 def _check_no_restart(rows: EventRows, trials: Codes, inputs: Codes, names: list[str]) -> None:
     """In a file that goes trial by trial, an input's spikes do not come again in a later run of rows."""
     starts = np.flatnonzero(np.diff(trials, prepend=-1))
-    if not len(names) < len(starts) <= len(trials) / 3 or not (np.diff(rows.times) < 0).any():
+    if len(starts) == len(names) or not (np.diff(rows.times) < 0).any():
+        return
+    if len(starts) > len(trials) * (
+        0.9 if np.mean(np.diff(trials[starts]) == 1) > 0.8 else 1 / 3
+    ):  # in no order
         return
     runs, width = np.cumsum(np.diff(trials, prepend=0) != 0), int(inputs.max()) + 2
     if len(pd.unique(runs * width + inputs)) > 1.1 * len(pd.unique(trials * width + inputs)):

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
-from brian_caputron.intake.notation import MISSING_TEXT, fold, parse_number, shorten, some
+from brian_caputron.intake.notation import MISSING_TEXT, TRUTHS, any_number, fold, shorten, some
 from brian_caputron.io.sessions.session import column
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*")
@@ -73,6 +73,5 @@ def as_numbers(values: NDArray) -> NDArray[np.floating]:
 
 def as_number(text: str) -> float:
     """NaN for a word, and for a number with a unit: 5a is not 5b."""
-    text = {"true": "1", "false": "0"}.get(text.lower(), text)
-    number, unit = parse_number(text, ".") or parse_number(text, ",") or (np.nan, "")
+    number, unit = TRUTHS.get(text.lower()) or any_number(text)
     return np.nan if unit else number

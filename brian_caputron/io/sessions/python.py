@@ -1,6 +1,8 @@
 """Reading a session from Python."""
 
+import inspect
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +12,12 @@ import pandas as pd
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.units import MILLISECONDS, milliseconds
 from brian_caputron.datasets import Dataset
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, reworded
 from brian_caputron.io.hints import Hints, Window
 from brian_caputron.io.sessions.samples import read_recording
+
+_FLAG = re.compile(r"(?<!\S)--([a-z][a-z-]*)(?: (START STOP|FILE|ms\b|-\d+(?:\.\d+)?|'[^']*'))?")
+_VALUES = {"START STOP": "(start, stop)", "FILE": "...", "ms": "'ms'"}
 
 
 def read_session(
@@ -33,7 +38,7 @@ def read_session(
     """Read an NWB file or Zarr store, or a Kilosort or Phy folder, as the command does.
 
     The result has ``X`` (``SpikePatterns``), ``y`` and ``groups``, and ``notes`` on what was left out. Each
-    parameter is the command's flag of that name, by which messages call it.
+    parameter is the command's flag of that name.
 
     Parameters
     ----------
@@ -70,7 +75,23 @@ def read_session(
         missing=_texts(missing),
     )
     frame = pd.DataFrame(trials).rename(columns=str, index=str) if is_frame else None
-    return read_recording(Path(path).expanduser(), hints, frame)
+    with reworded(_with_keywords):
+        return read_recording(Path(path).expanduser(), hints, frame)
+
+
+def _with_keywords(message: str) -> str:
+    """The flags for the format of a file of trials have no keyword."""
+    keywords, sentences = inspect.signature(read_session).parameters, re.split(r"(?<=\.) (?=[A-Z])", message)
+
+    def spelled(flag: re.Match[str]) -> str:
+        name, value = flag[1].replace("-", "_"), flag[2]
+        return f"{name}={_VALUES.get(value, value)}" if value else f"`{name}`"
+
+    kept = [
+        own for own in sentences[1:] if all(n.replace("-", "_") in keywords for n, _ in _FLAG.findall(own))
+    ]
+    instead = ["Correct the file, or read it with pandas and give the data frame as `trials`."]
+    return _FLAG.sub(spelled, " ".join(sentences[:1] + kept + instead * (len(kept) + 1 < len(sentences))))
 
 
 def _texts(values: float | str | Sequence[float | str]) -> tuple[str, ...]:

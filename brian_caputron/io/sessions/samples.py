@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from brian_caputron.core.labels import check_not_continuous
 from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.notation import shorten, some
-from brian_caputron.io.columns.label import class_key, warn_of_lookalikes
+from brian_caputron.io.columns.label import class_key, warn_of_lookalikes, warn_of_single_classes
 from brian_caputron.io.events.spikes import PLACEHOLDER, describe
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import event_layout
@@ -41,8 +42,7 @@ def read_recording(path: Path, hints: Hints, own_trials: pd.DataFrame | None = N
         _check_classes(y, label, hints)
     classes, counts = np.unique(y, return_counts=True)
     warn_of_lookalikes(classes.astype(str).tolist(), f"column {label!r}")
-    if (counts == 1).any():
-        warn(f"Classes with one trial are learned but not tested: {some(classes[counts == 1])}.")
+    warn_of_single_classes(classes[counts == 1].astype(str).tolist())
     align, names = "/".join(filter(None, [session.table, trials.align])), list(X.names or ())
     layout = replace(
         event_layout(label), inputs=names, origin=X.start, stop=X.start + X.duration, align=align
@@ -106,11 +106,12 @@ def _in_one_spelling(labels: NDArray, hints: Hints) -> NDArray:
 
 
 def _check_classes(y: NDArray, label: str, hints: Hints) -> None:
-    classes = np.unique(y)
+    classes, counts = np.unique(y, return_counts=True)
+    if np.isfinite(numbers := as_numbers(classes)).all():
+        check_not_continuous(numbers.repeat(counts), f"column {label!r}", "Or name another with --label.")
     if len(classes) < 2 or len(classes) > 0.75 * len(y):
         found = f"one class only, {classes[0]}" if len(classes) < 2 else f"{len(classes):,} different values"
         raise InputError(f"in {len(y):,} trials, {label!r} holds {found}. Name the class with --label.")
-    numbers = as_numbers(classes)
     marks = [f"{number:g}" for number in numbers if number < 0]
     is_mirrored = numbers.max() == -numbers.min()  # as -1, 0 and 1 are
     is_doubtful = len(marks) == 1 and len(classes) > 2 and not is_mirrored and not hints.missing

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median, mode
-from typing import Any
+from typing import Any, NamedTuple
 
 import clevercsv
 
 from brian_caputron.errors import InputError
-from brian_caputron.intake.notation import kind_of
+from brian_caputron.intake.notation import fold, kind_of
 from brian_caputron.io.hints import Hints
+from brian_caputron.io.layout import Field
 from brian_caputron.io.limits import MAX_LINE_BYTES
-from brian_caputron.io.tables.only_column import OnlyColumn
 from brian_caputron.io.tables.rows import Row, Rows
 from brian_caputron.io.text import count_lines, lines_of, open_text
 
@@ -30,6 +30,29 @@ _SPACED_NUMBERS = re.compile(r"(^|\t) *-?\d+(\.\d+ +| {2,})-?\d[\d.]*\s", re.MUL
 # One space between two numbers, or beside a fraction, is no part of a cell.
 _PARTING_SPACE = re.compile(r"(?<!\S)(-?\d+ -?\d+(?!\S)|-?\d+[.,]\d+ \S)|\S -?\d+[.,]\d+(?!\S)")
 _WIDE_GAPS = re.compile(r"[ \t]{2,}|\t")
+
+
+class OnlyColumn(NamedTuple):
+    """The one field that a model uses, its folded categories, and the separator of its training file.
+
+    A file of one column has no separator, though its cells may hold spaces and commas.
+    """
+
+    field: Field
+    categories: frozenset[str]
+    separator: str | None
+
+    def fills(self, lines: list[str]) -> bool:
+        """Whether the column's name has a line to itself, or else most lines are one of its values."""
+        name, cells = fold(self.field.name), [fold(line.strip().strip('"')) for line in lines]
+        naming = [cell for cell in cells if name and name in cell]
+        return naming[-1:] == [name] or 2 * sum(map(self._is_value, cells)) > len(cells)
+
+    def _is_value(self, cell: str) -> bool:
+        if self.field.kind == "category":
+            return cell in self.categories
+        could_be_two = self.separator != ";" and "," in cell and self.field.kind != "date"  # 30,2
+        return not could_be_two and kind_of(cell) == (self.field.kind, fold(self.field.unit))
 
 
 @contextmanager

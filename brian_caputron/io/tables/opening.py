@@ -7,9 +7,8 @@ from pathlib import Path
 from brian_caputron.errors import InputError
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.limits import reading
-from brian_caputron.io.tables.delimited import open_delimited
+from brian_caputron.io.tables.delimited import OnlyColumn, open_delimited
 from brian_caputron.io.tables.header import Expected
-from brian_caputron.io.tables.only_column import OnlyColumn
 from brian_caputron.io.tables.sheets import open_sheet
 from brian_caputron.io.tables.table import Table
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
 
@@ -124,6 +124,9 @@ class Table:
         names = some(map(shorten, filter(None, self.names)), 30)
         choices = f"one of {names}, or a number" if names else "a number, since there is no header,"
         raise InputError(f"{flag} {column!r} is no column. Give {choices} from 1 to {self.least}.")
+
+    def positions(self, columns: Iterable[str | None], flag: str) -> set[int]:
+        return {self.position(column, flag) for column in columns if column}
 
     def _block(self, rows: list[Row]) -> Block:
         cells = [cells if len(cells) == self.width else self._fitted(line, cells) for line, cells in rows]

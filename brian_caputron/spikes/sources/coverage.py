@@ -94,7 +94,7 @@ def check_long_window(onsets: NDArray[np.float64], length: float) -> None:
         raise InputError(
             f"The window lasts {length / 1000:g} s, but the onsets are {np.median(gaps) / 1000:.3g} s apart. "
             "If it is in milliseconds, give it in seconds, like the other times. If it is meant, give it "
-            "with a unit, such as numpy.timedelta64."
+            "its unit, as in numpy.array(window) * brian2.second."
         )
 
 
@@ -103,8 +103,8 @@ def check_short_window(spikes: Spikes, is_unit_given: bool) -> None:
     if spikes.duration <= 5 and (is_sparse or not is_unit_given):
         raise InputError(
             f"As milliseconds, the window lasts only {spikes.duration:g} ms. If it is in seconds, pass "
-            "unit='s', which holds for all plain numbers. If it is meant, give it with a unit, such as "
-            "numpy.timedelta64."
+            "unit='s', which holds for all plain numbers. If it is meant, give it its unit, as in "
+            "numpy.array(window) * brian2.ms."
         )
 
 

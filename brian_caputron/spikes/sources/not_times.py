@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from brian_caputron.errors import InputError
 from brian_caputron.spikes.sources.events import FOR_BINS, Spikes, are_binary
 
-_IF_TIMES = "If they are times, give them with a unit, such as numpy.timedelta64, or use from_events."
+_IF_TIMES = "If they are times, give them their unit, as in numpy.array(times) * brian2.ms."
 
 
 def check_times(spikes: Spikes, are_in_order: bool) -> None:
@@ -60,7 +60,8 @@ def _check_table(table: NDArray[np.float64], duration: float) -> None:
     if _are_counts(varying) and (not duration or varying.max() < duration / 5):
         raise InputError(
             f"The times are whole numbers up to {varying.max():g} that scatter as spike counts do. For "
-            f"counts, use SpikePatterns.from_counts(counts[:, :, None], dt). {_IF_TIMES}"
+            f"counts, use SpikePatterns.from_counts(counts[:, :, None], dt). {_IF_TIMES} Or give the "
+            f"duration, if the trials last at most {5 * varying.max():g} ms."
         )
     values, often = np.unique(varying, return_counts=True)
     if len(values) > 20:  # a placeholder stands apart, whereas clipped times have close neighbours
