@@ -223,7 +223,8 @@ class CaputronClassifier(SpikingClassifier[Rule]):
             "winner_take_all": network.winner_take_all,
             "initial_weights": layer.weights[:, :, 0].copy(),
         }
-        model = cls(**settings | {"readout": "single" if layer.n_neurons == neurons else "peak"} | parameters)
+        settings["readout"] = "single" if layer.n_neurons == neurons else "peak"
+        model = cls(**settings | parameters)
         learn_samples(model, SpikePatterns.from_events([([], [])], layer.n_inputs))
         model.classes_ = labels_of_outputs(classes, max(layer.n_neurons // neurons, 2))
         model.census_, model.encoder_, model.scale_ = Census.of_nothing(len(model.classes_)), None, None

@@ -57,7 +57,7 @@ def nir_graph(model: SpikingEstimator) -> Any:
     """The layers by NIR's definition: in seconds, and with every spike a pulse of unit area."""
     nir, network = _nir(), model.network_
     _check_expressible(network)
-    shape = network.layers[0].input_shape or (network.n_inputs,)
+    shape: tuple[int, ...] = network.layers[0].input_shape or (network.n_inputs,)
     nodes, below = {"input": nir.Input(np.array(shape))}, "input"
     edges: list[tuple[str, str]] = []
 

@@ -76,6 +76,7 @@ def _read_like(dataset: Dataset, path: Path, hints: Hints) -> tuple[Any, NDArray
             raise InputError("it has fewer columns than the training file, so no labels.")
         positions = find_fields(table, replace(layout, fields=[*fields, label]), classes)
         places = {key: n for key in dataset.ids if (n := _place(table, layout, int(key))) is not None}
+        X: Any
         if isinstance(dataset.X, SpikePatterns):
             hints = replace(hints, groups=next((table.names[n] or str(n + 1) for n in places.values()), None))
             X, read = read_new_events(path, table, hints, layout, dataset.X.n_inputs, classes, positions[-1])

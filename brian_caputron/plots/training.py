@@ -26,11 +26,11 @@ def plot_learning_curve(model: SpikingEstimator, figure: str = "accuracy", ax: A
     That is ``"accuracy"`` or ``"loss"``; a classifier's ``"ties"`` or ``"silence"``; or a network's
     ``"rate"``, the mean firing rate of each hidden layer.
     """
-    history = model.history_
-    rates = [name for name in history.dtype.names if name.startswith("rate_")]
+    names = (history := model.history_).dtype.names or ()
+    rates = [name for name in names if name.startswith("rate_")]
     if figure == "rate" and not rates:
         raise InputError('figure="rate" shows the firing of hidden layers, and this model has none.')
-    others = [name for name in history.dtype.names if not name.startswith(("validation", "rate_"))]
+    others = [name for name in names if not name.startswith(("validation", "rate_"))]
     check_choice("figure", figure, others + ["rate"] * bool(rates))
     ax, epochs = axes(ax), np.arange(1, len(history) + 1)
     if figure == "rate":
@@ -44,7 +44,7 @@ def plot_learning_curve(model: SpikingEstimator, figure: str = "accuracy", ax: A
             (figure, "training", ".-", COLOURS[0]),
             (f"validation_{figure}", "held out", ".--", COLOURS[1]),
         ):
-            if name in history.dtype.names:
+            if name in names:
                 ax.plot(epochs, scale * history[name], dashes, markersize=4, color=colour, label=label)
         ax.set_ylabel(f"{figure.capitalize()} ({_unit_of_loss(model) if scale == 1 else '%'})")
     ax.set_xlabel("Epoch")

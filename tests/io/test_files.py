@@ -248,7 +248,7 @@ def test_a_named_label_may_have_classes_of_one_and_two_rows(tmp_path):
     content = table(y=["alone", *(f"c{n // 2}" for n in range(N))])
     with pytest.raises(ValueError, match=r"too many for classes.*--label"):
         read(tmp_path, content)
-    with pytest.warns(UserWarning, match="one row"):
+    with pytest.warns(UserWarning, match="one sample"):
         assert len(set(read(tmp_path, content, label="y", ignore=("x",)).y)) == N // 2 + 1
 
 
