@@ -20,7 +20,6 @@ from brian_caputron.compare.differences import (
 from brian_caputron.compare.report import CrosscheckReport
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.progress import Progress
-from brian_caputron.engines.by_name import engine_named
 from brian_caputron.engines.contract import Engine, OnLessons
 from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import InputTypeError
@@ -61,7 +60,9 @@ class Lockstep(Engine):
     """An engine that is two, and writes down how they compare. Brian2 leads."""
 
     def __init__(self, report: CrosscheckReport, follower: Engine) -> None:
-        self._report, self._leader, self._follower = report, engine_named("brian2"), follower
+        from brian_caputron.engines.brian.engine import Brian2Engine
+
+        self._report, self._leader, self._follower = report, Brian2Engine(every_synapse=True), follower
         self._in_encoder: dict[int, Parting | None] = {}
 
     def encode(self, inputs: Inputs, grid: TimeGrid) -> Inputs:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.model.network import THRESHOLD, Array, Layer, Network, Parameters, Wiring
@@ -165,35 +165,37 @@ def _counts(raster: Raster, steps: int) -> Array:
     return np.stack([raster.counts(trial, steps) for trial in range(len(raster))], axis=1, dtype=np.float64)
 
 
-def _arriving(synapses: Projection, delay: int, steps: int) -> coo_array:
-    """What each source's spikes count as they arrive through this delay: (sources, trials × steps)."""
-    raster, (trials, senders, sent) = synapses.spikes, synapses.spikes.listed()
-    strengths = (
-        synapses.strengths[raster.offsets[0] :][: len(sent)]
-        if len(synapses.strengths)
-        else np.ones(len(sent))
-    )
-    arrive = sent + delay < steps
-    cells = senders[arrive], (trials * steps + sent + delay)[arrive]
-    return coo_array((strengths[arrive], cells), (raster.n_inputs, len(raster) * steps))
+def by_moment(raster: Raster, strengths: Array, steps: int) -> csr_array:
+    """What each source's spikes count: (sources, steps × trials). So a delay is a shift of the columns."""
+    trials, senders, sent = raster.listed()
+    counts = strengths[raster.offsets[0] :][: len(sent)] if len(strengths) else np.ones(len(sent))
+    own = sent < steps
+    cells = senders[own], (sent.astype(np.int64) * len(raster) + trials)[own]
+    return csr_array((counts[own], cells), (raster.n_inputs, steps * len(raster)))
 
 
 def _arrived(synapses: Projection, shape: tuple[int, ...]) -> Array:
     """The sum of the weights that reach each neuron in each step."""
-    arrived = np.zeros(shape)
-    for delay, (source, target, _, weight) in _by_delay(synapses.wiring, shape[2]):
-        matrix = csr_array((synapses.weights[weight], (target, source)), (shape[0], synapses.spikes.n_inputs))
-        arrived += (matrix @ _arriving(synapses, delay, shape[2])).toarray().reshape(shape)
+    (neurons, trials, steps), arrived = shape, np.zeros(shape)
+    spikes = by_moment(synapses.spikes, synapses.strengths, steps)
+    for delay, (source, target, _, weight) in _by_delay(synapses.wiring, steps):
+        matrix = csr_array((synapses.weights[weight], (target, source)), (neurons, spikes.shape[0]))
+        sent = (matrix @ spikes).toarray().reshape(neurons, steps, trials)
+        arrived[:, :, delay:] += sent[:, : steps - delay].swapaxes(1, 2)
     return arrived
 
 
 def _slope_in_weights(in_arrival: Array, synapses: Projection) -> Array:
     """Each weight sums the slopes at the steps at which the spikes of its synapses arrive."""
-    neurons, _, steps = in_arrival.shape
-    by_moment, in_weights = in_arrival.reshape(neurons, -1).T.copy(), np.zeros(len(synapses.weights))
+    (neurons, trials, steps), in_weights = in_arrival.shape, np.zeros(len(synapses.weights))
+    spikes, slopes = (
+        by_moment(synapses.spikes, synapses.strengths, steps),
+        np.zeros((2 * steps, trials, neurons)),
+    )
+    slopes[:steps] = in_arrival.T
     for delay, (source, target, _, weight) in _by_delay(synapses.wiring, steps):
-        sums = _arriving(synapses, delay, steps) @ by_moment
-        in_weights += np.bincount(weight, sums[source, target], len(in_weights))
+        sums = spikes @ slopes[delay : delay + steps].reshape(-1, neurons)
+        np.add.at(in_weights, weight, sums[source, target])
     return in_weights
 
 
@@ -207,6 +209,7 @@ def _add_slope_in_spikes(in_arrival: Array, synapses: Projection, in_spikes: Arr
 
 
 def _by_delay(wiring: Wiring, steps: int) -> Iterator[tuple[int, Wiring]]:
-    for delay in np.flatnonzero(np.bincount(wiring.delay)[:steps]).tolist():
-        own = np.flatnonzero(wiring.delay == delay)
-        yield delay, Wiring(*(column[own] for column in wiring))
+    order, counts = np.argsort(wiring.delay, kind="stable"), np.bincount(wiring.delay)
+    for delay, end in enumerate(np.cumsum(counts[:steps]).tolist()):
+        if counts[delay]:
+            yield delay, Wiring(*(column[order[end - counts[delay] : end]] for column in wiring))

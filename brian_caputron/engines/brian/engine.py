@@ -1,6 +1,8 @@
 """Brian2 as an ``Engine``: all of a training, or of a prediction, in one ``run()``."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -11,6 +13,7 @@ from brian_caputron.engines.brian.blocks.inputs import input_group, replace_samp
 from brian_caputron.engines.brian.copies import SYNAPSES_SIDE_BY_SIDE, Copies
 from brian_caputron.engines.brian.director import run_script
 from brian_caputron.engines.brian.parameters import load
+from brian_caputron.engines.brian.summed_line import is_line, line_outputs, line_trials
 from brian_caputron.engines.brian.support import runtime_target
 from brian_caputron.engines.contract import Engine, OnLessons
 from brian_caputron.learning.lessons import LearningRule, Lessons, Plastic, learn
@@ -19,7 +22,12 @@ from brian_caputron.model.record import Keep, Record, State
 from brian_caputron.spikes.inputs import Inputs, Raster, lengths_of
 
 
+@dataclass(frozen=True)
 class Brian2Engine(Engine):
+    """With ``every_synapse``, as in a cross-check, a delay line also trains through Brian2's synapses."""
+
+    every_synapse: bool = False
+
     def encode(self, inputs: Inputs, grid: TimeGrid) -> Raster:
         if isinstance(inputs, Raster):
             return inputs
@@ -63,16 +71,23 @@ class Brian2Engine(Engine):
         if first is None:
             return
 
-        def script() -> Generator[None, None, None]:
+        def script(
+            trials_of: Callable[[Raster], Generator[None, None, Record]],
+        ) -> Generator[None, None, None]:
             for batch in chain([first], batches):
-                load(copies.layers, network)
-                replace_samples(copies.layers.inputs, batch.shown)
-                record = yield from copies.trials(
-                    lengths_of(batch.shown, network.grid), Keep.ALL, may_end=True
-                )
+                record = yield from trials_of(batch.shown)
                 learn(plastic, rule, batch, record)
                 on_lessons(batch, record)
 
+        def on_copies(shown: Raster) -> Generator[None, None, Record]:
+            load(copies.layers, network)
+            replace_samples(copies.layers.inputs, shown)
+            return copies.trials(lengths_of(shown, network.grid), Keep.ALL, may_end=True)
+
         with runtime_target():
-            copies = Copies(first.shown, network, len(first), suffix="")
-            run_script(script(), copies.layers.clock, copies.layers)
+            if is_line(network) and not self.every_synapse:
+                outputs = line_outputs(network, len(first))
+                run_script(script(partial(line_trials, outputs, network)), outputs.clock, outputs)
+            else:
+                copies = Copies(first.shown, network, len(first), suffix="")
+                run_script(script(on_copies), copies.layers.clock, copies.layers)

@@ -1,15 +1,19 @@
+import copy
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import brian2
 import numpy as np
 import pytest
 
-from brian_caputron import CaputronClassifier
+from brian_caputron import CaputronClassifier, CaputronNetwork
 from brian_caputron.brian import TempotronGroup, TempotronSynapses
 from brian_caputron.engines.brian import copies
 from brian_caputron.engines.brian.blocks import network as blocks
+from brian_caputron.engines.brian.engine import Brian2Engine
+from brian_caputron.model.depression import Depression
 from tests.engines.drawn import random_network
 from tests.engines.plain import plain_trial
 
@@ -39,6 +43,19 @@ def test_history_validation_and_partial_fit_match_the_fast_path(few):
     )
     np.testing.assert_allclose(brian.weights_, fast.weights_, atol=1e-10)
     np.testing.assert_allclose(brian.history_.tolist(), fast.history_.tolist(), atol=1e-10)
+
+
+@pytest.mark.parametrize("depression", [None, Depression(0.5, 3.0)])
+def test_a_line_learns_from_summed_input_as_from_every_synapse(few, depression):
+    start = CaputronNetwork([], epochs=1, batch_size=4, random_state=0).fit(*few)
+    start.learner_.plastic.network = replace(start.network_, depression=depression)
+    summed, literal = (
+        copy.deepcopy(start).set_params(backend=Brian2Engine(every_synapse)).partial_fit(*few)
+        for every_synapse in (False, True)
+    )
+    for key, values in literal.network_.parameters.items():
+        np.testing.assert_allclose(summed.network_.parameters[key], values, atol=1e-12)
+    np.testing.assert_allclose(summed.history_.tolist(), literal.history_.tolist())
 
 
 def test_samples_side_by_side_come_back_in_order(few, monkeypatch):
