@@ -21,7 +21,7 @@ from brian_caputron.cumulants import (
     make_series,
     order_shares,
 )
-from brian_caputron.io.series import read_series
+from brian_caputron.io.arrays.series import read_series
 from brian_caputron.plots.cumulants import plot_gain
 from brian_caputron.plots.style import COLOURS
 

@@ -21,8 +21,8 @@ from cumulants import RESULTS, UEA
 from threadpoolctl import threadpool_limits
 
 from brian_caputron.cumulants import CumulantPerceptron, make_series
-from brian_caputron.io.files import find_test_file
-from brian_caputron.io.series import read_series
+from brian_caputron.io.arrays.series import read_series
+from brian_caputron.io.twin import find_test_file
 
 UNIVARIATE = ("ACSF1", "ArrowHead", "GunPoint", "ItalyPowerDemand", "OSULeaf", "PickupGestureWiimoteZ")
 

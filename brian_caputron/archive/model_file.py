@@ -16,7 +16,7 @@ from brian_caputron import writing
 from brian_caputron.archive import schema, version_1, version_2
 from brian_caputron.archive.values import own_class, pack, unpack
 from brian_caputron.errors import InputError
-from brian_caputron.io.npz import read_arrays
+from brian_caputron.io.arrays.npz import read_arrays
 
 FORMAT = "brian-caputron model"
 VERSION = 3

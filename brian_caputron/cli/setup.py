@@ -35,7 +35,8 @@ def read_data(data: DataSource, flatten: bool = False, with_test: bool = True) -
     name, hints = data
     path = Path(os.path.expanduser(name))  # which leaves a name such as ~$book.xlsx alone
     if path.is_file() or name.lower() not in NAMES:
-        from brian_caputron.io.files import ARRAY_FORMATS, read_file
+        from brian_caputron.io.arrays.training import ARRAY_FORMATS
+        from brian_caputron.io.files import read_file
 
         if not path.exists():
             raise InputError(f"There is no file {name}, nor a data set of that name ({', '.join(NAMES)}).")

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from brian_caputron.datasets import load_dataset
-    from brian_caputron.io.series import read_series
+    from brian_caputron.io.arrays.series import read_series
     from brian_caputron.io.sessions.python import read_session
 
 __all__ = ["load_dataset", "read_series", "read_session"]
-_HOMES = {"load_dataset": "datasets", "read_series": "io.series", "read_session": "io.sessions.python"}
+_HOMES = {"load_dataset": "datasets", "read_series": "io.arrays.series", "read_session": "io.sessions.python"}
 
 
 def __getattr__(name: str) -> Any:

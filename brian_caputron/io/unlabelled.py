@@ -15,9 +15,9 @@ from brian_caputron.errors import InputError, warn
 from brian_caputron.intake.column_kinds import find_known
 from brian_caputron.intake.frames import MAX_CATEGORIES
 from brian_caputron.intake.notation import fold, shorten, some, some_lines
+from brian_caputron.io.arrays.training import ARRAY_FORMATS, as_rows, read_samples
 from brian_caputron.io.columns.matching import expected_of, find_fields, read_field
 from brian_caputron.io.events.table import read_new_events
-from brian_caputron.io.files import ARRAY_FORMATS, as_rows, read_samples
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import Layout, categories_of, classes_of, kind_of_model, layout_of
 from brian_caputron.io.limits import reading

@@ -128,3 +128,11 @@ def test_a_class_in_one_group_is_refused_unless_the_id_is_the_labels_own(tmp_pat
     assert read(tmp_path, "genus_id,x,genus\n" + rows).groups is None
     with pytest.raises(InputError, match=r"'mouse'.*needs two groups.*--groups"):
         setup.hold_out(read(tmp_path, "mouse,x,genus\n" + rows), seed=0)
+
+
+def test_a_trial_whose_rows_lie_in_many_groups_is_no_feature(tmp_path):
+    rng, trial = np.random.default_rng(0), np.arange(40).repeat(12)
+    columns = {"lap": trial, "cell_id": np.arange(480) % 6, "a": rng.random(480), "b": rng.random(480)}
+    content = pd.DataFrame(columns).assign(label=rng.choice(["x", "y"], 40)[trial]).to_csv(index=False)
+    with pytest.raises(InputError, match="'lap' keeps to one class"):
+        read(tmp_path, content)

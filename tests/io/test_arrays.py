@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pytest
 
-from brian_caputron.io.arrays import read_npz
+from brian_caputron.io.arrays.npz_samples import read_npz
 from tests.io.forms import read
 
 VALUES = [[[1, 2, 3], [4, np.nan, 6]], [[7, np.nan, 9], [0.1, -2, 0.5]]]

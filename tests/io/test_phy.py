@@ -162,3 +162,19 @@ def test_messages_name_keywords_in_python_and_flags_in_the_command(folder):
 def test_a_measurement_is_no_label(folder):
     with pytest.raises(ValueError, match="'delay' looks continuous"):
         read_session(folder, "delay", trials=TRIALS.assign(delay=np.arange(20) % 13 / 7))
+
+
+def test_a_pause_as_short_as_a_trial_costs_that_trial(folder):
+    samples = np.random.default_rng(0).integers(45 * RATE, size=20_000)
+    samples = np.sort(samples[abs(samples / RATE - STARTS[4] - 0.25) > 0.4])
+    np.save(folder / "spike_times.npy", samples)
+    np.save(folder / "spike_clusters.npy", 2 + samples % 2)
+    with pytest.warns(UserWarning, match="1 of 20 trials in a pause"):
+        dataset = read_session(folder, trials=TRIALS, window=(0, 0.5))
+    assert (dataset.X.onsets / 1000).tolist() == np.delete(STARTS, 4).tolist()
+
+
+def test_a_chosen_unit_may_be_silent_while_others_fire(tmp_path):
+    folder = sort_into(tmp_path, (CLUSTERS != 40) | (SAMPLES < 20 * RATE))
+    found = read_session(folder, trials=TRIALS, units_where="id=40").X.counts()
+    assert found.tolist() == counts(STARTS[:9], [40]) + [[0]] * 11

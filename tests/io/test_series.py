@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from brian_caputron.io import read_series
-from brian_caputron.io import series as module
+from brian_caputron.io.arrays import series as module
 from brian_caputron.io.twin import find_test_file
 
 SAMPLE = """# two channels

@@ -191,3 +191,11 @@ def test_latencies_that_scatter_like_counts_are_settled_by_a_unit_or_by_a_durati
             SpikePatterns.from_array(times, duration)
     for given, duration in [(times, 5 * times.max()), (np.array(times) * b2.ms, 500)]:
         np.testing.assert_allclose(SpikePatterns.from_array(given, duration).times, np.sort(times).ravel())
+
+
+def test_a_few_gaps_do_not_make_times_of_counts():
+    rng = np.random.default_rng(0)
+    gaps = np.where(rng.random((60, 30)) < 0.03, np.nan, 0)
+    with pytest.raises(ValueError, match="scatter as spike counts"):
+        SpikePatterns.from_array(rng.poisson(4, gaps.shape) + gaps)
+    assert len(SpikePatterns.from_array(rng.integers(50, size=gaps.shape) + gaps).times) == (gaps == 0).sum()

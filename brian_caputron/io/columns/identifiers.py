@@ -89,12 +89,18 @@ def gives_label_away(values: Any, classes: NDArray[np.intp]) -> bool:
     return isinstance(values, np.ndarray) and _changes(values, classes) < len(np.unique(classes))
 
 
-def may_name_subjects(values: Any, field: Field, classes: NDArray[np.intp]) -> bool:
-    """Whether many codes each keep to one class, by no chance and by no order of the numbers."""
-    values, classes = values[:ROWS_COMPARED], classes[:ROWS_COMPARED]
+def may_name_subjects(values: Any, field: Field, classes: NDArray[np.intp], groups: NDArray[np.intp]) -> bool:
+    """Whether many codes each keep to one class, by no chance and by no order of the numbers.
+
+    A code counts once in each of the ``groups``.
+    """
     if field.kind != "category" and (field.kind != "number" or field.unit or (values % 1 > 0).any()):
         return False
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    codes, distinct = pd.factorize(values[:ROWS_COMPARED], use_na_sentinel=False)
+    rows = np.sort(np.unique(groups[:ROWS_COMPARED] * len(distinct) + codes, return_index=True)[1])
+    if not gives_label_away(values[rows], classes[rows]):
+        return False
+    values, codes, classes = values[rows], codes[rows], classes[rows]
     is_called_so = SUBJECT_NAME.fullmatch(field.name) or NUMBERING_NAME.fullmatch(field.name)
     if len(distinct) <= max(len(np.unique(classes)), 0 if is_called_so else FEW_VALUES):
         return False

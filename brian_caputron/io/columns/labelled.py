@@ -105,17 +105,18 @@ class LabelledTable:
         """A group counts once for each class, or a patient's height would seem to give the class away."""
         classes, telling = pd.factorize(self.labels)[0], []
         pairs = np.arange(len(classes)) if groups is None else groups * len(classes) + classes
-        rows = np.unique(pairs, return_index=True)[1]
+        _, rows, pairs = np.unique(pairs, return_index=True, return_inverse=True)
         for field, own in zip(fields, values, strict=True):
+            title = self.table.title(field.position)
+            if field.position not in self.forced and identifiers.may_name_subjects(
+                own, field, classes, pairs
+            ):
+                raise InputError(
+                    f"each value of {title} keeps to one class, as the name of a patient or a trial would. "
+                    "If it is one, give it to --groups. If new rows have the same values, give it to --use."
+                )
             if identifiers.gives_label_away(own[rows], classes[rows]):
-                telling.append(self.table.title(field.position))
-                if field.position not in self.forced and identifiers.may_name_subjects(
-                    own[rows], field, classes[rows]
-                ):
-                    raise InputError(
-                        f"each value of {telling[-1]} keeps to one class, as the name of a patient would. If "
-                        "it is one, give it to --groups. If new rows have the same values, give it to --use."
-                    )
+                telling.append(title)
         if telling:
             warn(
                 f"The label is given away by {some(telling)}, so the accuracy may be too good to be true. "

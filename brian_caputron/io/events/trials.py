@@ -14,6 +14,7 @@ from brian_caputron.io.tables.table import Table
 
 Codes = NDArray[np.integer]
 MOST_BLOCKS = 50  # a column with more values than this, which change within a trial, measures each spike
+_OTHERWISE = "if two inputs, join both columns in one name; else pass it to --ignore"
 
 
 def find_trials(
@@ -47,7 +48,7 @@ def find_trials(
             names = [f"{texts[pair % len(texts)]} {names[pair // len(texts)]}" for pair in pairs]
         elif n == label or len(column.categories) <= MOST_BLOCKS:
             one, other = column[trials == mixed.argmax()].dropna().unique()[:2]
-            remedy = "name the --label, or pass --kind table" if n == label else "else pass it to --ignore"
+            remedy = "name the --label, or pass --kind table" if n == label else _OTHERWISE
             raise InputError(
                 f"trial {shorten(names[mixed.argmax()])} has both {shorten(one)} and {shorten(other)} in "
                 f"{title}. If these are two trials, give each a number of its own; {remedy}."

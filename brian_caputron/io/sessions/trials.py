@@ -12,6 +12,7 @@ from brian_caputron.io.sessions.choosing import are_missing, meet
 from brian_caputron.io.sessions.observation import lie_within, overlap, recorded_time, slack_of
 from brian_caputron.io.sessions.session import DURATION, START, STOP, Session, Times, column, named
 from brian_caputron.spikes.patterns import SpikePatterns
+from brian_caputron.spikes.sources.coverage import ANOTHER_UNIT, are_unrecorded
 
 LONG = 20  # seconds; a window or a step from trial to trial of this length may be meant in ms
 
@@ -59,6 +60,12 @@ class Trials:
             f"{', with pauses' * (len(recorded) > 1)})",
             "A shorter --window may fit. Times must be seconds on one clock, not milliseconds or samples.",
         )
+        trains = [
+            np.sort(own[np.isfinite(own)]).astype(np.float64, copy=False) for own in self.session.trains
+        ]
+        are_silent = np.zeros_like(self.kept)
+        are_silent[self.kept] = are_unrecorded(trains, *self.windows[self.kept].T)
+        self.leave_out(are_silent, "in a pause of the recording", "A shorter --window may fit.")
 
     def observed(self, units: Iterable[int]) -> NDArray[np.bool_]:
         """Of shape (units, trials); False for the trials that are left out."""
@@ -79,7 +86,8 @@ class Trials:
                     f"the spike times of unit {name} go back from {before:g} to {after:g} s, as if the clock "
                     f"had restarted. Sort them if it did not, or pass --units-where 'id!={name}'."
                 )
-        return SpikePatterns.from_recording(trains, self.onsets[self.kept], self.window, "s")
+        span = -np.inf, np.inf  # all units have shown what was recorded, which a few cannot
+        return SpikePatterns.from_recording(trains, self.onsets[self.kept], self.window, "s", span=span)
 
     def _times(self, name: str) -> Times:
         values = column(self.session.trials, name, "--align")
@@ -137,8 +145,10 @@ class Trials:
         fired = [own for own in self.session.trains if len(own) > 1]
         rate = max((len(own) / (np.nanmax(own) - np.nanmin(own) + 1e-9) for own in fired), default=np.inf)
         last = max(map(np.nanmax, fired), default=0)
-        if rate < 0.2 and (step > LONG or (len(gaps) and last > 200 * np.nanmax(self.onsets))):
+        latest = np.nanmax(self.onsets)
+        are_early = (len(gaps) >= 7 or 0 < gaps.sum() < length / 5) and 0 < ANOTHER_UNIT * latest < last
+        if are_early or (rate < 0.2 and (step > LONG or (len(gaps) and last > 200 * latest))):
             raise InputError(
-                f"its spikes run to {last:g}, its trials are {step:g} apart, and no unit fires once in "
-                f"{1 / rate:.3g}. All times must be seconds, not milliseconds or samples."
+                f"its spikes run to {last:g}, its trials are {step:g} apart, and no unit fires more than "
+                f"once in {1 / rate:.3g}. All times must be seconds, not milliseconds or samples."
             )

@@ -10,6 +10,8 @@ from brian_caputron.errors import InputError
 from brian_caputron.spikes.sources.containers import Units
 from brian_caputron.spikes.sources.events import Spikes
 
+Times = NDArray[np.float64]
+
 ANOTHER_UNIT = 300
 """Times that end this many times sooner than others are probably in seconds, and the others in ms."""
 
@@ -17,7 +19,7 @@ _ONE_UNIT = "Spikes and onsets must share a clock, and plain numbers one unit: s
 _SPAN = "If all is as meant, say when the recording ran, with span=(start, stop)."
 
 
-def check_stated_spans(units: Units, begins: NDArray[np.float64], ends: NDArray[np.float64]) -> None:
+def check_stated_spans(units: Units, begins: Times, ends: Times) -> None:
     lacking = dict[int, Any]()
     for name, span in zip(units.names or range(len(units.spans)), units.spans, strict=True):
         if span is not None:
@@ -35,7 +37,7 @@ def check_stated_spans(units: Units, begins: NDArray[np.float64], ends: NDArray[
         )
 
 
-def check_one_unit(units: Units, onsets: NDArray[np.float64], length: float, are_onsets_plain: bool) -> None:
+def check_one_unit(units: Units, onsets: Times, length: float, are_onsets_plain: bool) -> None:
     names = units.names or range(len(units.trains))
     last = max(train[-1] for train in units.trains if len(train))
     ends = {
@@ -58,15 +60,16 @@ def check_one_unit(units: Units, onsets: NDArray[np.float64], length: float, are
         )
 
 
-def check_within_spikes(units: Units, begins: NDArray[np.float64], ends: NDArray[np.float64]) -> None:
-    """Plain arrays do not say when the recording ran. It had stopped if all units are silent for too long."""
-    fired = [train for train in units.trains if len(train)]
+def are_unrecorded(trains: list[Times], begins: Times, ends: Times) -> NDArray[np.bool_]:
+    """Sorted trains do not say when the recording ran. It had stopped if all are silent for too long."""
+    if not (fired := [train for train in trains if len(train)]):
+        return np.zeros(len(begins), dtype=bool)
     first, last = min(train[0] for train in fired), max(train[-1] for train in fired)
     is_silent = ~np.any([np.searchsorted(own, ends) > np.searchsorted(own, begins) for own in fired], axis=0)
     beyond = np.maximum(first - begins, ends - last)
     ten_spikes = 10 * max(last - first, ends[0] - begins[0]) / sum(map(len, fired))
     if not is_silent.any() and beyond.max() <= ten_spikes:
-        return
+        return is_silent
     pooled = np.sort(np.concatenate(fired))
     gaps = np.diff(pooled)
     usual, longest = (np.quantile(gaps, 0.99), gaps.max()) if len(gaps) else (0, 0)
@@ -75,19 +78,22 @@ def check_within_spikes(units: Units, begins: NDArray[np.float64], ends: NDArray
     are_pauses_usual = np.sum(meets_pause & ~is_silent) > np.sum(~is_silent) / 5  # as between bursts
     is_beyond = beyond > max(2 * longest, ten_spikes)
     outside = is_silent & (is_beyond | (meets_pause & ~are_pauses_usual))
-    if len(begins) >= 8:  # enough to tell how long a silence can last
-        outside |= is_beyond
-    if outside.any():
+    return outside | (is_beyond & (len(begins) >= 8))  # enough to tell how long a silence can last
+
+
+def check_within_spikes(units: Units, begins: Times, ends: Times) -> None:
+    if (outside := are_unrecorded(units.trains, begins, ends)).any():
+        edges = np.concatenate([train[[0, -1]] for train in units.trains if len(train)])
         trial = outside.argmax()
         raise InputError(
             f"{outside.sum()} of {len(outside)} trials reach outside the recording or lie in a pause of it: "
             f"trial {trial} would run {_between(begins[trial], ends[trial])}, where no unit fires for long. "
-            f"The spikes run {_between(first, last)}. Leave those trials out, with their labels. {_ONE_UNIT} "
-            f"{_SPAN}"
+            f"The spikes run {_between(edges.min(), edges.max())}. Leave those trials out, with their "
+            f"labels. {_ONE_UNIT} {_SPAN}"
         )
 
 
-def check_long_window(onsets: NDArray[np.float64], length: float) -> None:
+def check_long_window(onsets: Times, length: float) -> None:
     """Such windows would copy the recording hundreds of times."""
     gaps = np.diff(np.unique(onsets))
     if length >= 20_000 and len(gaps) and length > 5 * np.median(gaps):

@@ -99,7 +99,8 @@ def _checked_sample(pair: Any, number: int, n_inputs: int | None) -> tuple[NDArr
     if len(bad_times):
         raise InputError(
             f"Sample {number} has a spike at {bad_times[0]:g} ms; times must be finite and not negative. "
-            "Count them from the beginning of the sample, not from an event within it."
+            "Count them from the beginning of the sample, not from an event within it. In an array, NaN "
+            "stands for no spike."
         )
     if indices.dtype.kind not in "iuf" or (indices != np.floor(indices)).any():
         raise InputError(f"The indices of sample {number} must be whole numbers; a pair is (indices, times).")

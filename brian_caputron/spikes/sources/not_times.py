@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
+from brian_caputron.spikes.sources.arrays import sample_of_spikes
 from brian_caputron.spikes.sources.events import FOR_BINS, Spikes, are_binary
 
 _IF_TIMES = "If they are times, give them their unit, as in numpy.array(times) * brian2.ms."
@@ -12,10 +13,13 @@ _IF_TIMES = "If they are times, give them their unit, as in numpy.array(times) *
 def check_times(spikes: Spikes, are_in_order: bool) -> None:
     """Plain numbers that were taken for times. ``are_in_order`` says that each train came sorted."""
     times, samples = spikes.times, len(spikes.offsets) - 1
-    if len(times) >= 12 and (np.diff(spikes.offsets) == spikes.n_inputs).all():
+    if len(times) >= 12 and 0.9 <= len(times) / (samples * spikes.n_inputs) <= 1:
         table = np.full((samples, spikes.n_inputs), np.nan)
-        table[np.arange(samples).repeat(spikes.n_inputs), spikes.indices] = times
-        if not np.isnan(table).any():
+        table[sample_of_spikes(spikes.offsets), spikes.indices] = times
+        if np.count_nonzero(~np.isnan(table)) == len(times):
+            table = table[:, ~np.isnan(table).all(axis=0)]
+            if np.isnan(table).any():  # a few gaps do not make times of counts
+                table = np.where(np.isnan(table), np.nanquantile(table, 0.5, axis=0, method="lower"), table)
             _check_table(table, spikes.duration if spikes.has_known_end else 0)
     if len(times) > 1:
         _check_repeats(spikes, are_in_order)

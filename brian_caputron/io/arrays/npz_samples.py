@@ -11,8 +11,8 @@ from brian_caputron.core.labels import as_labels
 from brian_caputron.errors import InputError
 from brian_caputron.intake.column_kinds import ID_NAME, SUBJECT_NAME
 from brian_caputron.intake.notation import some
+from brian_caputron.io.arrays.npz import read_arrays
 from brian_caputron.io.limits import MAX_FILE_BYTES, check_shape
-from brian_caputron.io.npz import read_arrays
 
 _SAMPLES = ("x", "data", "features", "series", "images")
 _LABELS = ("y", "labels", "label", "target", "targets", "classes")

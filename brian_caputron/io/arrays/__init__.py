@@ -1,0 +1,1 @@
+"""Files that hold arrays, not cells of text: ``.npz`` and ``.ts``."""
