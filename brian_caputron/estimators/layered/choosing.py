@@ -1,13 +1,14 @@
 """Which recipe suits the data, by validation within the training samples.
 
-First the delay line's time scale and freedom are settled. Then that line and a few hidden layers are trained
-on the same folds. Budgets count operations rather than seconds, so that a seed gives one result everywhere.
+First the delay line's depression, time scale and freedom are settled. Then that line and a hidden layer are
+trained on the same folds.
+ Budgets count operations rather than seconds, so that a seed gives one result everywhere.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -20,8 +21,8 @@ from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.engines.fast.layered.driver import work_of
 from brian_caputron.engines.fast.layered.layout import padded
 from brian_caputron.errors import InputError
-from brian_caputron.estimators.layered.line_scales import FREEDOMS, Fold, validation_losses
-from brian_caputron.estimators.layered.recipe import Recipe, Task, hidden_recipe, line_recipe
+from brian_caputron.estimators.layered.line_scales import FREEDOMS, Fold, Validated, validate_line
+from brian_caputron.estimators.layered.recipe import FEW_SPIKES, Recipe, Task, hidden_recipe, line_recipe
 from brian_caputron.estimators.layered.shapes import MAX_WEIGHTS, blank_network
 from brian_caputron.estimators.layered.start import new_learner
 from brian_caputron.learning.schedule import Examples, Training
@@ -32,10 +33,12 @@ from brian_caputron.spikes.inputs import Raster
 # How many times τm fits into the input's duration. The first is taken where nothing can be validated.
 LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (6, 2.5, 24)
 LOOP_MOMENTS = (16,)
+USES = (1.0, 4.0)
+HARDLY_TIRED = 0.98  # the mean strength of a spike, above which depression changes too little to try
 ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 
 FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600
-CLEAR_LEAD = 1.5  # standard errors
+CLEAR_LEAD, OVERTAKEN = 1.5, 2.0  # in standard errors: of the first recipe, and of its one rival
 FLAWLESS = 50  # held-out samples without an error, after which the first recipe stands
 HEAD_START = 0.003  # of the line's usual time scale, in Brier's score: a finer one takes longer to train
 MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
@@ -81,6 +84,7 @@ class Chooser:
     generator: np.random.Generator
     threads: int
     tally: Tally
+    _line_trial: tuple[NDArray[np.int64], list[Fold], NDArray[np.bool_]] | None = None
 
     def choose(self, hidden: Hidden | None) -> Choice:
         recipes = [] if hidden == () else self._hidden_recipes(hidden)
@@ -111,6 +115,8 @@ class Chooser:
                 math.ceil(math.sqrt(inputs / task.input_shape[0] / MANY_INPUTS)), *task.input_shape[1:]
             )
             usual = Conv(16, side, stride=side)
+        elif task.spikes >= FEW_SPIKES:
+            usual = Recurrent(128)
         else:
             usual = Dense(128, delays=1 if math.prod(task.input_shape) > MANY_INPUTS else 4)
         has_loop = any(isinstance(layer, Recurrent) for layer in hidden or (usual,))
@@ -136,19 +142,34 @@ class Chooser:
         most = max(LARGEST_LINE // rows, min(MAX_WEIGHTS // rows - 1, 4), 1)
         scales = (min(each, most) for each in (ENCODED_LINE_MOMENTS if task.input_steps else LINE_MOMENTS))
         lines = {str(line := line_recipe(task, moments, FREEDOMS[1])): (moments, line) for moments in scales}
-        tried, usual = list(lines.values()), next(iter(lines.values()))[1]
-        blanks = [self._blank(line) for _, line in tried]
-        count = min(MOST_FOR_SCALES, MOST_KERNELS // max(blank.layers[0].weights[0].size for blank in blanks))
-        if count < FEWEST_TO_VALIDATE or not self._can_validate():
+        (usual_moments, usual), *others = lines.values()
+        synapses = max(self._blank(line).layers[0].weights[0].size for _, line in lines.values())
+        if (
+            count := min(MOST_FOR_SCALES, MOST_KERNELS // synapses)
+        ) < FEWEST_TO_VALIDATE or not self._can_validate():
             return usual
         samples, folds = self._draw_folds(count)
-        losses = [
-            validation_losses(self.spikes_of(samples, blank.grid), self.targets[samples], blank, folds)
-            for blank in blanks
-        ]
-        losses[0] -= HEAD_START
+        spikes_on = cache(lambda grid: self.spikes_of(samples, grid))
+
+        def validated(moments: float, use: float) -> Validated:
+            blank = self._blank(line_recipe(task, moments, FREEDOMS[1], use))
+            self.tally.expect(MOST_EPOCHS_SHOWN * task.samples)
+            return validate_line(spikes_on(blank.grid), self.targets[samples], blank, folds)
+
+        by_use = {0.0: validated(usual_moments, 0)}
+        tiring = task.tiring(USES[0]) if task.depression is None else None
+        if tiring and tiring.strengths(spikes_on(usual.grid), usual.grid.dt).mean() < HARDLY_TIRED:
+            for use in USES:  # a stronger one only where the last has gained
+                by_use[use] = validated(usual_moments, use)
+                if by_use[use].losses.min() > min(own.losses.min() for own in by_use.values()):
+                    break
+        use = min(by_use, key=lambda own: by_use[own].losses.min())
+        by_scale = [by_use[use], *(validated(moments, use) for moments, _ in others)]
+        losses = [own.losses - HEAD_START * (own is by_scale[0]) for own in by_scale]
         scale, freedom = divmod(int(np.argmin(losses)), len(FREEDOMS))
-        return line_recipe(task, tried[scale][0], FREEDOMS[freedom])
+        if len(samples) == task.samples:
+            self._line_trial = samples, folds, by_scale[scale].hits[freedom]
+        return line_recipe(task, list(lines.values())[scale][0], FREEDOMS[freedom], use)
 
     def _draw_folds(self, most: int) -> tuple[NDArray[np.int64], list[Fold]]:
         """At most so many samples, and enough folds of them, each with its share of every class."""
@@ -162,25 +183,35 @@ class Chooser:
         """The best recipe, except that hidden layers must beat a delay line by more than chance."""
         affordable = min(self._epochs_within(WORK_TO_COMPARE, each, FEWEST_EPOCHS) for each in recipes)
         samples, folds = self._draw_folds(min(max(affordable, FEWEST_TO_VALIDATE), MOST_TO_COMPARE))
-        has_line = not recipes[0].hidden
+        has_line, line_hits = not recipes[0].hidden, None
+        if self._line_trial and recipes[-1].has_loop:  # the line's regression has already run on these folds
+            samples, folds, line_hits = self._line_trial
         if not has_line:  # the user's own layers differ only in their time scale, so less is at stake
             folds = folds[: -(-len(folds) // 2)]
         trained = sum(len(train) for train, _ in folds)
-        entrants = [self._enter(recipe, samples, trained, 2 if has_line else 3) for recipe in recipes]
+        entrants = [
+            self._enter(recipe, samples, trained, 2 if has_line and not recipe.has_loop else 3)
+            for recipe in recipes
+        ]
         weights = self.importance[np.concatenate([samples[test] for _, test in folds])]
         due = sum(own.epochs for own in entrants) * trained
         self.tally.expect(due + max(recipe.epochs for recipe in recipes) * self.task.samples)
         # Where the usual hidden layer is far behind the line, its other time scales need no trial.
         for fold, heat in product(folds, [entrants[:2], entrants[2:]] if has_line else [entrants]):
+            if line_hits is not None and heat:
+                line, *heat = heat
+                line.hits = list(line_hits[: len(line.hits) + len(fold[1])])
             list(in_threads(partial(self._validate, heat, samples, fold), range(len(heat)), self.threads))
             ranked = [own for own in entrants if len(own.hits) == len(entrants[0].hits)]
             hits = np.array([own.hits for own in ranked], dtype=np.float64)
             leads = (hits - hits[0]) * weights[: hits.shape[1]]
             lead, by_chance = leads.sum(axis=1), np.sqrt((leads**2).sum(axis=1))
             is_far_ahead = (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
-            if is_far_ahead or (hits[0].all() and hits.shape[1] >= FLAWLESS):
+            is_overtaken = len(entrants) == 2 and lead[-1] > OVERTAKEN * by_chance[-1]
+            if is_far_ahead or is_overtaken or (hits[0].all() and hits.shape[1] >= FLAWLESS):
                 break
-        best = int(np.argmax(lead * (lead > by_chance) if has_line else lead))
+        # A loop gains most from its longer last training, so any lead will do.
+        best = int(np.argmax(lead * (lead > by_chance) if has_line and not recipes[-1].has_loop else lead))
         accuracies = {str(own.recipe): float(np.mean(own.hits)) for own in ranked}
         return Choice(ranked[best].recipe, accuracies, hits.shape[1])
 

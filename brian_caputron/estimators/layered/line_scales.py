@@ -5,6 +5,7 @@ line's metric. That regression needs only the products of the samples with each 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +22,16 @@ MOST_ROUNDS = 120
 Fold = tuple[NDArray[np.int64], NDArray[np.int64]]
 
 
-def validation_losses(
+class Validated(NamedTuple):
+    """At each of ``FREEDOMS``: the loss, and whether each held-out sample was right, fold after fold."""
+
+    losses: NDArray[np.float64]
+    hits: NDArray[np.bool_]
+
+
+def validate_line(
     raster: Raster, targets: NDArray[np.int64], line: Network, folds: Sequence[Fold]
-) -> NDArray[np.float64]:
-    """The loss on the held-out samples, at each of ``FREEDOMS``."""
+) -> Validated:
     windows = Windows.over(len(line.layers[0].delays))
     kernels, scores = kernels_in_windows(raster, line, windows), []
     for train, _ in folds:
@@ -37,7 +44,7 @@ def validation_losses(
         scores.append(_regress((flat @ flat.T)[:, train], train, _one_hot(targets[train], line.n_outputs)))
     held_out = np.concatenate([own[:, test] for own, (_, test) in zip(scores, folds, strict=True)], axis=1)
     answers = np.concatenate([targets[test] for _, test in folds])
-    return np.array([_error(own, answers) for own in held_out])
+    return Validated(np.array([_error(own, answers) for own in held_out]), held_out.argmax(axis=2) == answers)
 
 
 def _regress(

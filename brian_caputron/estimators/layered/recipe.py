@@ -24,7 +24,7 @@ SMALLEST_SHIFTED = 20  # side of an image in which one pixel is a small move
 HIDDEN_RATE = 0.05
 RECOVERY = 1 / 8  # of the input's duration
 # A loop starts from a τm of five steps. It trains for so many batches, and its trials are stretched in time.
-LOOP_STEPS_PER_TAU, LOOP_UPDATES, LOOP_BATCH, LOOP_RATE, LOOP_LOST, WARP = 5, 1200, 16, 0.15, 0.15, 0.15
+LOOP_STEPS_PER_TAU, LOOP_UPDATES, LOOP_BATCH, LOOP_RATE, LOOP_LOST, WARP = 5, 2400, 16, 0.15, 0.15, 0.15
 STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
 LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
 
@@ -191,7 +191,7 @@ def _loop_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     delayed = sum(min(delays_of(own, spacing)[-1], 2 * steps) for own in hidden if isinstance(own, Dense))
     grid = fixed or TimeGrid(steps + max(round(WARP * steps), 2 * len(hidden) + 2) + delayed, dt)
     batch_size = task.batch_size or min(task.samples, LOOP_BATCH if task.samples < 20_000 else 64)
-    epochs = task.epochs or int(np.clip(round(LOOP_UPDATES * LOOP_BATCH / task.samples), 4, 200))
+    epochs = task.epochs or int(np.clip(round(LOOP_UPDATES * LOOP_BATCH / task.samples), 4, 60))
     varied = {
         "lost": LOOP_LOST * (not is_sparse),
         "warp": WARP * (not is_sparse),

@@ -37,7 +37,7 @@ def work_of(network: Network, spikes: float, batch_size: float = math.inf) -> fl
         work += spikes * neurons * rows / layer.n_inputs + 10 * cells + 20 * weights / batch_size
         spikes = cells / 15
         if layer.recurrent is not None:  # its spikes forward and back, and its potentials near the threshold
-            work += (2 * spikes + cells / 3) * neurons + 200 * (weights + neurons**2) / batch_size
+            work += (2 * spikes + cells / 3) * neurons + 100 * (weights + neurons**2) / batch_size
     return work
 
 
