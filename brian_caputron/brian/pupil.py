@@ -90,8 +90,10 @@ class Pupil:
             self._heard.append(spikes)
             self._rows.append(self.position)
         self.position += 1
+        if self.position == len(self.targets) and not self._rows:
+            raise InputError("The source fired in none of the trials that teach. Check it, and the onsets.")
         is_full = len(self._rows) == (self._batch_size if self.is_calibrated else self._enough)
-        return is_full or (self.position == len(self.targets) and bool(self._rows))
+        return is_full or self.position == len(self.targets)
 
     def calibrate(self) -> None:
         self.model, self.is_calibrated, self._heard, self._rows = self.estimator(), True, [], []

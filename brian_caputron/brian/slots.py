@@ -25,8 +25,9 @@ trial_elapsed : integer  # steps since the first
 """
 KEEP_TIME = """
 trial_is_over = int(trial_step < 0 or trial_step == trial_last)
-trial_due = trial_starts(((trial_number + 1) % {count})*dt) + ((trial_number + 1)//{count})*{cycle!r}
-trial_begins = trial_is_over*int({now} >= trial_due)
+trial_next = trial_number + 1
+trial_is_due = {now} >= trial_starts((trial_next % {count})*dt) + (trial_next//{count})*{cycle!r}
+trial_begins = trial_is_over*int(trial_is_due)
 trial_number += trial_begins
 trial_step = (1 - trial_is_over)*(trial_step + 1) + trial_is_over*(trial_begins - 1)
 trial_last = int(trial_steps((trial_number % {count})*dt)) - 1
@@ -99,11 +100,6 @@ class Slots:
             raise InputError(f"trial ({trial}) must be a whole number of the model's steps ({dt * ms}).")
         return cls(starts[own], steps[own], shifts[own], windows[own], cycle, onsets is not None)
 
-    @property
-    def count(self) -> int | None:
-        """The number of trials, or None if they never end."""
-        return len(self.starts) if self.cycle == NEVER_AGAIN else None
-
     def steps_of(self, trials: NDArray[np.int64]) -> NDArray[np.int64]:
         return self.steps[trials % len(self.steps)]
 
@@ -135,7 +131,7 @@ class Keeper(NeuronGroup):
         code = (KEEP_TIME + KEEP_WINDOW * has_relay).format(
             count=len(slots.starts), cycle=slots.cycle, now=now
         )
-        self._runner = self.run_regularly(code, when="before_groups", order=-3, name=f"{self.name}_time")
+        self.run_regularly(code, when="before_groups", order=-3, name=f"{self.name}_time")
         self.trial_number = self.trial_step = -1
 
     def tell(self, group: Group) -> None:

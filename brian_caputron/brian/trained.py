@@ -45,7 +45,8 @@ class Listener(NetworkLayers):
             )
         check_synapses(network)
         self._source, self._has_run = source, False
-        self._timing = (copy.copy(trial), copy.copy(onsets), network, model.spike_profile_)
+        self._trial, self._onsets = copy.copy(trial), copy.copy(onsets)
+        self._description, self._fitted = network, model.spike_profile_
         self._slots = slots = self._lay_out()
         # The samples of an input group begin when they are told to.
         has_relay = slots.needs_relay(network.grid.dt) and not isinstance(parent_of(source), InputGroup)
@@ -78,21 +79,21 @@ class Listener(NetworkLayers):
             )
         if (
             not self._has_run
-            and self._slots.has_onsets
-            and np.min(self._timing[1]) < now - self.clock.dt / 1000
+            and self._onsets is not None
+            and np.min(self._onsets) < now - self.clock.dt / 1000
         ):
             raise _missed(0)
         self._has_run = True
 
     def _lay_out(self) -> Slots:
-        tick, network = self._source.clock.dt, self._timing[2]
+        tick, network = self._source.clock.dt, self._description
         if not is_whole(network.layers[0].delays * float(network.grid.dt * ms / tick)):
             raise InputError(
                 f"Brian2 rounds delays to the source's dt ({tick}), which would move the model's. Give the "
                 f"source the model's dt ({network.grid.dt * ms}) or a whole fraction of it, or fit the model "
                 "on SpikePatterns.from_monitor."
             )
-        return Slots.of(*self._timing, float(tick / ms))
+        return Slots.of(self._trial, self._onsets, network, self._fitted, float(tick / ms))
 
     def _finished(self, first: int = 0) -> Record:
         """The scores of the trials that have ended, from the ``first`` on."""
@@ -106,7 +107,7 @@ class Listener(NetworkLayers):
         first_spikes, scores, steps = (
             state(self._ends, name)[first * outputs :].reshape(-1, outputs) for name in self._recorded
         )
-        scores = self._counts(first, ends) if self._timing[2].readout == "count" else scores
+        scores = self._counts(first, ends) if self._description.readout == "count" else scores
         return Record(scores.astype(np.float64), np.maximum(steps, 0), first_spikes.copy())
 
     def _counts(self, first: int, ends: Array) -> Array:

@@ -234,6 +234,9 @@ def test_what_cannot_be_learned_is_refused_by_name():
     ):
         with pytest.raises(InputError, match=message):
             LearningNetwork(*arguments)
+    with pytest.raises(InputError, match="fired in none of the trials"):
+        run(2 * TRIAL, source, LearningNetwork(CaputronNetwork(), source, [0, 1], TRIAL))
+    source = b2.PoissonGroup(8, 0 * Hz, dt=TICK * ms)
     learner = LearningNetwork(model, source, ["left"])
     learner.synapses[0].w = 0
     with pytest.raises(InputError, match="w was changed"):

@@ -76,6 +76,25 @@ def test_a_sparse_delayed_stack_becomes_a_network(size, reset):
     assert len(set(predictions)) > 1
 
 
+def test_synapses_run_code_of_the_users_which_no_model_can_hold():
+    source, outputs = b2.SpikeGeneratorGroup(1, [0, 0], [1, 3] * ms, dt=DT), TempotronGroup(2, dt=DT)
+    synapses = connected(source, outputs, 0.4, model="uses : integer", on_pre="w *= 0.5; uses += 1")
+    b2.Network(source, outputs, synapses).run(6 * ms)
+    assert (synapses.w[0], synapses.uses[0]) == (0.1, 2)
+    np.testing.assert_allclose(outputs.v_seen[:], 0.4 * outputs.kernel(4.0) + 0.2 * outputs.kernel(2.0))
+    with pytest.raises(ValueError, match="code of your own"):
+        CaputronClassifier.from_brian(synapses, TRIAL)
+
+
+@pytest.mark.parametrize(("firing", "teaching"), [("end", "end"), ("thresholds", "start")])
+def test_blocks_that_would_run_in_the_wrong_order_are_refused(firing, teaching):
+    source, outputs = b2.SpikeGeneratorGroup(1, [0], [1] * ms, dt=DT, when=firing), TempotronGroup(2, dt=DT)
+    synapses = connected(source, outputs, 0.4)
+    with pytest.raises(b2.BrianObjectException) as refusal:
+        b2.Network(source, outputs, synapses, CaputronTrainer(synapses, [], TRIAL, when=teaching)).run(DT)
+    assert "must run before" in str(refusal.value.__cause__)
+
+
 def test_what_no_model_can_hold_is_refused():
     def stack(**options):
         source, hidden = b2.PoissonGroup(2, 0 * Hz, dt=DT), TempotronGroup(2, dt=DT, **options)

@@ -5,6 +5,7 @@ from typing import Any
 
 from brian2 import CodeRunner, Group, get_device
 from brian2.codegen.runtime.cython_rt import CythonCodeObject
+from brian2.core.variables import ArrayVariable
 
 
 class SharedCode(CythonCodeObject):
@@ -28,7 +29,7 @@ class SharedCode(CythonCodeObject):
         arrays = {
             self.device.get_array_name(variable): f"_array_shared_{name}"
             for name, variable in sorted(self.variables.items(), reverse=True)
-            if hasattr(variable, "device")
+            if isinstance(variable, ArrayVariable)
         }
         return re.sub(r"_array_\w+", lambda found: arrays.get(found[0], found[0]), text)
 
