@@ -36,6 +36,7 @@ def crosscheck(
     alpha: options.Alpha = None,
     epochs: options.Epochs = None,
     hidden: options.Hidden = None,
+    depression: options.Depression = None,
     rows: Annotated[int, Option(min=2, help="Use about this many rows at most; Brian2 is slow.")] = ROWS,
     export: records.Export = None,
     features: records.Features = None,
@@ -57,6 +58,7 @@ def crosscheck(
             "--seed": seed,
             "--rows": rows != ROWS,
             "--hidden": hidden is not None,
+            "--depression": depression is not None,
             "A reading flag": data.hints != Hints(),
         }
         given = {**training, "--alpha": alpha is not None, "--epochs": epochs is not None}
@@ -66,7 +68,7 @@ def crosscheck(
     _refuse({"--export": export and is_record}, "takes a data set or no DATA, not a record")
     if export and hidden is None:  # a network is exported once it is trained
         _refuse({"--epochs": epochs is not None}, "has no effect on --export, which trains for one")
-    flags: dict[str, Any] = {"alpha": alpha, "epochs": epochs, "hidden": hidden}
+    flags: dict[str, Any] = {"alpha": alpha, "epochs": epochs, "hidden": hidden, "depression": depression}
 
     from brian_caputron.cli import setup
 

@@ -4,13 +4,15 @@ import re
 from typing import Any
 
 from brian_caputron.errors import InputError
-from brian_caputron.model.hidden import Conv, Dense
+from brian_caputron.model.hidden import Conv, Dense, Recurrent
 
 _SHAPE = re.compile(r"(\d{1,9})x(\d{1,9})x(\d{1,9})")
-_LAYER = re.compile(r"(\d{1,9})|conv(\d{1,9})x(\d{1,9})")
+_LAYER = re.compile(r"(\d{1,9})|recurrent(\d{1,9})|conv(\d{1,9})x(\d{1,9})")
 _NUMBERS = re.compile(r"\d{1,9}(\+\d{1,9})*")
-_SETTINGS = {Dense: ("delays", "reset"), Conv: ("stride", "reset")}
-_FORMS = "Write none, auto, or layers such as 256, 128:delays=4:reset=zero or conv32x5:stride=2,64."
+_SETTINGS = {Dense: ("delays", "reset"), Recurrent: ("delays", "reset"), Conv: ("stride", "reset")}
+_FORMS = (
+    "Write none, auto, or layers such as 256, 128:delays=4:reset=zero, recurrent128 or conv32x5:stride=2,64."
+)
 
 
 def parse_hidden(text: str) -> dict[str, Any]:
@@ -34,7 +36,7 @@ def _layer(text: str) -> Dense | Conv:
     size, *settings = text.split(":")
     if not (sizes := _LAYER.fullmatch(size)):
         raise InputError(f"{size!r} is no layer. {_FORMS}")
-    kind: Any = Dense if sizes[1] else Conv
+    kind: Any = Dense if sizes[1] else Recurrent if sizes[2] else Conv
     given = {name: _value(value) for name, _, value in (own.partition("=") for own in settings)}
     if len(given) < len(settings) or not set(given) <= set(_SETTINGS[kind]):
         raise InputError(f"{size} takes {'= and '.join(_SETTINGS[kind])}=, each once. {_FORMS}")

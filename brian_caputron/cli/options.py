@@ -34,9 +34,13 @@ Hidden = Annotated[
     str | None,
     Option(
         metavar="LAYERS",
-        help="A network with these hidden layers: none, auto, 256,128, 128:delays=4, conv32x5:stride=2.",
+        help="A network with these hidden layers: none, auto, 256,128, 128:delays=4, recurrent128, conv32x5.",
         show_default=False,
     ),
+]
+Depression = Annotated[
+    float | None,
+    Option(min=0, help="How much a network's input synapses tire; 0 for not at all.", show_default="chosen"),
 ]
 Json = Annotated[bool, Option("--json", help="Print the report as one JSON object.")]
 FigurePath = Annotated[

@@ -29,7 +29,8 @@ Features = Annotated[
     str | None,
     _flag(
         "What the cases may use: all, or some of classifier (the default), delays, subtract, zero, bias, "
-        "hidden and convolutions. Add learning for the updates of layered trials.",
+        "hidden and convolutions. Add recurrent, time_scales, drive, depression, or learning for the "
+        "updates of layered trials.",
         "A,B",
     ),
 ]

@@ -45,6 +45,7 @@ def search(
     alpha: Annotated[float | None, Option(help="Fix the order, and search only what --vary names.")] = None,
     epochs: options.Epochs = None,
     hidden: options.Hidden = None,
+    depression: options.Depression = None,
     backend: Annotated[str, Option(help="The simulator: fast, brian2 or standalone.")] = "fast",
     out: options.Out = None,
     figure: options.FigurePath = None,
@@ -79,7 +80,9 @@ def search(
     part = setup.with_test_set(dataset, seed, PAPER_TEST_SHARE if optimistic else setup.HELD_OUT_SHARE)
     training, test = setup.hold_out(part, seed)
     swarm = SwarmSearchCV(
-        setup.caputron_for(dataset, paper, seed, hidden, alpha=alpha, epochs=epochs, backend=backend),
+        setup.caputron_for(
+            dataset, paper, seed, hidden, alpha=alpha, epochs=epochs, backend=backend, depression=depression
+        ),
         intervals,
         members=members,
         generations=generations,

@@ -65,6 +65,11 @@ def caputron_for(
         if paper:
             raise InputError("The paper's recipe has one layer. Leave out --paper or --hidden.")
         return _network_for(dataset, **parse_hidden(hidden), **given)
+    if "depression" in given:
+        raise InputError(
+            "--depression is a setting of networks, and this is the one-layer classifier. Add --hidden auto, "
+            "or leave --depression out."
+        )
     if not paper:
         return CaputronClassifier(**given)
     if isinstance(dataset.X, SpikePatterns):  # the paper's 15 ms would cut a recording short

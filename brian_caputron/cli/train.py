@@ -39,6 +39,7 @@ def train(
         str | None, Option(help="The simulator: fast, brian2 or standalone.", show_default="fast")
     ] = None,
     hidden: options.Hidden = None,
+    depression: options.Depression = None,
     one_layer: Annotated[
         bool, Option("--one-layer", help="For spikes too, train one layer whose neurons fire once.")
     ] = False,
@@ -63,7 +64,16 @@ def train(
         hidden = "auto" if hidden is None else hidden
     figure = outputs.claim_figure(figure, no_figure, f"{dataset.name}-train.png")
     model_for = setup.perceptron_for if dataset.holds_series else setup.caputron_for
-    model = model_for(dataset, paper, seed, alpha=alpha, epochs=epochs, backend=backend, hidden=hidden)
+    model = model_for(
+        dataset,
+        paper,
+        seed,
+        alpha=alpha,
+        epochs=epochs,
+        backend=backend,
+        hidden=hidden,
+        depression=depression,
+    )
     part = setup.with_test_set(dataset, seed)
     trial = partial(_try_perceptron, groups=part.groups) if dataset.holds_series else _try_caputron
     training, test = setup.hold_out(part, seed)

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from brian_caputron import writing
 from brian_caputron.compare.classifier_cases import classifier_cases
 from brian_caputron.compare.layer_record import check_size
-from brian_caputron.compare.layered_cases import LAYERED_FEATURES, features_of, layered_cases
+from brian_caputron.compare.layered_cases import LATER_FEATURES, LAYERED_FEATURES, features_of, layered_cases
 from brian_caputron.compare.record import holds_only_cases, write_cases
 from brian_caputron.compare.trials import Case, Lesson
 from brian_caputron.core.checks import check_choice
@@ -44,8 +44,9 @@ def export_cases(
         model. One that is not fitted is trained first: a ``CaputronClassifier`` for one epoch.
     features
         What the simulator can do: any of ``"classifier"``, ``"delays"``, ``"subtract"``, ``"zero"``,
-        ``"bias"``, ``"hidden"`` and ``"convolutions"``, or ``"all"`` of these; and ``"learning"``, for the
-        updates of layered trials. The standard cases use nothing else.
+        ``"bias"``, ``"hidden"`` and ``"convolutions"``, or ``"all"`` of these; ``"recurrent"``,
+        ``"time_scales"``, ``"drive"`` and ``"depression"``; and ``"learning"``, for the updates of layered
+        trials. The standard cases use nothing else.
         None stands for what ``model`` uses, or else for ``"classifier"``.
     force
         Replace any file at ``path``, and not only earlier cases.
@@ -66,7 +67,7 @@ def export_cases(
 def _checked_features(features: str | Iterable[str]) -> set[str]:
     names = features.replace(",", " ").split() if isinstance(features, str) else list(features)
     for name in names or [""]:
-        check_choice("Each of features", name, (*FEATURES, "all", "learning"))
+        check_choice("Each of features", name, (*FEATURES, "all", *LATER_FEATURES, "learning"))
     return {*names, *(FEATURES if "all" in names else ())} - {"all"}
 
 

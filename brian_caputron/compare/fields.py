@@ -37,7 +37,7 @@ class Fields(dict[str, Any]):
                 return array.astype(np.float64)
         except (ValueError, TypeError, OverflowError):
             pass
-        rows = ", in rows of equal length" if name in ("weights", "traces", "update") else ""
+        rows = ", in rows of equal length" if name in ("weights", "recurrent", "traces", "update") else ""
         raise InputError(f"{name!r} must hold finite numbers without quotes{rows}, not {value!r:.60}.")
 
     def flat(self, name: str, length: int | None = None, each: str = "") -> Floats:

@@ -8,7 +8,14 @@ import numpy as np
 
 from brian_caputron import writing
 from brian_caputron.compare.fields import Fields, refuse_unknown, unboxed
-from brian_caputron.compare.layer_record import fields_of_layer, read_network, read_update
+from brian_caputron.compare.layer_record import (
+    TIRING,
+    fields_of_layer,
+    later_fields,
+    later_parameters,
+    read_network,
+    read_update,
+)
 from brian_caputron.compare.trials import Answer, Case, Integers, Lesson, classifier, encoded
 from brian_caputron.core.checks import check_positive
 from brian_caputron.core.grid import MAX_STEPS, NO_STEP, TimeGrid
@@ -25,8 +32,9 @@ ANSWERS = ("spike_steps", "traces", "update")
 FIELDS = ("note", *SETTINGS, *LEARNING, "weights", "drives", "input_indices", "input_steps", *ANSWERS)
 LAYERED_ANSWERS = ("spike_indices", "spike_steps", "traces")
 LAYERED_FIELDS = ("note", "steps", "dt", "layers", "input_indices", "input_steps", *LAYERED_ANSWERS)
-LAYERED_LEARNING = ("target", "learning_rate", "alpha", "update")  # from version 3 on
-FIELDS_OF_VERSION = {1: FIELDS} | dict.fromkeys((2, 3), (*FIELDS, "layers", "spike_indices"))
+LAYERED_LEARNING = ("target", "learning_rate", "alpha", "update")
+LATER_FIELDS = (*TIRING, *LAYERED_LEARNING)  # of a layered trial, from version 3 on
+FIELDS_OF_VERSION = {1: FIELDS} | dict.fromkeys((2, 3), (*FIELDS, "layers", "spike_indices", *TIRING))
 ANY_ANSWER = {*ANSWERS, *LAYERED_ANSWERS}
 DEFAULTS = {"note": "", "shunting": False, "margin": 0.0, "neurons_per_class": 1}
 
@@ -38,7 +46,7 @@ def write_cases(cases: list[Case], path: writing.AnyPath, force: bool = False) -
         for case in cases
     )
     body = ",\n".join(f" {{\n{trial}\n }}" for trial in trials)
-    version = max(1 if not case.is_layered else 3 if case.lesson else 2 for case in cases)
+    version = max(map(_lowest_version, cases))
     text = f'{{"version": {version}, "trials": [\n{body}\n]}}\n'
     writing.write(path, text.encode(), holds_only_cases, force)
 
@@ -80,11 +88,21 @@ def fields_of(case: Case) -> dict[str, Any]:
         known.update(vars(case.lesson.rule), target=case.lesson.target, learning_rate=case.lesson.rate)
     if case.is_layered:
         known["layers"] = [fields_of_layer(layer) for layer in case.network.layers]
+        if tiring := case.network.depression:
+            known.update(depression=tiring.use, recovery=tiring.recovery)
     else:
         known.update(vars(case.network), **vars(first.kernel), shunting=first.shunting)
         known["weights"] = first.weights[:, :, 0]
-    names = (*LAYERED_FIELDS, *LAYERED_LEARNING) if case.is_layered else FIELDS
+    names = (*LAYERED_FIELDS, *LATER_FIELDS) if case.is_layered else FIELDS
     return {name: np.asarray(known[name]).tolist() for name in names if known.get(name) is not None}
+
+
+def _lowest_version(case: Case) -> int:
+    if not case.is_layered:
+        return 1
+    return (
+        3 if case.lesson or case.network.depression or any(map(later_parameters, case.network.layers)) else 2
+    )
 
 
 def _name(source: Any) -> str:
@@ -124,12 +142,14 @@ def _trials(source: Any) -> list[dict[str, Any]]:
         if version == 1 and "layers" in trial:
             raise InputError(f"{where}, trials[{number}] has 'layers', so 'version' must be 2.")
         refuse_unknown(trial, known, f"{where}, trials[{number}]")
-        if version == 2 and _is_layered(trial, top) and (later := _only(trial, set(LAYERED_LEARNING))):
+        later = {*_only(trial, set(LATER_FIELDS)), *_only(top, set(TIRING))}
+        later |= later_fields(trial.get("layers") or top.get("layers"))
+        if version == 2 and _is_layered(trial, top) and later:
             raise InputError(
                 f"{where}, trials[{number}] has 'layers' and {min(later)!r}, so 'version' must be 3."
             )
     # A trial takes from the top of the file what belongs to its own kind.
-    layered = {*LAYERED_FIELDS, *(LAYERED_LEARNING if version == 3 else ())}
+    layered = {*LAYERED_FIELDS, *(LATER_FIELDS if version == 3 else ())}
     inherited = (_only(top, layered if _is_layered(trial, top) else set(FIELDS)) for trial in trials)
     return [common | _only(trial, set(known)) for common, trial in zip(inherited, trials, strict=True)]
 
@@ -139,15 +159,17 @@ def _is_layered(trial: dict[str, Any], top: dict[str, Any]) -> bool:
 
 
 def _layered_trial(fields: Fields) -> tuple[Case, Answer]:
-    if stray := [name for name in fields if name not in (*LAYERED_FIELDS, *LAYERED_LEARNING)]:
+    if stray := [name for name in fields if name not in (*LAYERED_FIELDS, *LATER_FIELDS)]:
         raise InputError(f"{stray[0]!r} has no meaning beside 'layers'.")
     grid = _grid(fields)
-    network = read_network(fields["layers"], grid)
+    network = read_network(fields, grid)
     inputs = _input_spikes(fields, network.n_inputs, grid.steps)
     lesson = None
     if "update" in fields:
         if network.layers[-1].is_convolution:
             raise InputError("'update' needs a dense last layer, with an output for each class.")
+        if any(layer.recurrent is not None for layer in network.layers):
+            raise InputError("'update' is defined for layers without 'recurrent'. Leave 'update' out.")
         rate = check_positive("learning_rate", fields.number("learning_rate"))
         target = fields.integer("target", 0, network.n_outputs - 1)
         lesson = Lesson(Rule(fields.number("alpha")), target, rate)
@@ -180,6 +202,8 @@ def _need_answers(fields: Fields, *names: str) -> None:
 def _trial(fields: Fields) -> tuple[Case, Answer]:
     if "spike_indices" in fields:
         raise InputError("'spike_indices' goes with 'layers'. Here 'spike_steps' has a step for each output.")
+    for name in sorted(fields.keys() & TIRING):
+        raise InputError(f"{name!r} goes with 'layers'.")
     grid = _grid(fields)
     kernel = Kernel(*map(fields.number, ("tau_m", "tau_s", "v0")))
     weights = np.atleast_2d(fields.numbers("weights"))

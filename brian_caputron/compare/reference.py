@@ -8,14 +8,10 @@ from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.learning.lessons import Lessons, Plastic
 from brian_caputron.model.record import Keep
 from brian_caputron.model.results import Trials
-from brian_caputron.spikes.inputs import Raster
 
 
 def expected_of(case: Case) -> Expected:
-    network, engine, last = case.network, FastEngine(), case.grid.steps - 1
-    order = np.argsort(case.input_steps, kind="stable")
-    indices, steps = (values[order].astype(np.int32) for values in (case.input_indices, case.input_steps))
-    raster = Raster(np.array([0, len(order)]), indices, steps, network.n_inputs)
+    network, raster, engine, last = case.network, case.raster, FastEngine(), case.grid.steps - 1
     record = engine.run(network, raster, Keep.ALL)
     traces, update = np.concatenate([potentials[0] for potentials in record.potentials]), None
     if case.is_layered:

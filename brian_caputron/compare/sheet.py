@@ -13,7 +13,10 @@ from brian_caputron.model.network import Layer, Wiring
 
 @dataclass(frozen=True)
 class Sheet:
-    """``inflow`` is the sum of the weights that reach each neuron in each step, and ``rates`` is dt/τ."""
+    """``inflow`` is the sum of the weights that reach each neuron in each step, with its drive and its loop.
+
+    ``rates`` is dt/τ. It and ``decays`` have a row for a and one for b, with a value for each neuron.
+    """
 
     layer: Layer
     neurons: slice
@@ -27,20 +30,40 @@ class Sheet:
     @classmethod
     def of(cls, case: Case, answer: Answer, position: int) -> "Sheet":
         layer, firsts, steps = case.network.layers[position], case.first_neurons, case.grid.steps
-        sources, times = case.input_indices, case.input_steps
+        neurons, raster = slice(firsts[position], firsts[position + 1]), case.raster
+
+        def by_step(
+            size: int, sources: Integers, times: Integers, strengths: Floats | None = None
+        ) -> csr_array:
+            counts = np.ones(len(times)) if strengths is None else strengths
+            return csr_array((counts, (sources, times)), (size, steps + 1))
+
         if position:
-            sources, times = answer.spikes_in(slice(firsts[position - 1], firsts[position]))
-        sent = csr_array((np.ones(len(times)), (sources, times)), (layer.n_inputs, steps + 1))
-        inflow = np.zeros((layer.n_neurons, steps + 1))
+            sent = by_step(layer.n_inputs, *answer.spikes_in(slice(firsts[position - 1], firsts[position])))
+        else:
+            strengths = case.network.strengths(raster) if case.network.depression else None
+            sent = by_step(
+                layer.n_inputs, raster.indices.astype(np.int64), raster.steps.astype(np.int64), strengths
+            )
+        inflow = np.zeros((layer.n_neurons, steps + 1)) + layer.of_neurons("drive")[:, None]
         for delay, _, matrix in synapses(layer):
             inflow += delayed((matrix @ sent).toarray(), delay)
-        rates = case.grid.dt / np.array([layer.kernel.tau_m, layer.kernel.tau_s])
-        neurons = slice(firsts[position], firsts[position + 1])
+        if layer.recurrent is not None:
+            inflow += layer.recurrent @ by_step(layer.n_neurons, *answer.spikes_in(neurons))
+        rates = case.grid.dt / np.outer(
+            [layer.kernel.tau_m, layer.kernel.tau_s], layer.of_neurons("time_scales")
+        )
         return cls(layer, neurons, sent, inflow, rates, np.exp(-rates), layer.kernel.v0)
 
     def filtered(self, inflow: Floats) -> Floats:
-        slow, fast = (lfilter([self.v0], [1, -decay], inflow) for decay in self.decays)
-        return delayed(slow - fast, self.lag)
+        found = np.empty(inflow.shape)
+        for rate in np.unique(self.rates[0]):
+            own = self.rates[0] == rate
+            slow, fast = (
+                lfilter([self.v0], [1, -decay], inflow[own]) for decay in self.decays[:, own.argmax()]
+            )
+            found[own] = slow - fast
+        return delayed(found, self.lag)
 
     def potentials(self) -> Floats:
         """Up to each neuron's first spike, and for one step past the grid."""

@@ -9,6 +9,7 @@ from brian_caputron.core.grid import NO_STEP, TimeGrid
 from brian_caputron.learning.paper_rule import Rule
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.model.network import THRESHOLD, Layer, Network
+from brian_caputron.spikes.inputs import Raster
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -50,6 +51,12 @@ class Case:
         return self.network.grid
 
     @property
+    def raster(self) -> Raster:
+        order = np.argsort(self.input_steps, kind="stable")
+        indices, steps = (values[order].astype(np.int32) for values in (self.input_indices, self.input_steps))
+        return Raster(np.array([0, len(order)]), indices, steps, self.network.n_inputs)
+
+    @property
     def first_neurons(self) -> Integers:
         """The number of each layer's first neuron, and then the number of neurons."""
         return np.cumsum([0, *(layer.n_neurons for layer in self.network.layers)])
@@ -57,7 +64,8 @@ class Case:
     @property
     def size(self) -> int:
         """The number of values in its weights and traces."""
-        return sum(layer.weights.size + layer.n_neurons * self.grid.steps for layer in self.network.layers)
+        weights = sum(values.size for values in self.network.parameters.values() if values.ndim > 1)
+        return weights + int(self.first_neurons[-1]) * self.grid.steps
 
     def layer_of(self, neuron: int) -> int:
         return int(np.searchsorted(self.first_neurons, neuron, side="right")) - 1

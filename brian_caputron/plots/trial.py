@@ -20,23 +20,27 @@ from brian_caputron.plots.fitted import (
     start_of,
 )
 from brian_caputron.plots.style import COLOURS, GREY, axes, legend_beside, line_style, rows_of_text
-from brian_caputron.spikes.patterns import SpikePatterns
+from brian_caputron.spikes.patterns import SpikePatterns, rasterize
 
 MOST_CLASSES_IN_LEGEND = 12
 BAND = 0.88  # of the room of a layer in a raster; the rest parts it from the next
 
 
 def plot_raster(model: SpikingEstimator, X: Any, sample: int = 0, ax: Axes | None = None) -> Axes:
-    """The input spikes of one sample of ``X``, and below them those of each hidden layer."""
+    """The input spikes of one sample of ``X``, and below them those of each hidden layer.
+
+    Where synapses tire, a spike is the paler the less it counts.
+    """
     network, row = _drawable_network(model, "plot_raster"), one_sample(X, sample)
     layers = [model.encode(row), *(model.simulate(row).hidden if len(network.layers) > 1 else ())]
     ax, names = _time_axes(network, X, ax), input_names(model, X)
     if len(layers) > 1:
-        _draw_bands(ax, layers, names, start_of(X))
+        _draw_bands(ax, network, layers, names, start_of(X))
         return ax
-    indices, times = layers[0][0]
-    ax.plot(start_of(X) + times, indices, "|", color="black", **_strokes(ax, network.n_inputs))
-    ax.set(ylabel="Input", ylim=(-1, network.n_inputs))
+    _draw_input(
+        ax, network, layers[0], np.arange(network.n_inputs), start_of(X), _strokes(ax, network.n_inputs)
+    )
+    ax.set(ylabel="Input (paler: tired)" if network.depression else "Input", ylim=(-1, network.n_inputs))
     ax.set_yticks(*neuron_ticks(network.n_inputs, names, rows_of_text(ax)))
     if names is not None:
         ax.tick_params("y", labelsize="small")
@@ -47,7 +51,8 @@ def plot_trial(model: SpikingEstimator, X: Any, sample: int = 0, ax: Axes | None
     """The output potentials for one sample of ``X``.
 
     Of a classifier: each class's highest neuron, with a dot at its spike. Under winner-take-all, what follows
-    the first spike is pale: it no longer counts. Of a network: each class's output, with a dot at its score.
+    the first spike is pale: it no longer counts. Of a network: each class's output, with a dot at its score,
+    or a thin line at its mean if that is the score.
     """
     network = _drawable_network(model, "plot_trial")
     potentials, marked = output_potentials(model, one_sample(X, sample))
@@ -57,13 +62,16 @@ def plot_trial(model: SpikingEstimator, X: Any, sample: int = 0, ax: Axes | None
     for number, (potential, step) in enumerate(zip(potentials, marked, strict=True)):
         style = line_style(number)
         lines += ax.plot(times, potential, **style)
-        if step != NO_STEP:
+        if network.readout == "mean":
+            ax.axhline(potential.mean(), linewidth=0.7, **style)
+        elif step != NO_STEP:
             ax.plot(times[step], potential[step], "o", color=style["color"], zorder=3)
     if network.winner_take_all and marked.max() != NO_STEP:
         end = times[marked.max()]
         ax.axvspan(end, ax.get_xlim()[1], color="white", alpha=0.6, zorder=2.5, linewidth=0)
         ax.axvline(end, color=GREY, linewidth=0.8, linestyle=":", zorder=2.6)
-    ax.set_ylabel("Potential (dot: score)" if is_layered(network) else "Potential (thresholds)")
+    mark = "level: mean" if network.readout == "mean" else "dot: score"
+    ax.set_ylabel(f"Potential ({mark})" if is_layered(network) else "Potential (thresholds)")
     if len(lines) <= MOST_CLASSES_IN_LEGEND:
         legend_beside(ax, lines, output_names(model))
     return ax
@@ -102,20 +110,45 @@ def _strokes(ax: Axes, neurons: int, share: float = 1.0) -> dict[str, Any]:
     return {"markersize": size, "markeredgewidth": 1.5 if size == 5 else 1.0}
 
 
-def _draw_bands(ax: Axes, layers: list[SpikePatterns], names: tuple[str, ...] | None, start: float) -> None:
+def _draw_input(
+    ax: Axes,
+    network: Network,
+    spikes: SpikePatterns,
+    heights: NDArray[Any],
+    start: float,
+    strokes: dict[str, Any],
+) -> None:
+    if network.depression is None:
+        ax.plot(start + spikes.times, heights[spikes.indices], "|", color="black", **strokes)
+        return
+    raster = rasterize(spikes, network.grid)
+    blacks = np.outer(network.strengths(raster), [0, 0, 0, 1])
+    size, width = strokes["markersize"] ** 2, strokes["markeredgewidth"]
+    times = start + network.grid.times[raster.steps]
+    ax.scatter(times, heights[raster.indices], size, blacks, marker="|", linewidths=width)
+
+
+def _draw_bands(
+    ax: Axes, network: Network, layers: list[SpikePatterns], names: tuple[str, ...] | None, start: float
+) -> None:
     """A band of one height for each layer, from the top down. Neurons count upward in it."""
     ticks: dict[float, str] = {}
     for position, patterns in enumerate(layers):
         (indices, times), neurons = patterns[0], patterns.n_inputs
         heights = len(layers) - 1 - position + BAND * (np.arange(neurons) + 0.5) / neurons
         colour = "black" if position == 0 else COLOURS[(position - 1) % len(COLOURS)]
-        ax.plot(start + times, heights[indices], "|", color=colour, **_strokes(ax, neurons, 1 / len(layers)))
+        strokes = _strokes(ax, neurons, 1 / len(layers))
+        if position:
+            ax.plot(start + times, heights[indices], "|", color=colour, **strokes)
+        else:
+            _draw_input(ax, network, patterns, heights, start, strokes)
         room = max(1, int(BAND * rows_of_text(ax) / len(layers)))
         places, labels = neuron_ticks(neurons, None if position else names, room)
         ticks |= dict(zip(heights[places], labels, strict=True))
         bottom, title = len(layers) - 1 - position, f"Hidden {position - 1}" if position else "Input"
         ax.axhspan(bottom, bottom + BAND, color=GREY, alpha=0.08, linewidth=0)
         beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center", "fontsize": "small"}
-        ax.text(1.02, bottom + BAND / 2, f"{title}\n{len(times):,} spikes", color=colour, **beside)
+        note = "\npaler: tired" if network.depression and position == 0 else ""
+        ax.text(1.02, bottom + BAND / 2, f"{title}\n{len(times):,} spikes{note}", color=colour, **beside)
     ax.set(ylabel="Neuron", ylim=(BAND - 1, len(layers)))
     ax.set_yticks(list(ticks), list(ticks.values()), fontsize="small")

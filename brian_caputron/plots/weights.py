@@ -12,6 +12,7 @@ from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.model.network import Layer, Network
 from brian_caputron.plots.fitted import input_names, network_of, neuron_ticks, output_names
+from brian_caputron.plots.memory import draw_memory, has_memory
 from brian_caputron.plots.style import SIGNED, axes, colour_bar, plain, rows_of_text
 
 SMALLEST_IMAGE = 8
@@ -31,8 +32,20 @@ def plot_weights(
 
     With ``shape=(height, width)`` each neuron is an image, for at most six neurons of each class. A layer
     with one input for each pixel of an image, as for MNIST, needs no ``shape``. Any other is a matrix.
+
+    A layer with a loop, or with time constants of its own, shows these above its weights. The axes that are
+    returned then hold the panels as their ``child_axes``.
     """
-    return WeightPicture(model, "Weight (thresholds)", shape, ax, layer).ax
+    network = network_of(model, "plot_weights")
+    position = _checked_position(layer, network)
+    label = "Weight when rested" if network.depression and position == 0 else "Weight (thresholds)"
+    if not has_memory(network.layers[position]):
+        return WeightPicture(model, label, shape, ax, position).ax
+    ax = axes(ax)
+    ax.set_axis_off()
+    WeightPicture(model, label, shape, ax.inset_axes((0, 0, 1, 0.45)), position)
+    draw_memory(network.layers[position], ax, height=0.39)
+    return ax
 
 
 class _Groups(NamedTuple):
@@ -56,7 +69,6 @@ class WeightPicture:
         position: int = 0,
     ) -> None:
         network = network_of(model, "plot_weights")
-        position = _checked_position(position, network)
         layer = network.layers[position]
         shape = _image_shape(model, layer, position) if shape is None else _checked_shape(shape, layer)
         groups = _groups(layer, output_names(model) if layer is network.layers[-1] else None)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from brian_caputron import CaputronClassifier, CaputronCounter, CaputronNetwork, Conv, Dense, load
+from brian_caputron import CaputronClassifier, CaputronCounter, CaputronNetwork, Conv, Dense, Recurrent, load
 from brian_caputron.cli import setup
 from brian_caputron.cli.hidden import parse_hidden
 from brian_caputron.io.hints import Hints
@@ -21,6 +21,7 @@ from tests.io.forms import read, text_of, write
         ("256, 128", [Dense(256), Dense(128)]),
         ("8:delays=4:reset=zero", [Dense(8, delays=4, reset="zero")]),
         ("8:delays=0+2+8", [Dense(8, delays=[0, 2, 8])]),
+        ("Recurrent128:reset=zero,8", [Recurrent(128, reset="zero"), Dense(8)]),
         ("conv32x5:stride=2,64", [Conv(32, 5, stride=2), Dense(64)]),
     ],
 )
@@ -49,6 +50,28 @@ def test_a_wrong_spelling_is_named(text, cause):
 def test_hidden_layers_exclude_the_one_layer_classifier(flag):
     with pytest.raises(ValueError, match=f"{flag} or --hidden"):
         run("train", "iris", "--hidden", "8", flag)
+
+
+def test_a_loop_and_depression_are_trained_reported_and_saved(tmp_path):
+    rows = [
+        f"{n},{unit},{(3 + unit) * k + n},{'ab'[n % 2]}\n"
+        for n in range(8)
+        for unit in (0, 1)
+        for k in (1, 4)
+    ]
+    (tmp_path / "events.csv").write_text("".join(["trial,input,time,label\n", *rows]))
+    flags = "--hidden", "recurrent6", "--depression", "0.5", "--epochs", "1", "--no-figure"
+    report = run("train", tmp_path / "events.csv", *flags, "--out", tmp_path / "m.npz")
+    assert "Recurrent(6)" in report
+    assert "depression=0.5" in report
+    network = load(tmp_path / "m.npz").network_
+    assert (network.depression.use, network.layers[0].recurrent.shape) == (0.5, (6, 6))
+
+
+@pytest.mark.parametrize("command", ["train", "search", "crosscheck"])
+def test_depression_needs_a_network(command):
+    with pytest.raises(ValueError, match=r"--depression .* Add --hidden auto"):
+        run(command, "iris", "--depression", "1", "--no-figure")
 
 
 def test_a_convolution_gets_the_shape_of_an_arrays_images(tmp_path):

@@ -36,18 +36,42 @@ RESETS = {
 }
 
 
+LATER = ("recurrent", "time_scales", "drive")
+
+
+def strengths(case, layer, events, faults):
+    if layer is not case["layers"][0] or "depression" not in case or "no depression" in faults:
+        return [1] * len(events)
+    found = []
+    for number, (i, step) in enumerate(events):
+        ties = 0 if "a step's spikes count alike" in faults else number
+        earlier = [k for n, (other, k) in enumerate(events) if other == i and (k, n) < (step, ties)]
+        fatigue = sum(math.exp((k - step) * case["dt"] / case["recovery"]) for k in earlier)
+        found.append(1 / math.sqrt(1 + case["depression"] * fatigue))
+    return found
+
+
 def run_layer(case, layer, events, faults):
     outgoing, bias = synapses(layer, faults, case["dt"])
     bias, reset = bias * ("no bias" not in faults), layer["reset"]
     for fault in faults:
         reset = RESETS.get(fault, {}).get(reset, reset)
     kernel = case["layers"][0] if "first kernel" in faults else layer
-    rates = [case["dt"] / kernel[tau] * (1.01 if "faster" in faults else 1) for tau in ("tau_m", "tau_s")]
-    keep_a, keep_b = (1 - rate if "euler" in faults else math.exp(-rate) for rate in rates)
-    queue = defaultdict(lambda: np.zeros(len(bias)))
-    for i, step in events:
+    own = {name: np.array(layer[name]) for name in LATER if name in layer and f"no {name}" not in faults}
+    scales, drive = (
+        np.repeat(own[name], len(bias) // len(own[name])) if name in own else usual
+        for name, usual in (("time_scales", 1), ("drive", 0))
+    )
+    loop = own.get("recurrent", np.zeros((len(bias), len(bias))))
+    loop = loop.T if "loop from by to" in faults else loop
+    rates = [
+        case["dt"] / kernel[tau] / scales * (1.01 if "faster" in faults else 1) for tau in ("tau_m", "tau_s")
+    ]
+    keep_a, keep_b = (1 - rate if "euler" in faults else np.exp(-rate) for rate in rates)
+    queue = defaultdict(lambda: np.zeros(len(bias)) + drive * kernel["v0"])
+    for (i, step), strength in zip(events, strengths(case, layer, events, faults), strict=True):
         for j, delay, weight in outgoing[i]:
-            queue[step + delay + ("longer delays" in faults)][j] += weight * kernel["v0"]
+            queue[step + delay + ("longer delays" in faults)][j] += strength * weight * kernel["v0"]
 
     a, b, spent, spikes, traces = 0 * bias, 0 * bias, np.zeros(len(bias), bool), [], []
     for step in range(case["steps"]):
@@ -55,6 +79,7 @@ def run_layer(case, layer, events, faults):
         v = a - b + bias
         fired = (v > 1 if "output >" in faults else v >= 1) & ~spent & (reset != "never")
         spikes += [(int(j), step) for j in np.flatnonzero(fired)]
+        queue[step + ("slow loop" in faults)] += kernel["v0"] * loop @ fired
         a, b = a + queue[step], b + queue[step]
         if reset == "once":
             spent |= fired
@@ -94,12 +119,17 @@ def learn(case, heard, by_layer, faults):
     for position, layer in reversed(list(enumerate(case["layers"]))):
         weights, lags = np.array(layer["weights"]), case["dt"] * np.maximum(steps[:, None] - steps, 0)
         v0 = 1 if "no v0 in K" in faults else layer["v0"]
-        arrival = slopes @ (v0 * (np.exp(-lags / layer["tau_m"]) - np.exp(-lags / layer["tau_s"])))
+        scales = np.array(layer.get("time_scales", [1]))
+        lags = lags / np.repeat(scales, len(slopes) // len(scales))[:, None, None]
+        kernels = v0 * (np.exp(-lags / layer["tau_m"]) - np.exp(-lags / layer["tau_s"]))
+        arrival = np.einsum("jk,jkl->jl", slopes, kernels)
         numbered = {**layer, "weights": np.arange(weights.size).reshape(weights.shape)}
         outgoing, gradient = synapses(numbered, (), case["dt"])[0], np.zeros(weights.size)
-        for i, step in heard[position]:
+        for (i, step), strength in zip(
+            heard[position], strengths(case, layer, heard[position], faults), strict=True
+        ):
             for j, delay, number in outgoing[i]:
-                gradient[number] += arrival[j, step + delay] if step + delay < len(steps) else 0
+                gradient[number] += strength * arrival[j, step + delay] if step + delay < len(steps) else 0
         height = np.array([row - row.min() for row in weights.reshape(len(weights), -1)])
         height /= 1 if "factor not normalised" in faults else height.mean(axis=1, keepdims=True)
         change = -case["learning_rate"] * gradient * height.ravel() ** (1 - case["alpha"])

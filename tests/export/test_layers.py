@@ -9,8 +9,18 @@ import nir
 import numpy as np
 import pytest
 
-from brian_caputron import CaputronCounter, CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, TimeGrid
+from brian_caputron import (
+    CaputronCounter,
+    CaputronNetwork,
+    Conv,
+    Dense,
+    Kernel,
+    Recurrent,
+    SpikePatterns,
+    TimeGrid,
+)
 from brian_caputron.estimators.network import adopt
+from brian_caputron.model.depression import Depression
 from brian_caputron.model.network import Layer, Network
 from tests.export.by_definition import run_graph
 from tests.io.command import run
@@ -32,7 +42,13 @@ def layer(shape, reset, delays=(0,), **convolution):
     return Layer(weights, np.array(delays), bias, Kernel(6 + shape[0], 2, 1.5), reset, **convolution)
 
 
-def model_of(name, reset):
+def with_memory(plain, has_loop=False):
+    rng, size = np.random.default_rng(1), len(plain.bias)
+    own = {"time_scales": rng.uniform(0.5, 3, size), "drive": rng.normal(0, 0.05, size)}
+    return replace(plain, **own, recurrent=rng.normal(0, 0.3, (size, size)) if has_loop else None)
+
+
+def model_of(name, reset, depression=None):
     layers, readout = {
         "line": ([layer((3, 50, 3), None, (0, 4, 11))], "end"),
         "delays": (
@@ -47,8 +63,21 @@ def model_of(name, reset):
             ],
             "peak",
         ),
+        "loop": (
+            [with_memory(layer((9, 50, 2), reset, (1, 3)), True), with_memory(layer((3, 9, 1), None))],
+            "mean",
+        ),
+        "mixed": (
+            [
+                with_memory(layer((4, 2, 3, 3), reset, input_shape=(2, 5, 5), stride=2)),
+                with_memory(layer((7, 16, 1), reset), True),
+                with_memory(layer((3, 7, 2), None, (0, 2))),
+            ],
+            "mean",
+        ),
     }[name]
-    return adopt(CaputronNetwork(), Network(GRID, tuple(layers), readout), list("abc"))
+    network = Network(GRID, tuple(layers), readout, depression=depression)
+    return adopt(CaputronNetwork(), network, list("abc"))
 
 
 def exported(model, flag):
@@ -68,8 +97,8 @@ def raster(patterns, sample, grid=GRID):
     return counts_of(indices, grid.step_of(times), patterns.n_inputs, grid.steps)
 
 
-def assert_script_agrees(model, X):
-    script, ours = exported(model, "--brian2"), model.simulate(X, traces=True)
+def assert_script_agrees(model, X, script=None):
+    script, ours = script or exported(model, "--brian2"), model.simulate(X, traces=True)
     trials = script["simulate"](X)
     np.testing.assert_allclose([v for v, _ in trials], ours.traces, atol=1e-10)
     for position, hidden in enumerate(ours.hidden):
@@ -86,6 +115,27 @@ def assert_script_agrees(model, X):
 )
 def test_the_script_gives_every_layers_spikes(name, reset):
     assert_script_agrees(model_of(name, reset), SPIKES)
+
+
+@pytest.mark.parametrize(("name", "reset"), [("line", None), ("loop", "subtract"), ("mixed", "zero")])
+def test_the_script_has_loops_time_scales_drive_and_tiring_synapses(name, reset):
+    assert_script_agrees(model_of(name, reset, Depression(0.7, 9.0)), SPIKES)
+
+
+@pytest.mark.parametrize("lost", ["recurrent", "time_scales", "drive", "depression"])
+def test_a_script_that_lacks_one_of_those_is_caught(lost):
+    model = model_of("loop", "subtract", Depression(0.7, 9.0))
+    network, (first, last) = model.network_, model.network_.layers
+    change = {lost: None} if lost == "depression" else {"layers": (replace(first, **{lost: None}), last)}
+    script = exported(adopt(CaputronNetwork(), replace(network, **change)), "--brian2")
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        assert_script_agrees(model, SPIKES[:1], script)
+
+
+def test_the_script_scores_the_mean():
+    predict = exported(model_of("loop", "zero"), "--brian2")["predict"]
+    predict.__globals__["simulate"] = lambda _: [(np.array([[9, -9, 0], [2, 2, 1], [0, 0, 3]]), [])]
+    assert predict(SPIKES[:1]) == ["b"]
 
 
 def test_the_script_takes_images():
@@ -135,15 +185,17 @@ def assert_graph_agrees(graph, model):
             np.testing.assert_array_equal(spikes, raster(hidden, sample))
 
 
-@pytest.mark.parametrize("name", ["line", "delays", "convolutions"])
+@pytest.mark.parametrize("name", ["line", "delays", "convolutions", "loop", "mixed"])
 def test_the_graph_gives_every_layers_spikes_by_nirs_definition(name):
     model = model_of(name, "zero")
     assert_graph_agrees(exported(model, "--nir"), model)
 
 
-@pytest.mark.parametrize("change", [{"reset": "subtract"}, {"delays": np.array([0, 4])}])
+@pytest.mark.parametrize(
+    "change", [{"reset": "subtract"}, {"delays": np.array([0, 4])}, {"recurrent": None}, {"drive": None}]
+)
 def test_another_network_than_the_graphs_is_caught(change):
-    model = model_of("delays", "zero")
+    model = model_of("loop", "zero")
     first, *rest = model.network_.layers
     other = adopt(CaputronNetwork(), replace(model.network_, layers=(replace(first, **change), *rest)))
     with pytest.raises(AssertionError, match="Not equal to tolerance"):
@@ -159,9 +211,36 @@ def test_the_graph_counts(counter):
         np.testing.assert_array_equal(spikes.T, potentials >= 1)
 
 
-@pytest.mark.parametrize(("name", "remedy"), [("delays", "Dense"), ("convolutions", "Conv")])
+@pytest.mark.parametrize(
+    ("name", "remedy"), [("delays", "Dense"), ("convolutions", "Conv"), ("loop", "Recurrent")]
+)
 def test_a_reset_that_nir_lacks_is_refused_with_the_setting_to_change(name, remedy):
     model_of(name, "subtract").save("model.npz")
     with pytest.raises(ValueError, match=f'hidden layer 0 has reset=.subtract.*{remedy}.*reset="zero"'):
         run("export", "model.npz", "--nir", "model.nir", "--brian2", "network.py")
     assert os.listdir() == ["model.npz"]
+
+
+def test_all_that_nir_lacks_is_named_at_once():
+    with pytest.raises(ValueError, match=r"depression=0\.7.*depression=0\. .*Recurrent.*--brian2"):
+        exported(model_of("loop", "subtract", Depression(0.7, 9.0)), "--nir")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+def test_rockpool_loads_a_recurrent_layer():
+    """Without the outputs, as it has no CubaLI."""
+    torch = pytest.importorskip("torch", reason="needs the extra nir-reader")
+    rockpool = pytest.importorskip("rockpool.nn.modules.torch.nir", reason="needs the extra nir-reader")
+
+    model = CaputronNetwork([Recurrent(6, reset="zero")], depression=0, grid=GRID, epochs=3, random_state=0)
+    graph = exported(model.fit(SPIKES[:3], [0, 1, 2]), "--nir")
+    assert_graph_agrees(graph, model)
+    nodes = {name: node for name, node in graph.nodes.items() if name.startswith(("input", "hidden0"))}
+    edges = [*(edge for edge in graph.edges if set(edge) <= set(nodes)), ("hidden0_neurons", "output")]
+    theirs = rockpool.from_nir(nir.NIRGraph({**nodes, "output": nir.Output(np.array([6]))}, edges))
+    ours = model.network_.layers[0]
+    with torch.no_grad():
+        np.testing.assert_allclose(theirs.hidden0_recurrent.weight.T, ours.recurrent, atol=1e-6)
+        taus = ours.time_scales * ours.kernel.tau_m / 1000
+        np.testing.assert_allclose(theirs.hidden0_neurons.tau_mem, taus, rtol=1e-6)

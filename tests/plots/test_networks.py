@@ -14,6 +14,7 @@ from brian_caputron import (
     Conv,
     CumulantPerceptron,
     Dense,
+    Recurrent,
     SpikePatterns,
     plots,
 )
@@ -23,7 +24,12 @@ from brian_caputron.plots.summary import crosscheck_figure, summary_figure
 from tests.plots.models import NAMES
 
 UNITS = [*NAMES, "a", "b"]
-HIDDEN = {"line": [], "deep": [Dense(14, delays=3), Dense(5)], "images": [Conv(3, 3), Conv(2, 2, stride=2)]}
+HIDDEN = {
+    "line": [],
+    "loop": [Recurrent(6)],
+    "deep": [Dense(14, delays=3), Dense(5)],
+    "images": [Conv(3, 3), Conv(2, 2, stride=2)],
+}
 
 
 @cache
@@ -35,7 +41,11 @@ def fitted(kind):
         generator = np.random.default_rng(0)
         events = [(generator.integers(0, 5, 20), generator.uniform(0, 100, 20)) for _ in range(12)]
         X, y = SpikePatterns.from_events(events, names=UNITS, start=-20), NAMES[np.arange(12) % 3]
-    return CaputronNetwork(HIDDEN[kind], epochs=2, random_state=0).fit(X, y), X, y
+    return (
+        CaputronNetwork(HIDDEN[kind], depression=float(kind == "loop"), epochs=2, random_state=0).fit(X, y),
+        X,
+        y,
+    )
 
 
 @pytest.fixture
@@ -52,7 +62,7 @@ def test_the_summary_draws_every_kind_of_network(kind):
     model, X, y = fitted(kind)
     figure = summary_figure(model, X, y, model.predict(X), "Rows")
     figure.draw_without_rendering()
-    assert [ax.has_data() for ax in figure.axes] == [True] * 6
+    assert [(ax if ax.axison else ax.child_axes[0]).has_data() for ax in figure.axes] == [True] * 6
 
 
 def test_a_raster_has_a_band_for_each_layer_in_time_from_the_event(ax):
@@ -76,6 +86,33 @@ def test_a_trial_has_a_dot_at_each_score(kind, ax):
         line.get_ydata()[0] for line in plots.plot_trial(model, X, 4, ax).lines if line.get_marker() == "o"
     ]
     assert dots == pytest.approx(model.decision_function(X)[4])
+
+
+def test_a_trial_has_a_level_at_each_score_that_is_a_mean(ax):
+    model, X, _ = fitted("loop")
+    levels = [line.get_ydata()[0] for line in plots.plot_trial(model, X, 4, ax).lines[2::2]]
+    assert levels == pytest.approx(model.decision_function(X)[4])
+    assert "o" not in [line.get_marker() for line in ax.lines]
+
+
+def test_a_tired_spike_is_as_dark_as_it_counts(ax):
+    model = fitted("loop")[0]
+    burst = SpikePatterns.from_events([([0, 0, 0, 1], [50, 50, 50, 99])], names=UNITS, start=-20)
+    (spikes,) = plots.plot_raster(model, burst, ax=ax).collections
+    assert spikes.get_edgecolors()[:, 3] == pytest.approx(1 / np.sqrt([1, 2, 3, 1]))
+
+
+def test_a_recurrent_layer_shows_its_loop_and_its_time_constants(ax):
+    model = fitted("loop")[0]
+    layer = model.network_.layers[0]
+    weights, times, loop = plots.plot_weights(model, ax=ax).child_axes
+    assert np.array_equal(weights.images[0].get_array(), layer.weights[:, :, 0])
+    assert np.array_equal(loop.images[0].get_array(), layer.recurrent)
+    taus = layer.time_scales * layer.kernel.tau_m
+    assert times.lines[0].get_xdata() == pytest.approx(taus)
+    labels = [line.get_label() for line in plots.plot_kernel(model, Figure().subplots()).lines]
+    assert f"Fastest: τm = {taus.min():.3g} ms" in labels[0]
+    assert f"Slowest: τm = {taus.max():.3g} ms" in labels[1]
 
 
 def test_the_rate_of_each_hidden_layer(ax):

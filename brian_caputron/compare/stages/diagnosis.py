@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from brian_caputron.compare.mismatch import Finding, Judged, Precision, first_mismatch
+from brian_caputron.compare.stages.omissions import omission
 from brian_caputron.compare.stages.potentials import in_potentials
 from brian_caputron.compare.stages.spikes import in_spikes
 from brian_caputron.compare.stages.updates import in_updates
@@ -24,7 +25,10 @@ def diagnose(trials: list[Judged]) -> Finding:
     trials, tolerance = (roughly, bound) if shown else (trials, Precision().tolerance)
     stages = {"potential": in_potentials, "spike": in_spikes, "update": in_updates}
     first = next(name for name in stages if any(trial.fails_in == name for trial in trials))
-    finding = stages[first]([trial for trial in trials if trial.fails_in == first], trials, tolerance)
+    failed = [trial for trial in trials if trial.fails_in == first]
+    if first != "update" and (omitted := omission(failed, coarse if shown else Precision())):
+        return omitted
+    finding = stages[first](failed, trials, tolerance)
     if not any(trial.fails_in for trial in roughly):
         hint = "No difference is larger than single precision makes it: is any number held in float32?"
         return finding._replace(explanation=f"{finding.explanation} {hint}")

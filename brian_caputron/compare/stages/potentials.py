@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import astuple, replace
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -23,7 +24,9 @@ FORMULAS: dict[tuple[str, str], Callable[[Sheet], Sheet]] = {
     ("decay", "forward Euler"): lambda sheet: replace(sheet, decays=1 - sheet.rates),
     ("decay", "backward Euler"): lambda sheet: replace(sheet, decays=1 / (1 + sheet.rates)),
     ("input", "ignored v0"): lambda sheet: replace(sheet, v0=1.0),
-    ("input", "normalised kernel"): lambda sheet: replace(sheet, v0=Kernel.normalized(*1 / sheet.rates).v0),
+    ("input", "normalised kernel"): lambda sheet: replace(
+        sheet, v0=Kernel.normalized(*1 / sheet.rates[:, 0]).v0
+    ),
 }
 
 
@@ -55,11 +58,14 @@ class _Rise:
             return moved if self.fits(moved) else None
 
         def changed(x: Floats) -> Sheet:
-            return replace(moved, v0=x[0], decays=x[1:] if len(x) > 1 else moved.decays)
+            """From V₀, and the first neuron's decays. The others keep their time scales."""
+            decays = x[1:, None] ** (moved.rates / moved.rates[:, :1]) if len(x) > 1 else moved.decays
+            return replace(moved, v0=x[0], decays=decays)
 
-        starts = ([moved.v0], [moved.v0, *moved.decays])
-        found = (least_squares(lambda x: self.errors(changed(x)), x, method="lm") for x in starts)
-        return next(filter(self.fits, (changed(fit.x) for fit in found)), None)
+        starts = ([moved.v0], [moved.v0, *moved.decays[:, 0]])
+        found = (changed(least_squares(lambda x: self.errors(changed(x)), x, method="lm").x) for x in starts)
+        named = (formula(moved) for formula in FORMULAS.values())  # Euler's error differs with the time scale
+        return next(filter(self.fits, chain(found, named)), None)
 
 
 def in_potentials(failed: list[Judged], trials: list[Judged], tolerance: float) -> Finding:
@@ -77,8 +83,8 @@ def in_potentials(failed: list[Judged], trials: list[Judged], tolerance: float) 
         return Finding("input", "off-by-one step" if abs(found.lag) == 1 else "wrong delay", text)
     stage, text = "input", f"{where} each weight arrives times {found.v0:.6g}, where v0 is {right.v0:.6g}."
     if decayed:
-        taus = -shown.trial.case.grid.dt / np.log([found.decays, right.decays])
-        stage, text = "decay", _DECAYS.format(where, *found.decays, *right.decays, *taus.ravel())
+        decays = np.r_[found.decays[:, 0], right.decays[:, 0]]
+        stage, text = "decay", _DECAYS.format(where, *decays, *-shown.trial.case.grid.dt / np.log(decays))
     for (of_stage, name), formula in FORMULAS.items():
         fitting = (rise.fits(formula(rise.sheet)) or rise.fits(formula(own)) for rise, own in fitted.items())
         if of_stage == stage and all(fitting):
@@ -104,13 +110,14 @@ def _at_first_difference(trial: Judged, tolerance: float) -> Finding:
     if step == 0:
         return Finding("input", "wrong start", f"{values}. A trial starts at the bias, or else at 0.")
     sent, has_fired = sheet.inflow[neuron - sheet.neurons.start, step - 1], (spikes < step).any()
+    slow, fast = sheet.decays[:, neuron - sheet.neurons.start]
     due = 0.0 if sheet.layer.shunting and (spikes < step - 1).any() else sent
-    heard = np.round(due + (recorded - right) / (sheet.v0 * (sheet.decays[0] - sheet.decays[1])), 8) + 0
+    heard = np.round(due + (recorded - right) / (sheet.v0 * (slow - fast)), 8) + 0
     arrival = f"{where} gets weights of {heard:.6g} in step {step - 1}, where {due:.6g} should arrive."
     if has_fired and not trial.case.is_layered and abs(heard + due - sent) < tolerance**0.5:
         return Finding("input", "wrong shunting", f"{arrival} It fired in step {spikes[0]}.")
     if step - 1 in spikes:
-        lost = (right - recorded) / sheet.decays[0]
+        lost = (right - recorded) / slow
         change = f"{abs(lost):.6g} {'more' if lost > 0 else 'less'} from a than {sheet.layer.reset!r} does"
         return Finding("reset", "wrong reset", f"{values}: as if its spike took {change}.")
     if not (has_fired or trial.case.is_layered) and sheet.first_spikes(trial.given).min() < step:

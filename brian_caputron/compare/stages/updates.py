@@ -25,6 +25,9 @@ class _Row:
         self.trial, self.lesson, self.where = trial, lesson, f"In {trial.place}, neuron {neuron}"
         self.recorded, self.expected = trial.given.update[neuron], trial.expected.update[neuron]
         self.sheet, self.weights = sheet, sheet.layer.weights[neuron - sheet.neurons.start].ravel()
+        self.dt = (
+            case.grid.dt / sheet.layer.time_scales[neuron - sheet.neurons.start]
+        )  # as its kernel sees it
         self.factor = relative_factor(self.weights, lesson.rule.alpha)
         if not case.is_layered:
             self.factor = lesson.rule.fractional_factor(self.weights - self.weights.min())
@@ -42,7 +45,7 @@ class _Row:
         heard = sent.data * (sent.col <= (self.spike if layer.shunting else np.inf))
         by_input = csr_array((heard, (np.arange(len(heard)), sent.row)), (len(heard), layer.n_inputs))
         lags = (steps[:, None] - sent.col - delay for delay in layer.delays)
-        k = [layer.kernel(self.trial.case.grid.dt * lag) @ by_input for lag in lags]
+        k = [layer.kernel(self.dt * lag) @ by_input for lag in lags]
         return np.stack(k, axis=-1).reshape(len(steps), -1)
 
     def projected(self, update: Floats, kernels: Floats) -> tuple[Floats, Floats]:

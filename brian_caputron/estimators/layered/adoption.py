@@ -35,7 +35,9 @@ def learner_around(
     network = replace(given, layers=tuple(map(_copied, given.layers)))
     hidden = tuple(map(_nearest_shape, network.layers[:-1]))
     spreads = [math.sqrt(np.mean(own.weights**2) or 1 / own.weights[0].size) for own in network.layers]
-    recipe = Recipe(hidden, network.layers[0].kernel, network.grid, 1, **USUAL | settings)
+    recipe = Recipe(
+        hidden, network.layers[0].kernel, network.grid, 1, **USUAL | settings, depression=network.depression
+    )
     return Learner(Plastic(network), NetworkRule(alpha, adam_steps(spreads)), generator), recipe
 
 

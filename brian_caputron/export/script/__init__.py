@@ -43,6 +43,8 @@ _READOUTS = {
 return [CLASSES[v.max(axis=1).argmax()] for v, _ in simulate(samples)]''',
     "end": '''"""The class of the output that is highest at the last step."""
 return [CLASSES[v[:, -1].argmax()] for v, _ in simulate(samples)]''',
+    "mean": '''"""The class of the output with the highest mean potential."""
+return [CLASSES[v.mean(axis=1).argmax()] for v, _ in simulate(samples)]''',
     "count": '''"""Each output's number of spikes."""
 counts = [np.bincount(spikes[-1][0], minlength=len(v)) for v, spikes in simulate(samples)]
 return np.reshape(counts, (-1, *COUNT_SHAPE)).tolist()''',
@@ -57,7 +59,7 @@ Parts = tuple[dict[str, Any], dict[str, Any]]
 def brian_script(model: SpikingEstimator) -> str:
     """Users' labels and names enter the script through ``repr`` only, and never a Brian2 code string."""
     network = model.network_
-    if (size := sum(layer.weights.size for layer in network.layers)) > MAX_WEIGHTS:
+    if (size := sum(values.size for values in network.parameters.values())) > MAX_WEIGHTS:
         raise InputError(f"The model has {size:,} weights; a script holds {MAX_WEIGHTS:,} at most.")
     is_one_layer = hasattr(model, "neurons_per_class_")
     if model.encoder_ is None:
@@ -100,7 +102,7 @@ def _one_layer(model: SpikingEstimator, network: Network) -> Parts:
 
 
 def _layers(model: SpikingEstimator, network: Network) -> Parts:
-    counts, first = network.readout == "count", network.layers[0]
+    counts, first, tiring = network.readout == "count", network.layers[0], network.depression
     if counts:
         silence = SpikePatterns.from_events([([], [])])
         tail = int(lengths_of(silence, first.kernel, network.grid.dt, first.delays[-1])[0])
@@ -111,6 +113,7 @@ def _layers(model: SpikingEstimator, network: Network) -> Parts:
         "layers",
         answers=answers,
         dt=network.grid.dt,
+        depression=tiring and f"dict(use={tiring.use!r}, recovery={tiring.recovery!r}*ms)",
         layers="\n".join(_layer_entry(network.name_of(n), own) for n, own in enumerate(network.layers)),
         steps_of=textwrap.indent(_UNTIL_QUIET if counts else "return STEPS", "    "),
         readout=textwrap.indent(_READOUTS[network.readout], "    "),
@@ -118,10 +121,7 @@ def _layers(model: SpikingEstimator, network: Network) -> Parts:
     names = "Clock, Network, NetworkOperation, NeuronGroup, SpikeGeneratorGroup, SpikeMonitor\n"
     names += "from brian2 import StateMonitor, Synapses"
     title = "A trained counter (multi-spike Tempotrons)" if counts else "A trained network of Tempotrons"
-    return {"title": title, "brian_names": names, "network": code}, {
-        "BIASES": tuple(own.bias[None] for own in network.layers),
-        "WEIGHTS": tuple(own.weights.reshape(len(own.weights), -1) for own in network.layers),
-    }
+    return {"title": title, "brian_names": names, "network": code}, {"PARAMETERS": network.layers}
 
 
 def _layer_entry(name: str, layer: Layer) -> str:
@@ -201,7 +201,10 @@ def _literal(value: Any) -> str:
     """Python code for a value. A matrix is written row by row, with all the digits of each number."""
     if isinstance(value, tuple):
         return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, Layer):
+        return f"dict({', '.join(f'{name}={_literal(own)}' for name, own in value.parameters.items())})"
     if not isinstance(value, np.ndarray):
         return "np.inf" if value == math.inf else pformat(value, width=WIDTH, compact=True)
-    lines = (" ".join(map(repr, row)) for row in value.tolist())
+    rows = value.reshape(len(value) if value.ndim > 1 else 1, -1)
+    lines = (" ".join(map(repr, row)) for row in rows.tolist())
     return 'table("""\n' + "\n".join(lines) + '\n""")'
