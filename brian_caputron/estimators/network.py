@@ -262,7 +262,8 @@ class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
         warn_of_idle_layers(self.learner_, examples.inputs)
 
     def _shape(self) -> dict[str, Any]:
-        return super()._shape() | {"hidden": self.hidden_}
+        tiring = self.network_.depression
+        return super()._shape() | {"hidden": self.hidden_, "depression": tiring.use if tiring else 0}
 
     def _scores(self, X: Any) -> Array:
         return run(self, X).scores
