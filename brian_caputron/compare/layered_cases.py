@@ -147,11 +147,13 @@ def _random_layer(generator: np.random.Generator, below: tuple[int, ...], featur
 
 def _with_later_parameters(generator: np.random.Generator, layer: Layer, features: set[str]) -> Layer:
     size = len(layer.bias)
-    ranges = {"time_scales": (0.5, 2.0, size), "drive": (-0.02, 0.03, size)}
-    ranges_of_loop = {} if layer.is_convolution else {"recurrent": (-0.3, 0.25, (size, size))}
+    ranges: dict[str, tuple[float, float, int | tuple[int, int]]] = {
+        "time_scales": (0.5, 2.0, size),
+        "drive": (-0.02, 0.03, size),
+    }
+    if not layer.is_convolution:
+        ranges["recurrent"] = -0.3, 0.25, (size, size)
     drawn: dict[str, Any] = {
-        name: generator.uniform(*own).round(4)
-        for name, own in (ranges | ranges_of_loop).items()
-        if name in features
+        name: generator.uniform(*own).round(4) for name, own in ranges.items() if name in features
     }
     return replace(layer, **drawn)
