@@ -23,7 +23,7 @@ from brian_caputron.model.record import Keep, Record, State
 from brian_caputron.spikes.inputs import Inputs, Raster
 from brian_caputron.spikes.patterns import SpikePatterns
 
-TRIALS_TO_CALIBRATE = 10
+TRIALS_TO_CALIBRATE = 10  # too few to validate on, so that they change no choice that Brian2 has built
 
 Heard = NDArray[np.int64]
 """The input spikes of a trial, in two rows: the neurons and the steps."""
@@ -63,8 +63,8 @@ class Pupil:
         model = self.model
         if not self.is_calibrated:
             check_type("kernel", model.kernel, Kernel)
-            if check_type("grid", model.grid, TimeGrid) and is_classifier(model):
-                length = min(length, model.grid.steps * model.grid.dt)
+            if (grid := check_type("grid", model.grid, TimeGrid)) and is_classifier(model):
+                length = min(length, grid.steps * grid.dt)
             steps, rows = np.arange(int(length / tick + 1e-3)), list(range(self._enough))
             # Drawn as Brian2 draws, so that its seed() holds.
             self._fixed = {"random_state": np.random.randint(2**31)} if model.random_state is None else {}  # noqa: NPY002

@@ -160,7 +160,7 @@ def relay_of(source: Group, slots: Slots, keeper: Keeper) -> tuple[NeuronGroup, 
     return relay, onto
 
 
-def is_whole(steps: Array | float) -> bool:
+def is_whole(steps: NDArray[np.floating] | float) -> bool:
     return bool(np.all(abs(steps - np.round(steps)) < SLACK))
 
 

@@ -52,7 +52,7 @@ class Listener(NetworkLayers):
         has_relay = slots.needs_relay(network.grid.dt) and not isinstance(parent_of(source), InputGroup)
         clock = Clock(network.grid.dt * ms, name="trial_clock*")
         self._keeper = Keeper(slots, clock, has_relay, name="trial_keeper*")
-        self._relay = relay_of(source, slots, self._keeper) if has_relay else ()
+        self._relay = [*relay_of(source, slots, self._keeper)] if has_relay else []
         super().__init__(self._relay[0] if has_relay else source, network, clock=clock, plastic=False)
         self.trial = trial
         readout = self.outputs.readout

@@ -64,14 +64,14 @@ class Copies:
             np.concatenate([own.in_flight, new.spikes(0)], axis=1)
             for own, new in zip(start.layers, (raster, *record.spikes), strict=False)
         ]
-        for layer, group, own in zip(self.network.layers, self.groups, sent, strict=True):
+        for layer, group, spikes in zip(self.network.layers, self.groups, sent, strict=True):
             spent = (state(group, "spike_step") != NO_STEP) & (group.reset == "once")
             layers.append(
                 LayerState(
                     state(group, "slow").copy(),
                     state(group, "fast").copy(),
                     spent,
-                    layer.in_flight(own, steps),
+                    layer.in_flight(spikes, steps),
                 )
             )
         return replace(

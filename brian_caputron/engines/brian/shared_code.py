@@ -11,6 +11,9 @@ from brian2.core.variables import ArrayVariable
 class SharedCode(CythonCodeObject):
     """Brian2 names each array after its owner, and finds compiled code again by its text."""
 
+    namespace: dict[str, Any]
+    nonconstant_values: list[tuple[str, Any]]
+
     def variables_to_namespace(self) -> None:
         super().variables_to_namespace()
         self.namespace = {self._shared(name): value for name, value in self.namespace.items()}

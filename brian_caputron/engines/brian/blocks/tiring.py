@@ -43,7 +43,11 @@ def tiring_code(depression: Depression, in_bursts: bool) -> str:
 
 def _burst(fatigue: Any, spikes: Any, use: Any) -> Any:
     """What so many spikes count, one after the other."""
-    return sum((n < spikes) / np.sqrt(1 + use * (fatigue + n)) for n in range(int(np.max(spikes, initial=1))))
+    total, more = (spikes > 0) / np.sqrt(1 + use * fatigue), np.flatnonzero(spikes > 1)
+    for earlier in range(1, int(np.max(spikes, initial=1))):
+        more = more[spikes[more] > earlier]
+        total[more] += 1 / np.sqrt(1 + use * (fatigue[more] + earlier))
+    return total
 
 
 BURST = Function(_burst, arg_units=[1, 1, 1], return_unit=1)
