@@ -14,18 +14,21 @@ if TYPE_CHECKING:
     from brian_caputron.estimators.classifier import CaputronClassifier
     from brian_caputron.estimators.counter import CaputronCounter
     from brian_caputron.estimators.network import CaputronNetwork
+    from brian_caputron.estimators.regressor import CaputronRegressor
     from brian_caputron.model.hidden import Conv, Dense, Recurrent
     from brian_caputron.model.kernel import Kernel
     from brian_caputron.search import SwarmSearchCV
     from brian_caputron.spikes.encoders import Encoder, GaussianFields, IntegrateAndFire, LinearLatency
     from brian_caputron.spikes.patterns import SpikePatterns
     from brian_caputron.spikes.quantile_fields import QuantileFields
+    from brian_caputron.spikes.stream import SpikeStream
 
 # Each name is imported on first use, so that the command starts without numba or scikit-learn.
 _HOMES = {
     "CaputronClassifier": "estimators.classifier",
     "CaputronCounter": "estimators.counter",
     "CaputronNetwork": "estimators.network",
+    "CaputronRegressor": "estimators.regressor",
     "Conv": "model.hidden",
     "CumulantPerceptron": "cumulants",
     "Dense": "model.hidden",
@@ -37,6 +40,7 @@ _HOMES = {
     "QuantileFields": "spikes.quantile_fields",
     "Recurrent": "model.hidden",
     "SpikePatterns": "spikes.patterns",
+    "SpikeStream": "spikes.stream",
     "SwarmSearchCV": "search",
     "TimeGrid": "core.grid",
     "crosscheck": "compare.lockstep",
@@ -47,6 +51,7 @@ __all__ = [
     "CaputronClassifier",
     "CaputronCounter",
     "CaputronNetwork",
+    "CaputronRegressor",
     "Conv",
     "CumulantPerceptron",
     "Dense",
@@ -58,6 +63,7 @@ __all__ = [
     "QuantileFields",
     "Recurrent",
     "SpikePatterns",
+    "SpikeStream",
     "SwarmSearchCV",
     "TimeGrid",
     "crosscheck",

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 
 from brian_caputron.archive.model_file import read_model
 from brian_caputron.cumulants import CumulantPerceptron
@@ -13,7 +13,9 @@ from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.estimators.classifier import CaputronClassifier
 from brian_caputron.estimators.counter import CaputronCounter
+from brian_caputron.estimators.layered.estimator import LayeredEstimator
 from brian_caputron.estimators.network import CaputronNetwork
+from brian_caputron.estimators.regressor import CaputronRegressor
 from brian_caputron.intake.columns import MAX_COLUMNS
 from brian_caputron.io.layout import Layout
 from brian_caputron.learning.centred_rule import CentredRule
@@ -31,7 +33,7 @@ def load(path: str | Path) -> Any:
 
 def _is_whole(model: BaseEstimator) -> bool:
     Layout.of(model)
-    if not isinstance(model, CaputronCounter) and model.classes_.ndim != 1:
+    if is_classifier(model) and model.classes_.ndim != 1:
         return False
     return (isinstance(model, CumulantPerceptron) or _inputs_fit(model)) and _CHECKS[type(model)](model)
 
@@ -69,7 +71,7 @@ def _classifier_fits(model: CaputronClassifier) -> bool:
     return network.is_one_layer and network.n_outputs == outputs and network.resting_class in range(classes)
 
 
-def _network_fits(model: CaputronNetwork) -> bool:
+def _layers_fit(model: LayeredEstimator) -> bool:
     network, rule = model.network_, model.learner_.rule
     if isinstance(rule, CentredRule):
         sizes = [(network.n_inputs,), *((layer.n_neurons,) for layer in network.layers[:-1])]
@@ -87,10 +89,18 @@ def _network_fits(model: CaputronNetwork) -> bool:
             for key, step in rule.steps.items()
         )
         and network.readout in ("peak", "end", "mean")
-        and network.n_outputs == len(model.classes_)
         and network.n_inputs == math.prod(model.input_shape_)
         and network.grid == model.recipe_.grid
     )
+
+
+def _network_fits(model: CaputronNetwork) -> bool:
+    return _layers_fit(model) and model.network_.n_outputs == len(model.classes_)
+
+
+def _regressor_fits(model: CaputronRegressor) -> bool:
+    shape = model.network_.n_outputs, math.prod(model.target_shape_)
+    return _layers_fit(model) and model.places_.shape == shape and bool(np.isfinite(model.places_).all())
 
 
 def _counter_fits(model: CaputronCounter) -> bool:
@@ -108,6 +118,7 @@ def _perceptron_fits(model: CumulantPerceptron) -> bool:
 _CHECKS: dict[type, Any] = {
     CaputronClassifier: _classifier_fits,
     CaputronNetwork: _network_fits,
+    CaputronRegressor: _regressor_fits,
     CaputronCounter: _counter_fits,
     CumulantPerceptron: _perceptron_fits,
 }

@@ -19,6 +19,7 @@ from brian_caputron.learning.learner import Learner, with_parameters
 from brian_caputron.learning.lessons import LearningRule, Plastic
 from brian_caputron.learning.network_rule import Metric, NetworkRule
 from brian_caputron.learning.paper_rule import Rule
+from brian_caputron.learning.places import Places, Space
 from brian_caputron.model.network import PARAMETERS, Layer, Network
 from brian_caputron.model.network_checks import check_network
 
@@ -46,7 +47,7 @@ SPIKES = Names(
 SCALE = Names(Scale, "", kernel_sum="potential", squared_kernel_sum="squared_kernel")
 RECIPE = Names(
     Recipe,
-    "hidden kernel grid epochs batch_size learning_rate warp depression",
+    "hidden kernel grid epochs batch_size learning_rate warp depression lookahead",
     delay_spacing="spacing",
     spikes_lost="lost",
     image_shift="shift",
@@ -55,7 +56,11 @@ RECIPE = Names(
 PAPER_RULE = Names(Rule, "alpha gamma margin neurons_per_class momentum")
 CENSUS = Names(Census, "samples weights silent outside")
 METRIC = Names(Metric, "gains decay", mean_kernel="mean", windows="basis")
-OBJECTIVES = {"CrossEntropy": Names(CrossEntropy, "confident smoothing")}
+CROSS_ENTROPY = Names(CrossEntropy, "confident smoothing")
+PLACES, SPACE = (
+    Names(Places, "space centres width pull settle widening"),
+    Names(Space, "origins scales periods"),
+)
 CUMULANTS = "weights alpha bias orders lags centre"
 
 
@@ -162,11 +167,17 @@ def _read_classifier(model: Any, content: Section) -> None:
 
 def _write_layered(model: Any) -> Section:
     rule = model.learner_.rule
-    kind = OBJECTIVES[type(rule.objective).__name__]
+    if isinstance(rule.objective, Places):
+        objective = PLACES.write(rule.objective) | {
+            "space": SPACE.write(rule.objective.space),
+            "shape": model.target_shape_,
+        }
+    else:
+        objective = CROSS_ENTROPY.write(rule.objective)
     written = {
         "alpha": rule.alpha,
         "steps": _by_layer(rule.steps, model.network_),
-        "objective": kind.write(rule.objective),
+        "objective": objective,
     }
     if isinstance(rule, CentredRule):
         written |= {"centred": rule.centred, "decay": rule.decay}
@@ -179,9 +190,10 @@ def _write_layered(model: Any) -> Section:
 
 def _read_layered(model: Any, content: Section) -> None:
     def rule_of(rule: Section, _: Network) -> LearningRule:
-        objective = OBJECTIVES["CrossEntropy" if content["labels"] is not None else "Places"].read(
-            rule["objective"]
-        )
+        if "space" in (own := rule["objective"]):
+            objective, model.target_shape_ = PLACES.read(own, space=SPACE.read(own["space"])), own["shape"]
+        else:
+            objective = CROSS_ENTROPY.read(own)
         common = rule["alpha"], _by_key(rule["steps"]), objective
         if "centred" in rule:
             return CentredRule(*common, rule["centred"], rule["decay"])
@@ -218,6 +230,7 @@ def _read_perceptron(model: Any, content: Section) -> None:
 _PARTS: dict[str, tuple[Callable[[Any], Section], Callable[[Any, Section], None]]] = {
     "CaputronClassifier": (_write_classifier, _read_classifier),
     "CaputronNetwork": (_write_layered, _read_layered),
+    "CaputronRegressor": (_write_layered, _read_layered),
     "CaputronCounter": (_write_counter, _read_counter),
     "CumulantPerceptron": (_write_perceptron, _read_perceptron),
 }

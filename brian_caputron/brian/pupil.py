@@ -131,7 +131,7 @@ class Pupil:
     def _plan(self, raster: Raster, rows: list[int]) -> tuple[Examples, Schedule]:
         targets: NDArray[Any] = self.targets[rows]
         importance: Array = self.model._importance(targets, np.ones(len(rows))) if rows else np.ones(0)
-        examples, schedule = self.model._plan(Examples(raster, targets, importance), is_stream=True)
+        examples, schedule = self.model._plan(Examples(raster, targets, importance), is_partial=True)
         self._batch_size = schedule.batch_size
         return examples, replace(
             schedule, epochs=1, curve=steady, shuffle=False, may_stop=False, distort=None

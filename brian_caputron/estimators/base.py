@@ -1,7 +1,7 @@
 """The one ``fit`` of the spiking estimators. They differ in their targets, their start and their schedule."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -76,12 +76,7 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
             examples = start(model, X, y, sample_weight, tally=tally)
             training = Training(model.learner_, *model._plan(examples), tally.of_training)
             if validation is not None:
-                held_out = inputs_of(model, validation[0])
-                inputs, targets = (
-                    engine.encode(held_out, model.grid_),
-                    model._targets(validation[1], len(held_out)),
-                )
-                training.validate = lambda: _validated(model, engine.run(model.network_, inputs), targets)
+                training.validate = model._validator(*validation, engine)
             training.run(engine)
             model._review(examples)
         return self
@@ -127,6 +122,21 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         tags.input_tags.allow_nan = getattr(getattr(self, "encoder", None), "accepts_missing", True)
         return tags
 
+    def _usable(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> tuple[Any, Any, Array | None]:
+        """The samples that teach something."""
+        return without_weightless(X, y, sample_weight)
+
+    def _validator(self, X: Any, y: Any, engine: Engine) -> Callable[[], dict[str, float]]:
+        """What gives the objective's figures on these samples, with the parameters of that moment."""
+        inputs = engine.encode(inputs_of(self, X), self.grid_)
+        targets, objective = self._targets(y, len(inputs)), self.learner_.rule.objective
+
+        def figures() -> dict[str, float]:
+            totals = objective.figures(self.network_, engine.run(self.network_, inputs), targets)
+            return {name: total / len(inputs) for name, total in totals.items()}
+
+        return figures
+
     def _learn_targets(self, y: Any, samples: int, classes: Any) -> NDArray[Any]:
         """Remember what kind of answer is wanted, and give ``_targets``."""
         raise NotImplementedError
@@ -147,7 +157,7 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         """``_start`` on the first few of the trials that a Brian2 script will show once each."""
         return self._start(samples, targets, np.ones(len(targets)), Tally(None))
 
-    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
+    def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
         """What to show and how. It brings the rule up to date, as settings may change within a stream."""
         raise NotImplementedError
 
@@ -189,7 +199,7 @@ class SpikingClassifier(ClassifierMixin, SpikingEstimator[AnyRule]):
             else:
                 examples = start(model, X, y, sample_weight, classes)
                 check_first_batch(model.encoder_, len(examples.targets))
-            Training(model.learner_, *model._plan(examples, is_stream=True)).run(engine_of(model))
+            Training(model.learner_, *model._plan(examples, is_partial=True)).run(engine_of(model))
             if len(examples.targets) >= ENOUGH_TO_JUDGE:
                 model._review(examples)
         return self
@@ -260,7 +270,7 @@ def start(
     """The first half of ``fit``: settle all that the training data decides, and draw the starting weights."""
     check_type("kernel", model.kernel, Kernel)
     check_type("grid", model.grid, TimeGrid)
-    X, y, weights = without_weightless(X, y, sample_weight)
+    X, y, weights = model._usable(X, y, sample_weight)
     samples = learn_samples(model, X)
     targets = model._learn_targets(y, len(samples), classes)
     importance = model._importance(targets, np.ones(len(targets)) if weights is None else weights)
@@ -278,8 +288,3 @@ def inputs_of(model: SpikingEstimator, X: Any) -> Inputs:
 
 def run(model: SpikingEstimator, X: Any, keep: Keep = Keep.NOTHING) -> Record:
     return engine_of(model).run(model.network_, inputs_of(model, X), keep)
-
-
-def _validated(model: SpikingEstimator, record: Record, targets: NDArray[Any]) -> dict[str, float]:
-    figures = model.learner_.rule.objective.figures(model.network_, record, targets)
-    return {f"validation_{name}": float(total / len(record)) for name, total in figures.items()}

@@ -344,7 +344,7 @@ class CaputronClassifier(SpikingClassifier[Rule]):
     def _rule(self) -> Rule:
         return Rule(self.alpha, self.gamma, self.margin, self.neurons_per_class_, self.momentum)
 
-    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
+    def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
         learner, raster = self.learner_, FastEngine().encode(examples.inputs, self.grid_)
         self.census_ = self.census_.plus(
             examples.targets, silent=examples.importance * (np.diff(raster.offsets) == 0)
@@ -358,12 +358,12 @@ class CaputronClassifier(SpikingClassifier[Rule]):
         learner.plastic.network = replace(network, winner_take_all=competes, resting_class=resting_class)
         if not learner.rule.momentum:
             learner.plastic.means.clear()
-        curve = falling if check_flag("decay", self.decay) and not is_stream else steady
+        curve = falling if check_flag("decay", self.decay) and not is_partial else steady
         shuffle, average = check_flag("shuffle", self.shuffle), check_flag("average", self.average)
         # Each trial has a λ of its own, of which the schedule takes a share.
         examples = replace(examples, importance=self.learning_rate_ * examples.importance)
         return examples, Schedule(
-            1 if is_stream else self.epochs_, 1.0, curve, shuffle=shuffle, average=average
+            1 if is_partial else self.epochs_, 1.0, curve, shuffle=shuffle, average=average
         )
 
     def _review(self, examples: Examples) -> None:

@@ -76,6 +76,8 @@ class CaputronCounter(RegressorMixin, SpikingEstimator[CountingRule]):
     array([3])
     """
 
+    has_trials = False
+
     epochs_: int
     count_shape_: tuple[int, ...]  # of one sample's counts: () or (outputs,)
 
@@ -171,7 +173,7 @@ class CaputronCounter(RegressorMixin, SpikingEstimator[CountingRule]):
         rate = check_positive("learning_rate", self.learning_rate)
         return Schedule(self.epochs_, rate, falling, may_stop=self.epochs is None)
 
-    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
+    def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
         return examples, self._schedule()
 
     def _review(self, examples: Examples) -> None:

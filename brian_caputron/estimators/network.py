@@ -7,45 +7,35 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from brian_caputron.core.checks import check_alpha, check_count, check_positive, make_generator
+from brian_caputron.core.checks import check_alpha, make_generator
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.labels import labels_of_outputs
 from brian_caputron.core.progress import Tally
-from brian_caputron.engines.by_name import count_threads
-from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import InputError
-from brian_caputron.estimators.base import SpikingClassifier, engine_of, inputs_of, run
+from brian_caputron.estimators.base import SpikingClassifier, run
 from brian_caputron.estimators.layered.adoption import learner_around
-from brian_caputron.estimators.layered.choosing import Chooser
-from brian_caputron.estimators.layered.idle import warn_of_idle_layers
+from brian_caputron.estimators.layered.estimator import LayeredEstimator
 from brian_caputron.estimators.layered.one_pass import for_one_pass
-from brian_caputron.estimators.layered.recipe import Recipe, Task
 from brian_caputron.estimators.layered.shapes import blank_network
 from brian_caputron.estimators.layered.start import new_learner
-from brian_caputron.estimators.layered.task import measure_input
 from brian_caputron.intake.census import Census, ClassWeight
-from brian_caputron.intake.images import encoder_for, settle_shape
-from brian_caputron.intake.samples import Samples, as_inputs, check_some_spike, learn_encoder, learn_samples
+from brian_caputron.intake.samples import Samples, learn_samples
 from brian_caputron.learning.centred_rule import CentredRule
 from brian_caputron.learning.network_rule import NetworkRule
 from brian_caputron.learning.schedule import Examples, Schedule
-from brian_caputron.model.hidden import Conv, Dense, check_hidden
+from brian_caputron.model.hidden import Conv, Dense
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.model.network import Array, Network
-from brian_caputron.model.record import Keep
-from brian_caputron.model.results import Activity
 from brian_caputron.spikes.encoders import Encoder
-from brian_caputron.spikes.inputs import Inputs, Raster
+from brian_caputron.spikes.inputs import Inputs
 from brian_caputron.spikes.patterns import SpikePatterns
 
 if TYPE_CHECKING:
-    from brian_caputron.engines.brian.blocks.network import NetworkLayers
+    pass
 
 
-class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
+class CaputronNetwork(LayeredEstimator, SpikingClassifier[NetworkRule | CentredRule]):
     """Layers of Tempotrons with delays and repeated firing, trained by backpropagation and the Caputo rule.
 
     ``X`` is ``SpikePatterns``, images of shape (samples, height, width) or (samples, channels, height,
@@ -109,9 +99,6 @@ class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
     ['ab', 'ba']
     """
 
-    recipe_: Recipe
-    summary_: str
-
     def __init__(
         self,
         hidden: Sequence[Dense | Conv] | None = None,
@@ -149,50 +136,6 @@ class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
         """The softmax of the scores, of shape (samples, classes)."""
         return softmax(self._scores(X), axis=1)
 
-    def simulate(self, X: Any, traces: bool = False) -> Activity:
-        """The outputs' ``scores``, each ``hidden`` layer's spikes, and on request all potentials."""
-        return Activity.of(run(self, X, Keep.ALL if traces else Keep.SPIKES), self.grid_)
-
-    def to_brian(self, X: Any) -> "NetworkLayers":
-        """The fitted network as Brian2 objects that show ``X``: its inputs, groups and synapses."""
-        from brian_caputron.engines.brian.blocks.network import build_network
-
-        return build_network(inputs_of(self, X), self.network_)
-
-    @property
-    def hidden_(self) -> list[Dense | Conv]:
-        return list(self._recipe().hidden)
-
-    @property
-    def epochs_(self) -> int:
-        return self._recipe().epochs
-
-    @property
-    def batch_size_(self) -> int:
-        return self._recipe().batch_size
-
-    @property
-    def learning_rate_(self) -> float:
-        return self._recipe().learning_rate
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        return tags
-
-    def _recipe(self) -> Recipe:
-        check_is_fitted(self)
-        return self.recipe_
-
-    def _given(self) -> dict[str, Any]:
-        """The settings of training that the user has not left open."""
-        checks = {"epochs": check_count, "batch_size": check_count, "learning_rate": check_positive}
-        return {
-            name: check(name, own)
-            for name, check in checks.items()
-            if (own := getattr(self, name)) is not None
-        }
-
     def _importance(self, targets: NDArray[np.int64], weights: Array) -> Array:
         importance, census = super()._importance(targets, weights), self.census_
         if not isinstance(self.class_weight, str):
@@ -203,40 +146,10 @@ class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
         )
 
     def _start(self, samples: Samples, targets: NDArray[np.int64], importance: Array, tally: Tally) -> Inputs:
-        """The recipe is chosen on the fast engine, whichever engine then trains it."""
-        if self.depression is not None and self.depression != 0:
-            check_positive("depression", self.depression)
-        hidden, generator = check_hidden(self.hidden), make_generator(self.random_state)
-        given: dict[str, Any] = self._given() | {
-            "alpha": check_alpha(self.alpha),
-            "kernel": self.kernel,
-            "grid": self.grid,
-            "depression": self.depression,
-        }
-        of_images = self.input_shape_ if len(self.input_shape_) == 3 else None
-        is_open = self.encoder is None and not self.categories_
-        learn_encoder(
-            self, samples, encoder_for(samples, of_images, self.input_shape) if is_open else self.encoder
-        )
-        inputs, spikes = measure_input(samples, self.encoder_, self.grid)
-        convolves, fast = (
-            any(isinstance(own, Conv) for own in hidden or ()),
-            FastEngine(count_threads(self.n_jobs)),
-        )
-        self.input_shape_ = settle_shape(self.input_shape, of_images, inputs, convolves)
-        task = Task(len(samples), len(self.classes_), self.input_shape_, **spikes, **given)
-
-        def spikes_of(chosen: NDArray[np.int64], grid: TimeGrid) -> Raster:
-            return fast.encode(as_inputs(samples[chosen], self.encoder_, grid), grid)
-
-        choice = Chooser(
-            task, spikes_of, targets, importance, generator.spawn(1)[0], fast.threads, tally
-        ).choose(hidden)
-        self.recipe_, self.summary_, grid = choice.recipe, str(choice), choice.recipe.grid
-        blank = blank_network(self.recipe_, task.input_shape, task.classes)
-        raster = fast.encode(engine_of(self).encode(as_inputs(samples, self.encoder_, grid), grid), grid)
-        check_some_spike(raster, self.encoder_)
-        self.learner_ = new_learner(blank, self.recipe_, task.alpha, raster, targets, generator)
+        generator, classes = make_generator(self.random_state), len(self.classes_)
+        raster = self._choose(samples, targets, classes, importance, generator, tally)
+        blank = blank_network(self.recipe_, self.input_shape_, classes)
+        self.learner_ = new_learner(blank, self.recipe_, check_alpha(self.alpha), raster, targets, generator)
         return raster
 
     def _start_for_one_pass(self, samples: Samples, targets: NDArray[np.int64]) -> Inputs:
@@ -244,8 +157,8 @@ class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
         self.learner_, self.recipe_ = for_one_pass(self.learner_, self.recipe_, inputs)
         return inputs
 
-    def _plan(self, examples: Examples, is_stream: bool = False) -> tuple[Examples, Schedule]:
-        if is_stream:
+    def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
+        if is_partial:
             given, learner = self._given(), self.learner_
             given.pop("epochs", None)
             self.recipe_, learner.rule = (
@@ -256,14 +169,7 @@ class CaputronNetwork(SpikingClassifier[NetworkRule | CentredRule]):
                 isinstance(learner.rule, NetworkRule) and learner.rule.metric and not learner.history
             ):  # the decay follows the number of samples
                 learner.rule = replace(learner.rule, metric=replace(learner.rule.metric, decay=0.0))
-        return examples, self.recipe_.schedule(is_stream)
-
-    def _review(self, examples: Examples) -> None:
-        warn_of_idle_layers(self.learner_, examples.inputs)
-
-    def _shape(self) -> dict[str, Any]:
-        tiring = self.network_.depression
-        return super()._shape() | {"hidden": self.hidden_, "depression": tiring.use if tiring else 0}
+        return examples, self.recipe_.schedule(is_partial)
 
     def _scores(self, X: Any) -> Array:
         return run(self, X).scores

@@ -3,11 +3,11 @@
 A fit calls ``learn_samples`` and ``learn_encoder``. New data goes through ``samples_of``.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -18,17 +18,22 @@ from brian_caputron.intake.columns import Categories, Kinds, check_values, find_
 from brian_caputron.intake.encoding import fit_encoder
 from brian_caputron.intake.images import as_rows, check_same_shape
 from brian_caputron.intake.spike_checks import SpikeProfile, check_new, check_not_trains, check_training
+from brian_caputron.intake.stream_checks import check_new_stream, profile_of
 from brian_caputron.model.network import Array
 from brian_caputron.spikes.encoders import Encoder
 from brian_caputron.spikes.inputs import EncodedRows, Inputs, Raster
 from brian_caputron.spikes.patterns import SpikePatterns, rasterize
+from brian_caputron.spikes.stream import SpikeStream
 
 Samples = NDArray[Any] | SpikePatterns
-"""Checked: rows of numbers, of shape (samples, features), or spike patterns."""
+"""Checked: rows of numbers, of shape (samples, features), or spike patterns. A stream passes as one."""
 
 
 class SampleReader(BaseEstimator):
     """What an estimator remembers of its training samples, so that it reads new ones alike."""
+
+    has_trials: ClassVar[bool] = True  # else a sample may last any time, and be silent
+    takes_streams: ClassVar[bool] = False
 
     grid: TimeGrid | None
     n_features_in_: int
@@ -79,8 +84,9 @@ def learn_encoder(model: SampleReader, samples: Samples, given: Encoder | None) 
 def samples_of(model: SampleReader, X: Any) -> Samples:
     """New samples, checked against those that the model was fitted on."""
     check_is_fitted(model)
-    if isinstance(X, SpikePatterns) != (model.encoder_ is None):
-        fitted_on = "SpikePatterns" if model.encoder_ is None else "rows of features"
+    if isinstance(X, SpikePatterns | SpikeStream) != (model.encoder_ is None):
+        fitted_on = "SpikePatterns or a SpikeStream" if model.takes_streams else "SpikePatterns"
+        fitted_on = fitted_on if model.encoder_ is None else "rows of features"
         raise InputError(f"This model was fitted on {fitted_on}, and takes the same kind of X.")
     samples = _checked(model, X, reset=False)
     if model.encoder_ is not None and not isinstance(samples, SpikePatterns):
@@ -105,9 +111,12 @@ def check_some_spike(raster: Raster, encoder: Encoder | None) -> None:
         raise InputError(f"No input ever fires, so the network has nothing to learn from. {remedy}")
 
 
-def _checked(model: SampleReader, X: Any, reset: bool) -> Samples:
+def _checked(model: SampleReader, X: Any, reset: bool) -> Any:
     takes, image_shape = get_tags(model).input_tags, None
-    if isinstance(X, SpikePatterns):
+    if isinstance(X, SpikeStream):
+        X = _stream(model, X, reset)
+        _check_columns(model, X, reset)
+    elif isinstance(X, SpikePatterns):
         X = _patterns(model, X, reset)
         _check_columns(model, X, reset)
     elif not takes.two_d_array:
@@ -134,14 +143,31 @@ def _patterns(model: SampleReader, X: SpikePatterns, reset: bool) -> SpikePatter
     if len(X) == 0:
         raise InputError("X holds no samples.")
     if reset:
-        X, model.spike_profile_ = check_training(X, is_classifier(model), model.grid)
+        X, model.spike_profile_ = check_training(X, model.has_trials, model.grid)
         return X
-    X = check_new(X, model.spike_profile_, are_trials=is_classifier(model))
+    X = check_new(X, model.spike_profile_, are_trials=model.has_trials)
     if X.n_inputs != model.n_features_in_:
         raise InputError(
             f"X has {X.n_inputs} inputs, but the model was fitted on {model.n_features_in_}. "
             f"Build the patterns with n_inputs={model.n_features_in_}."
         )
+    return X
+
+
+def _stream(model: SampleReader, X: SpikeStream, reset: bool) -> SpikeStream:
+    if not model.takes_streams:
+        raise InputError(
+            f"A {type(model).__name__} takes trials, not a SpikeStream. Cut them with "
+            "SpikePatterns.from_recording, or follow a signal with a CaputronRegressor."
+        )
+    if len(X) == 0:
+        raise InputError("X holds no samples.")
+    if reset:
+        model.spike_profile_ = profile_of(X)
+        return X
+    X = X if model.spike_profile_ is None else check_new_stream(X, model.spike_profile_)
+    if X.n_inputs != model.n_features_in_:
+        raise InputError(f"X has {X.n_inputs} units, but the model was fitted on {model.n_features_in_}.")
     return X
 
 

@@ -153,7 +153,9 @@ class Training:
             self._update_average()
         if position == 0:
             figures = {name: float(total / self._count) for name, total in self._totals.items()}
-            learner.history.append(figures | self.validate())
+            learner.history.append(
+                figures | {f"validation_{name}": float(own) for name, own in self.validate().items()}
+            )
             self._totals.clear()
         if self.progress is not None:
             self.progress(self._done, self.schedule.epochs * self._count)

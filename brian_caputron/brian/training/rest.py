@@ -1,7 +1,7 @@
 """What happens to our blocks from the end of one trial to the start of the next."""
 
 from brian_caputron.brian.moments import CumulantGroup
-from brian_caputron.engines.brian.blocks.inputs import InputGroup, is_stream, pause
+from brian_caputron.engines.brian.blocks.inputs import InputGroup, is_partial, pause
 from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses
 from brian_caputron.engines.brian.blocks.tempotron import TempotronGroup
 from brian_caputron.engines.brian.circuit import Circuit
@@ -23,7 +23,7 @@ class Rest:
         inputs = [group for group in circuit.groups if isinstance(group, InputGroup)]
         longest = longest_trial * circuit.outputs.clock.dt_
         self._own = [group for group in inputs if group.id in sources]
-        self._others = [group for group in inputs if not (group.id in sources or is_stream(group, longest))]
+        self._others = [group for group in inputs if not (group.id in sources or is_partial(group, longest))]
 
     def mark_inputs(self) -> None:
         """Before any trainer resets anything, so that each input group moves on only once."""

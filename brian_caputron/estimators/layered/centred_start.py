@@ -20,9 +20,17 @@ USUAL_RATE = 0.3  # of the inputs' mean; it is added to each one's, so that a si
 
 
 def centred_learner(
-    blank: Network, alpha: float, objective: Objective, shown: Raster, generator: np.random.Generator
+    blank: Network,
+    alpha: float,
+    objective: Objective,
+    shown: Raster,
+    taught: Raster,
+    generator: np.random.Generator,
 ) -> Learner[CentredRule]:
-    """Layer by layer, on what the layers below make of the trials ``shown``. Loops start at 0."""
+    """Layer by layer, on what the layers below make of the trials ``shown``. Loops start at 0.
+
+    So does an input that is silent in all that will be ``taught``: nothing would ever mend a random weight.
+    """
     layers, steps = list[Layer](), dict[tuple[int, str], float | Array]()
     rates, last = [_rates(shown, blank.grid.steps, blank.strengths(shown))], len(blank.layers) - 1
     centred = tuple(n for n, layer in enumerate(blank.layers) if layer.recurrent is not None or n == last)
@@ -31,9 +39,12 @@ def centred_learner(
         by_input = np.ones((1, layer.weights.shape[1], *[1] * (layer.weights.ndim - 2)))
         if has_loop:  # quiet inputs start with larger weights
             by_input[0, :, 0] = (rates[-1] + USUAL_RATE * (rates[-1].mean() or 1)) ** -0.5
+        weights = by_input * generator.normal(size=layer.weights.shape)
+        if position == 0 and not layer.is_convolution:
+            weights[:, np.bincount(taught.indices, minlength=taught.n_inputs) == 0] = 0
         layer = replace(
             layer,
-            weights=by_input * generator.normal(size=layer.weights.shape),
+            weights=weights,
             bias=np.zeros(channels),
             recurrent=np.zeros((channels, channels)) if has_loop else None,
             time_scales=np.exp(generator.uniform(*np.log(TIME_SCALES), channels))

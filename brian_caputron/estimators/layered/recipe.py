@@ -34,6 +34,7 @@ class Recipe:
     """``spacing`` is the steps between two delays. Training loses the share ``lost`` of the input spikes, and
     moves images by up to ``shift`` pixels. ``freedom`` is a delay line's prior variance of a score. A
     network with a loop also sees as many spikes twice, and its trials stretched by up to the share ``warp``.
+    Only a recipe for streams has a ``lookahead``, in ms. Its grid is that of one stretch of training.
     """
 
     hidden: Hidden
@@ -48,6 +49,7 @@ class Recipe:
     freedom: float = math.inf
     warp: float = 0.0
     depression: Depression | None = None
+    lookahead: float | None = None
 
     def __post_init__(self) -> None:
         """A recipe may come from a file."""
@@ -57,9 +59,11 @@ class Recipe:
         check_positive("learning_rate", self.learning_rate)
         check_fraction("lost", self.lost)
         check_fraction("warp", self.warp)
+        if self.lookahead is not None and self.lookahead != 0:
+            check_positive("lookahead", self.lookahead)
 
-    def schedule(self, is_stream: bool = False) -> Schedule:
-        epochs, share, curve = (1, STEADY_RATE, steady) if is_stream else (self.epochs, 1, rising_and_falling)
+    def schedule(self, is_partial: bool = False) -> Schedule:
+        epochs, share, curve = (1, STEADY_RATE, steady) if is_partial else (self.epochs, 1, rising_and_falling)
         return Schedule(
             epochs,
             share * self.learning_rate,
@@ -73,9 +77,14 @@ class Recipe:
         return any(isinstance(layer, Recurrent) for layer in self.hidden)
 
     @property
+    def follows(self) -> bool:
+        """Whether it is for streams."""
+        return self.lookahead is not None
+
+    @property
     def distortion(self) -> Distortion:
         """Doubled spikes keep the mean input as it is, which the drive of a loop cancels."""
-        return Distortion(self.lost, self.shift, self.lost * self.has_loop, self.warp)
+        return Distortion(self.lost, self.shift, self.lost * (self.has_loop or self.follows), self.warp)
 
     def __str__(self) -> str:
         shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {len(self.line_delays)} delays"
@@ -84,7 +93,7 @@ class Recipe:
 
     @property
     def line_delays(self) -> range:
-        return range(0, max(self.grid.steps - 2, 1), self.spacing)
+        return range(0, max(self.grid.steps // 4 if self.follows else self.grid.steps - 2, 1), self.spacing)
 
 
 @dataclass(frozen=True)

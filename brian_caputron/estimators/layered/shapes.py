@@ -36,7 +36,7 @@ def blank_network(recipe: Recipe, input_shape: tuple[int, ...], classes: int) ->
             layers.append(_dense(wanted, math.prod(shape), recipe, name, fires=wanted is not outputs))
         _check_size(layers, recipe.grid.steps, name)
         shape = layers[-1].shape
-    readout = "mean" if recipe.has_loop else "peak" if recipe.hidden else "end"
+    readout = "end" if recipe.follows or not recipe.hidden else "mean" if recipe.has_loop else "peak"
     return Network(recipe.grid, tuple(layers), readout, depression=recipe.depression)
 
 

@@ -14,7 +14,7 @@ from brian_caputron.estimators.layered.metric import measure_metric
 from brian_caputron.estimators.layered.recipe import Recipe
 from brian_caputron.learning.cross_entropy import CrossEntropy
 from brian_caputron.learning.learner import Learner
-from brian_caputron.learning.lessons import Plastic
+from brian_caputron.learning.lessons import Objective, Plastic
 from brian_caputron.learning.network_rule import NetworkRule
 from brian_caputron.model.network import THRESHOLD, Layer, Network
 from brian_caputron.model.record import Keep
@@ -35,17 +35,20 @@ def new_learner(
     raster: Raster,
     targets: NDArray[np.int64],
     generator: np.random.Generator,
+    objective: Objective | None = None,
 ) -> Learner[Any]:
+    """Without an ``objective``, it learns the classes ``targets``. Else these only shape a line's metric."""
     if recipe.has_loop:
-        objective = CrossEntropy(confident=1.0, smoothing=SMOOTHING)
-        return centred_learner(blank, alpha, objective, _some(raster, blank, generator), generator)
+        objective = objective or CrossEntropy(confident=1.0, smoothing=SMOOTHING)
+        return centred_learner(blank, alpha, objective, _some(raster, blank, generator), raster, generator)
     if recipe.hidden:
         network, scales = _draw_weights(blank, raster, generator)
-        rule = NetworkRule(alpha, adam_steps(scales))
+        rule = NetworkRule(alpha, adam_steps(scales), objective or CrossEntropy())
     else:
         network = replace(blank, layers=(_filled(blank.layers[0], np.zeros(blank.layers[0].weights.shape)),))
         metric = measure_metric(raster, targets, network, recipe.freedom)
-        rule = NetworkRule(alpha, adam_steps([1.0], LINE_BIAS_STEP), CrossEntropy(confident=1.0), metric)
+        objective = objective or CrossEntropy(confident=1.0)
+        rule = NetworkRule(alpha, adam_steps([1.0], LINE_BIAS_STEP), objective, metric)
     return Learner(Plastic(network), rule, generator)
 
 

@@ -15,6 +15,9 @@ Times = NDArray[np.float64]
 ANOTHER_UNIT = 300
 """Times that end this many times sooner than others are probably in seconds, and the others in ms."""
 
+PAUSE, SHORTEST_PAUSE, FEWEST_FOR_PAUSES = 50, 2000.0, 200
+"""In a stream, a silence this many times as long as the long ones, and of so many ms, among so many spikes."""
+
 _ONE_UNIT = "Spikes and onsets must share a clock, and plain numbers one unit: seconds or milliseconds."
 _SPAN = "If all is as meant, say when the recording ran, with span=(start, stop)."
 
@@ -79,6 +82,23 @@ def are_unrecorded(trains: list[Times], begins: Times, ends: Times) -> NDArray[n
     is_beyond = beyond > max(2 * longest, ten_spikes)
     outside = is_silent & (is_beyond | (meets_pause & ~are_pauses_usual))
     return outside | (is_beyond & (len(begins) >= 8))  # enough to tell how long a silence can last
+
+
+def were_recorded(units: Units, pooled: Times, times: Times) -> NDArray[np.bool_]:
+    """Whether each moment lies within every stated span, and in no silence that means a pause."""
+    recorded = np.ones(len(times), dtype=bool)
+    for span in {own.tobytes(): own for own in units.spans if own is not None}.values():
+        around = np.searchsorted(span[:, 0], times + 2 * ROUNDING, side="right") - 1
+        recorded &= (around >= 0) & (times - 2 * ROUNDING <= span[around, 1])
+    is_stated = all(own is not None and np.isfinite(own).all() for own in units.spans)
+    if is_stated or len(pooled) < FEWEST_FOR_PAUSES:
+        return recorded
+    gaps, after = np.diff(pooled), np.searchsorted(pooled, times)
+    usual = np.quantile(gaps[gaps > 0], 0.99) if gaps.any() else 0
+    silence = np.r_[pooled[0] - times.min(), gaps, times.max() - pooled[-1]][after]
+    since = times - pooled[np.maximum(after - 1, 0)]
+    is_pause = (silence > max(PAUSE * usual, SHORTEST_PAUSE)) & (abs(since) > usual)
+    return recorded & ~is_pause
 
 
 def check_within_spikes(units: Units, begins: Times, ends: Times) -> None:

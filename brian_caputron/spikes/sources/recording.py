@@ -16,7 +16,7 @@ from brian_caputron.spikes.sources.events import FOR_BINS, MAX_SPIKES, Spikes, a
 
 def read_recording(trains: Any, onsets: Any, window: Any, unit: str | None, span: Any) -> Spikes:
     plain = "ms" if unit is None else check_choice("unit", unit, MILLISECONDS)
-    units, events, (start, stop) = _units(trains, plain), _onsets(onsets, plain), _window(window, plain)
+    units, events, (start, stop) = units_of(trains, plain), _onsets(onsets, plain), _window(window, plain)
     is_plain_window = all(map(is_plain, window))
     if is_plain_window and plain == "s":
         coverage.check_long_window(events, stop - start)
@@ -56,7 +56,7 @@ def _cut(trains: list[NDArray[np.float64]], begins: NDArray[np.float64], length:
     return Spikes(offsets, indices, times, len(trains), length)
 
 
-def _units(trains: Any, unit: str) -> Units:
+def units_of(trains: Any, unit: str) -> Units:
     if hasattr(trains, "segments"):
         if len(trains.segments) != 1:
             raise InputError(

@@ -180,7 +180,7 @@ def pause(group: InputGroup) -> None:
     group._pause()
 
 
-def is_stream(group: InputGroup, trial: float) -> bool:
+def is_partial(group: InputGroup, trial: float) -> bool:
     """Whether ``group`` holds one recording, which goes on past a trial of so many seconds."""
     if not isinstance(group, PatternGroup) or group._n_samples > 1 or group._raster is None:
         return False
