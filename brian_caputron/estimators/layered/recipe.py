@@ -63,7 +63,9 @@ class Recipe:
             check_positive("lookahead", self.lookahead)
 
     def schedule(self, is_partial: bool = False) -> Schedule:
-        epochs, share, curve = (1, STEADY_RATE, steady) if is_partial else (self.epochs, 1, rising_and_falling)
+        epochs, share, curve = (
+            (1, STEADY_RATE, steady) if is_partial else (self.epochs, 1, rising_and_falling)
+        )
         return Schedule(
             epochs,
             share * self.learning_rate,

@@ -27,7 +27,6 @@ from brian_caputron.spikes.stream import StreamRaster
 ROUGH_CLASSES = 4  # into which trials are sorted, for what was made to tell classes apart
 PULL = 20.0
 HELD_OUT, FEWEST_TO_REHEARSE = 0.2, 20  # the share of the samples; their number
-REHEARSAL = 0.5  # of the epochs
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class Course:
             else self.generator.permutation(count)
         )
         taught, tried = (part_of(examples, rows) for rows in np.split(order, [round((1 - HELD_OUT) * count)]))
-        shorter = replace(recipe, epochs=math.ceil(REHEARSAL * recipe.epochs)) if recipe.hidden else recipe
+        shorter = recipe
         learner, engine = self.begin(shorter, taught), FastEngine()
         places = learner.rule.objective
         shown, schedule = plan(shorter, places, taught)
