@@ -9,7 +9,6 @@ import numpy as np
 from brian2 import Group, NetworkOperation, Quantity, check_units, ms, second
 from numpy.typing import NDArray
 
-from brian_caputron.brian.pupil import Heard, Pupil
 from brian_caputron.brian.slots import usual_trial
 from brian_caputron.brian.trained import Listener, check_model
 from brian_caputron.brian.training.timetable import spans
@@ -19,7 +18,8 @@ from brian_caputron.engines.brian.order import firing_of, require_order
 from brian_caputron.engines.brian.parameters import load, places_of
 from brian_caputron.engines.brian.support import fired, parent_of, require_runtime, state
 from brian_caputron.errors import InputError
-from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.estimators.base import SpikingEstimator, answers_of, scores_in
+from brian_caputron.estimators.pupil import Heard, Pupil
 from brian_caputron.model.network import Array
 from brian_caputron.model.record import Keep, Recorder
 
@@ -104,7 +104,7 @@ class LearningNetwork(Listener):
     @property
     def predictions(self) -> NDArray[Any]:
         """What the model predicted for each finished trial, before it was learned."""
-        return self._course.pupil.model._answers(self.scores)
+        return answers_of(self._course.pupil.model, self.scores)
 
     @property
     def losses(self) -> Array:
@@ -130,7 +130,7 @@ class LearningNetwork(Listener):
                 )
 
     def _scores_from(self, trial: int) -> Array:
-        return self._course.pupil.model._scores_in(self._finished(trial))
+        return scores_in(self._course.pupil.model, self._finished(trial))
 
     def _begin(self) -> None:
         if self._step[0] != 0:
@@ -162,7 +162,7 @@ class LearningNetwork(Listener):
     def _answer_and_learn(self) -> None:
         course, pupil, recorder = self._course, self._course.pupil, self._course.recorder
         ended, teaches, course.teaches = self._finished(len(course.losses)), course.teaches, False
-        course.scores.append(pupil.model._scores_in(ended))
+        course.scores.append(scores_in(pupil.model, ended))
         course.losses.append(pupil.loss(ended) if teaches else np.nan)
         if not teaches:
             return

@@ -18,7 +18,7 @@ from brian_caputron.engines.brian.blocks.tempotron import RETURN_TO_REST, SCORES
 from brian_caputron.engines.brian.order import firing_of, require_order, running_network
 from brian_caputron.engines.brian.support import parent_of, state
 from brian_caputron.errors import InputError, InputTypeError
-from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.estimators.base import SpikingEstimator, answers_of, scores_in
 from brian_caputron.model.network import Array, Network
 from brian_caputron.model.record import Record
 
@@ -177,12 +177,12 @@ class TrainedNetwork(Listener):
     @property
     def scores(self) -> Array:
         """Of shape (finished trials, classes or outputs)."""
-        return self._model._scores_in(self._finished())
+        return scores_in(self._model, self._finished())
 
     @property
     def predictions(self) -> NDArray[Any]:
         """What the model predicts for each finished trial."""
-        return self._model._answers(self.scores)
+        return answers_of(self._model, self.scores)
 
 
 class _WithinTrial(TempotronSynapses):

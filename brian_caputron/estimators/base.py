@@ -288,3 +288,12 @@ def inputs_of(model: SpikingEstimator, X: Any) -> Inputs:
 
 def run(model: SpikingEstimator, X: Any, keep: Keep = Keep.NOTHING) -> Record:
     return engine_of(model).run(model.network_, inputs_of(model, X), keep)
+
+
+def scores_in(model: SpikingEstimator, record: Record) -> Array:
+    return model._scores_in(record)
+
+
+def answers_of(model: SpikingEstimator, scores: Array) -> NDArray[Any]:
+    """What ``predict`` gives for these ``scores_in``."""
+    return model._answers(scores)

@@ -79,7 +79,7 @@ class Places:
         estimates = shares @ self.centres
         away = (estimates - points) / _rounded_length(estimates - points)[:, None]
         in_distance = shares * (away @ self.centres.T - (away * estimates).sum(axis=1, keepdims=True))
-        errors = weights[:, None] * (shares - self._fields(points) + self.pull * in_distance)
+        errors = weights[:, None] * (shares - self._tuning(points) + self.pull * in_distance)
         if targets.ndim == 2:
             return through_readout(network, record, errors)
         slopes = np.zeros_like(record.potentials[-1]).swapaxes(1, 2)
@@ -99,7 +99,7 @@ class Places:
         below_best, points = potentials - potentials.max(axis=1, keepdims=True), self.space.points(values)
         total = (shares := np.exp(below_best)).sum(axis=1, keepdims=True)
         estimates = shares / total @ self.centres
-        losses = (self._fields(points) * (np.log(total) - below_best)).sum(axis=1)
+        losses = (self._tuning(points) * (np.log(total) - below_best)).sum(axis=1)
         losses += self.pull * _rounded_length(estimates - points)
         errors = np.linalg.norm(self.space.misses(self.space.values(estimates), values), axis=1)
         return {"loss": np.average(losses, weights=weights), "error": np.average(errors, weights=weights)}
@@ -114,7 +114,7 @@ class Places:
         known = wanted[is_known := wanted[:, :, -1] > 0]
         return potentials[is_known], known[:, :-1], known[:, -1]
 
-    def _fields(self, points: Array) -> Array:
+    def _tuning(self, points: Array) -> Array:
         return softmax(cdist(points, self.centres, "sqeuclidean") / (-2 * self.width**2), axis=1)
 
 

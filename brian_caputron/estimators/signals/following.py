@@ -51,7 +51,7 @@ class Live:
     ) -> None:
         self._unit, self._places, self._shape = check_choice("unit", unit, MILLISECONDS), places, shape
         self._start = self._now = self._moment(start, "start")
-        self._names, self._network = names, network
+        self._names, self._fitted = names, network
         self._runner, self._step = Runner(network, LIVE_STEPS_AT_ONCE, State.at_rest(network)), 0
         self._waiting = np.empty((2, 0), np.int64)  # the spikes of a step that is not yet over
 
@@ -61,7 +61,7 @@ class Live:
         ``units`` holds each spike's unit: its name if the training units had names, else its position. With
         a ``lookahead``, the estimate is for that much earlier. A call that is refused changes nothing.
         """
-        until, dt = self._moment(until, "until"), self._network.grid.dt
+        until, dt = self._moment(until, "until"), self._fitted.grid.dt
         end = int(steps_since(self._start, until, dt))
         if until < self._now - ROUNDING or end - self._step > MAX_STREAM_STEPS:
             raise InputError(
@@ -99,12 +99,12 @@ class Live:
                 f"covers {self._now / 1000:.10g} to {until / 1000:.10g} s. Give each spike once, in the first "
                 "call whose until is later."
             )
-        steps = np.maximum(steps_since(self._start, times, self._network.grid.dt), self._step)
+        steps = np.maximum(steps_since(self._start, times, self._fitted.grid.dt), self._step)
         spikes = np.concatenate([self._waiting, [self._positions(units), steps]], axis=1)
         return spikes[:, np.lexsort(spikes)]
 
     def _positions(self, units: NDArray[Any]) -> Any:
-        names, count = self._names, self._network.n_inputs
+        names, count = self._names, self._fitted.n_inputs
         if units.dtype.kind == "f" and (units == np.floor(units)).all():
             units = units.astype(np.int64)
         if names and (units.dtype.kind not in "iu" or names[0].isdigit()):
