@@ -26,7 +26,7 @@ lint: $(VENV)/installed-dev
 
 docs: $(VENV)/installed-dev
 	rm -rf build/pages && mkdir -p build/pages
-	cp -R README.md CONTRIBUTING.md CITATION.cff docs models experiments brian_caputron tests build/pages
+	cp -R README.md CHANGELOG.md CONTRIBUTING.md CITATION.cff docs models experiments brian_caputron tests build/pages
 	$(BIN)/mkdocs build --strict
 
 notebooks: $(patsubst models/%.py,build/notebooks/%.ipynb,$(wildcard models/*.py))

@@ -41,6 +41,7 @@ nav:
       - docs/command.md
       - docs/api.md
       - docs/architecture.md
+      - CHANGELOG.md
       - CONTRIBUTING.md
 plugins:
   - search

@@ -21,24 +21,24 @@ SETTINGS = {
 TUNING_SEED = 100
 
 
-def fitted(name, alpha, rate, seed, X, y, validation):
-    model = CaputronNetwork(**SETTINGS[name], alpha=alpha, learning_rate=rate, random_state=seed)
+def fitted(settings, alpha, rate, seed, X, y, validation):
+    model = CaputronNetwork(**settings, alpha=alpha, learning_rate=rate, random_state=seed)
     return model.fit(X, y, validation=validation).history_
 
 
-def compare(name, arguments):
+def compare(name, settings, arguments, rates=RATES):
     X, y, *test = split(name, arguments)
     held_out, train = np.split(np.random.default_rng(0).permutation(len(y)), [len(y) // 6])
-    rates, seeds = (RATES[1:3], range(2)) if arguments.quick else (RATES, range(6))
+    rates, seeds = (rates[1:3], range(2)) if arguments.quick else (rates, range(6))
     rows, reference = [], None
     for alpha in ORDERS:
         tuning = (
-            fitted(name, alpha, rate, TUNING_SEED, X[train], y[train], (X[held_out], y[held_out]))
+            fitted(settings, alpha, rate, TUNING_SEED, X[train], y[train], (X[held_out], y[held_out]))
             for rate in rates
         )
         rate = rates[np.argmin([history["validation_loss"][-1] for history in tuning])]
         curves = 100 * np.array(
-            [fitted(name, alpha, rate, seed, X, y, test)["validation_accuracy"] for seed in seeds]
+            [fitted(settings, alpha, rate, seed, X, y, test)["validation_accuracy"] for seed in seeds]
         )
         reference = curves if reference is None else reference
         cells = [cell(curves[:, epoch], reference[:, epoch], alpha) for epoch in (-1, 0)]
@@ -57,7 +57,8 @@ def cell(accuracies, reference, alpha):
 
 def main():
     arguments = parse_arguments(__doc__)
-    rows = [row for name in (["mnist"] if arguments.quick else SETTINGS) for row in compare(name, arguments)]
+    names = ["mnist"] if arguments.quick else SETTINGS
+    rows = [row for name in names for row in compare(name, SETTINGS[name], arguments)]
     write_report(
         arguments.out / "fair_test_depth.md",
         "# The fractional factor in a network with a hidden layer",

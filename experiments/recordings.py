@@ -1,4 +1,4 @@
-"""The default CaputronNetwork on five sets of spike trains, beside the decoders that a lab would try.
+"""The default CaputronNetwork on six sets of spike trains, beside a careful analyst.
 
     python experiments/recordings.py
 
@@ -6,13 +6,14 @@ Writes results/recordings.md in about 20 minutes on one core. spike_sets.py says
 """
 
 import time
+from collections import Counter
 
 import numpy as np
 import spike_sets
 from common import MACHINE, parse_arguments, table, write_report
 from threadpoolctl import threadpool_limits
 
-from brian_caputron import CaputronClassifier, CaputronNetwork, SpikePatterns
+from brian_caputron import CaputronNetwork, SpikePatterns
 
 CREDIT = """| Set | What | By |
 | --- | --- | --- |
@@ -22,15 +23,16 @@ Poggio and Desimone (2011) |
 | `touch` | 78 inputs of an event-based skin; 36 objects | Gu, Sng, Taunyazov and Soh (2020) |
 | `spoken_digits` | The Free Spoken Digit Dataset through a model cochlea of 64 channels | Zohar Jackson and \
 contributors |
+| `braille` | 12 taxels that slide over 7 Braille letters | Müller-Cleve and others (2022) |
 | `yin_yang` | Points of a figure as five spike times; synthetic | Kriener, Göltz and Petrovici (2022) |"""
 
 
-def fits(make, X, y, folds, seeds):
+def fits(X, y, folds, seeds):
     """For each seed and fold: the accuracy in %, the processor's seconds, and the model."""
     for seed in seeds:
         for train, test in folds:
             started = time.process_time()
-            model = make(random_state=seed).fit(X[train], y[train])
+            model = CaputronNetwork(random_state=seed).fit(X[train], y[train])
             took = time.process_time() - started
             yield 100 * model.score(X[test], y[test]), took, model
 
@@ -38,20 +40,22 @@ def fits(make, X, y, folds, seeds):
 def measure(name, seeds, quick):
     X, y, folds = spike_sets.patterns(name)
     folds = [(train[:: len(train) // 100], test) for train, test in folds[:1]] if quick else folds
-    accuracies, times, models = zip(*fits(CaputronNetwork, X, y, folds, seeds), strict=True)
+    accuracies, times, models = zip(*fits(X, y, folds, seeds), strict=True)
     by_seed = np.reshape(accuracies, (len(seeds), -1)).mean(axis=1)
-    one_layer = np.mean([accuracy for accuracy, _, _ in fits(CaputronClassifier, X, y, folds, seeds)])
-    rivals = spike_sets.rivals(X, y, folds)
     print(name, by_seed, *(model.summary_ for model in models), sep="\n", flush=True)
-    ours = [
+    shapes = Counter(map(shape_of, models)).most_common()
+    return [
         f"`{name}`",
         f"**{by_seed.mean():.2f}** ({by_seed.min():.1f} to {by_seed.max():.1f})",
-        f"{max(rivals.values()):.1f}",
-        f"{one_layer:.1f}",
-        f"{sum(not model.hidden_ for model in models)} of {len(models)}",
+        f"{spike_sets.careful_analyst(X, y, folds):.1f}",
+        "; ".join(f"{count} × {shape}" for shape, count in shapes),
         f"{np.mean(times):.0f} s, at most {max(times):.0f} s",
     ]
-    return ours, {"Set": f"`{name}`"} | {rival: f"{accuracy:.1f}" for rival, accuracy in rivals.items()}
+
+
+def shape_of(model):
+    shape = f"`{type(model.hidden_[0]).__name__}`" if model.hidden_ else "delay line"
+    return shape + " with depression" * bool(model.network_.depression)
 
 
 def one_neuron(seed):
@@ -67,7 +71,7 @@ def main():
     seeds = range(1 if arguments.quick else 3)
     rate_code = np.mean([one_neuron(seed) for seed in seeds])  # which also compiles
     names = ["auditory_cortex"] if arguments.quick else spike_sets.SETS
-    ours, rivals = zip(*(measure(name, seeds, arguments.quick) for name in names), strict=True)
+    rows = [measure(name, seeds, arguments.quick) for name in names]
     write_report(
         arguments.out / "recordings.md",
         "# Decoding spike trains",
@@ -75,25 +79,14 @@ def main():
         f"{len(seeds)} seeds with their range. A set is tested on its published split if that holds 300 "
         "samples, and otherwise on five stratified folds. Every set gets `CaputronNetwork()` with no "
         "arguments. A fit's time is the processor's, on one thread, and includes its choosing.",
-        table(
-            [
-                "Set",
-                "`CaputronNetwork()`",
-                "Best rival",
-                "`CaputronClassifier()`",
-                "Fits that chose the delay line",
-                "A fit",
-            ],
-            ours,
-        ),
+        table(["Set", "`CaputronNetwork()`", "Careful analyst", "What the fits chose", "A fit"], rows),
         "The default was designed on these same sets, by validation within the training samples of the first "
-        "fold. In `it_cortex` and `touch` those are test samples of the other folds, so expect a slightly "
-        "smaller lead on new data.",
+        "fold. In `it_cortex`, `touch` and `braille` those are test samples of the other folds, so "
+        "expect a smaller lead on new data.",
         f"One input that fires at 5 Hz or at 40 Hz for 500 ms, after 200 trials: {rate_code:.1f}%.",
-        "## The rivals",
-        "All read binned spike counts. The tuned ridge picks 1 to 128 bins and its penalty by "
-        "leave-one-out; the others have scikit-learn's defaults. The best is picked on the test samples.",
-        table(list(rivals[0]), [own.values() for own in rivals]),
+        "The careful analyst smooths binned counts and takes their square root. Within each fold's training "
+        "samples it chooses among four widths of smoothing, all features or the best 500, and two logistic "
+        "regressions and a support vector machine.",
         "## The data",
         CREDIT,
     )

@@ -1,10 +1,11 @@
-"""Five sets of spike trains from their published files, and the decoders to beat on them.
+"""Six sets of spike trains from their published files, and the decoder to beat on them.
 
 The files are in the folder ``spikes`` of ``$BRIAN_CAPUTRON_DATA``. results/recordings.md credits them.
 """
 
 import io
 import os
+import warnings
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -12,17 +13,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.io import loadmat, wavfile
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
-from sklearn.model_selection import StratifiedKFold
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from brian_caputron import SpikePatterns
 
-FEWEST_TEST_SAMPLES = 300
+FEWEST_TEST_SAMPLES, MOST_FEATURES = 300, 12_000
 
 
 def published(name):
@@ -94,7 +95,20 @@ def yin_yang():
     return events, labels, 5, np.arange(len(points)) >= len(arrays["train_labels"])
 
 
-SETS = {read.__name__: read for read in (it_cortex, auditory_cortex, touch, spoken_digits, yin_yang)}
+def braille():
+    """12 taxels in bins of 5 ms. The ten published splits overlap, so each sample is taken once."""
+    samples = {}
+    for file in members("braille.zip", ".pt").values():
+        with zipfile.ZipFile(file) as tensors:
+            rasters = np.frombuffer(tensors.read("archive/data/0"), "<f4").reshape(-1, 256, 12)
+            letters = np.frombuffer(tensors.read("archive/data/1"), "<i8")
+        for raster, letter in zip(rasters, letters, strict=True):
+            samples[raster.tobytes()] = np.nonzero(raster.T), letter
+    events, labels = zip(*samples.values(), strict=True)
+    return [(units, 5.0 * bins) for units, bins in events], labels, 12, None
+
+
+SETS = {read.__name__: read for read in (it_cortex, auditory_cortex, touch, spoken_digits, braille, yin_yang)}
 
 
 @cache
@@ -112,23 +126,22 @@ def binned(X, bins):
     return np.array([np.histogram2d(units, times, edges)[0].ravel() for units, times in X])
 
 
-def rivals(X, y, folds):
-    """Accuracy in %. The tuned ridge picks its number of bins and its penalty by leave-one-out."""
-    counts = {bins: binned(X, bins) for bins in (1, 4, 10, 30, 128)}
+def careful_analyst(X, y, folds):
+    """Accuracy in %, from the square roots of smoothed counts.
 
-    def fitted(model, bins, train):
-        return make_pipeline(StandardScaler(), model).fit(counts[bins][train], y[train])
-
-    def scores(train, test):
-        ridges = {bins: fitted(RidgeClassifierCV(np.logspace(0, 5, 11)), bins, train) for bins in counts}
-        best = max(ridges, key=lambda bins: ridges[bins][-1].best_score_)
-        models = {
-            "Logistic, counts": (fitted(LogisticRegression(max_iter=300), 1, train), 1),
-            "Logistic, 10 bins": (fitted(LogisticRegression(max_iter=300), 10, train), 10),
-            "SVC, 10 bins": (fitted(SVC(), 10, train), 10),
-            "Naive Bayes, 10 bins": (MultinomialNB().fit(counts[10][train], y[train]), 10),
-            "Tuned ridge": (ridges[best], best),
-        }
-        return {name: 100 * fit.score(counts[bins][test], y[test]) for name, (fit, bins) in models.items()}
-
-    return pd.DataFrame([scores(*fold) for fold in folds]).mean().to_dict()
+    The smoothing, the number of features and the classifier are chosen within each fold's training samples.
+    """
+    counts = binned(X, 128).reshape(len(y), X.n_inputs, 128).astype(np.float32)
+    options = []
+    for width in (own for own in (2, 6, 16, 64) if X.n_inputs * 128 / own < MOST_FEATURES):
+        features = np.sqrt(gaussian_filter1d(counts, width)[:, :, width // 2 :: width]).reshape(len(y), -1)
+        for kept in sorted({min(500, features.shape[1]), features.shape[1]}):
+            classifiers = *(LogisticRegression(C=C, max_iter=60) for C in (0.1, 2)), SVC(C=10)
+            options += [(features, make_pipeline(SelectKBest(k=kept), own)) for own in classifiers]
+    inner, scores = StratifiedShuffleSplit(2, test_size=0.25, random_state=0), []
+    with warnings.catch_warnings(action="ignore"):  # of constant features, and of the few iterations
+        for train, test in folds:
+            tried = [cross_val_score(model, own[train], y[train], cv=inner).mean() for own, model in options]
+            features, model = options[np.argmax(tried)]
+            scores.append(model.fit(features[train], y[train]).score(features[test], y[test]))
+    return 100 * np.mean(scores)

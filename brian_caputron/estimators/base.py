@@ -19,6 +19,7 @@ from brian_caputron.engines.by_name import count_threads, engine_named
 from brian_caputron.engines.contract import Engine
 from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import InputError
+from brian_caputron.intake.batches import check_first_batch, checked_census
 from brian_caputron.intake.census import Census, ClassWeight
 from brian_caputron.intake.samples import (
     SampleReader,
@@ -28,7 +29,6 @@ from brian_caputron.intake.samples import (
     samples_of,
     without_weightless,
 )
-from brian_caputron.intake.streams import check_first_batch, checked_census
 from brian_caputron.learning.learner import AnyRule, Learner
 from brian_caputron.learning.schedule import Examples, Schedule, Training
 from brian_caputron.model.kernel import Kernel

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted
 
 from brian_caputron.core.checks import check_alpha, make_generator
 from brian_caputron.core.grid import TimeGrid
@@ -147,8 +148,9 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
 
     @property
     def _places(self) -> Places:
-        self._recipe()
-        assert isinstance(places := self.learner_.rule.objective, Places)
+        check_is_fitted(self)
+        places = self.learner_.rule.objective
+        assert isinstance(places, Places)
         return places
 
     def _usable(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> tuple[Any, Any, Array | None]:
@@ -182,6 +184,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
             raise InputError(
                 f"lookahead={self.lookahead!r} must be at least 0, and is for a SpikeStream only."
             )
+        inputs: Inputs
         if isinstance(samples, SpikeStream):
             hidden = check_hidden([Recurrent(NEURONS)] if self.hidden is None else self.hidden) or ()
             convolves = any(isinstance(own, Conv) for own in hidden)

@@ -18,7 +18,7 @@ def as_values(y: Any, samples: int | None = None) -> Array:
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, np.ma.MaskedArray):
-        y = y.astype(np.float64).filled(np.nan)
+        y = np.ma.filled(y.astype(np.float64), np.nan)
     with input_errors():
         plain = y if hasattr(y, "iloc") else np.asarray(y)
         values = check_array(

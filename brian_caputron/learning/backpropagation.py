@@ -111,7 +111,9 @@ def gradients(network: Network, inputs: Raster, record: Record, slopes: Array) -
         )
         if is_plain:
             continue
-        arrived = _arrived(own.incoming[0], own.potentials.shape) + layer.of_neurons("drive")[:, None, None]
+        arrived: Array = (
+            _arrived(own.incoming[0], own.potentials.shape) + layer.of_neurons("drive")[:, None, None]
+        )
         if layer.recurrent is not None:
             fired = _counts(record.spikes[position], slopes.shape[2])
             found[position, "recurrent"] = np.tensordot(own.in_arrival, fired, ((1, 2), (1, 2)))

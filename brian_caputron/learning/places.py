@@ -50,8 +50,8 @@ class Places:
     """``centres`` are points of the ``space``, with fields of this ``width``. ``pull`` weighs the distance.
 
     The target of a trial is a row of values. That of a stretch of a stream holds, for each step, the values
-    and then their weight: (columns + 1, steps). Its first ``settle`` steps teach nothing. ``widening`` is each
-    column's factor on the spread of the places, as measured on held-out samples.
+    and then their weight: (columns + 1, steps). Its first ``settle`` steps teach nothing. ``widening`` is
+    each column's factor on the spread of the places, as measured on held-out samples.
     """
 
     space: Space

@@ -70,7 +70,7 @@ class Layer:
         None, or the lowest and the highest value that training may give each weight. Both are 0 for a synapse
         that does not exist.
     recurrent
-        The weights of a dense layer onto itself, of shape (neurons, neurons), to by from. None without a loop.
+        The weights of a dense layer onto itself, of shape (neurons, neurons), to by from; or None.
     time_scales, drive
         In the shape of the bias. Each neuron's τm and τs are the kernel's times its time scale, and its
         drive arrives at every step, like a spike of that weight. They are 1 and 0 unless given.

@@ -83,7 +83,7 @@ class SpikeStream:
     def __getitem__(self, key: Any) -> "SpikeStream":
         rows, units = key if isinstance(key, tuple) else (key, ...)
         own = copy.copy(self)
-        own.times, own.recorded = (np.atleast_1d(values[rows]) for values in (self.times, self.recorded))
+        own.times, own.recorded = np.atleast_1d(self.times[rows]), np.atleast_1d(self.recorded[rows])
         if not (units is ... or (isinstance(units, slice) and units == slice(None))):
             own._keep(self._positions(units))
         return own

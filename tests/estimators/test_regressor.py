@@ -100,7 +100,8 @@ def test_a_saved_model_gives_the_same_numbers(model, tmp_path):
     assert again.live().advance([2], [0.1], 0.2) == model.live().advance([2], [0.1], 0.2)
 
 
-def test_spreads_cover_the_truth(model):
+def test_spreads_cover_the_truth():
+    model = small(epochs=40).fit(X, Y)
     trains, times, truth = place_cells(300, seed=1)
     estimates, spreads = model.predict(SpikeStream(trains, times), return_std=True)
     assert 0.55 < np.mean(abs(estimates - truth) < spreads) < 0.8

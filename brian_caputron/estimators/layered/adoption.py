@@ -21,7 +21,7 @@ USUAL: dict[str, Any] = {"epochs": 20, "batch_size": 32, "learning_rate": HIDDEN
 
 def learner_around(
     given: Network, alpha: float, generator: np.random.Generator, settings: dict[str, Any]
-) -> tuple[Learner[NetworkRule], Recipe]:
+) -> tuple[Learner[Any], Recipe]:
     """With a copy of ``given``, and the ``settings`` of training that are not the usual ones."""
     check_network(given)
     if (

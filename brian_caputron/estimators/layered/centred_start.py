@@ -1,5 +1,6 @@
 """A network with a loop before its first batch, and the rule that suits it."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -47,7 +48,9 @@ def centred_learner(
             weights=weights,
             bias=np.zeros(channels),
             recurrent=np.zeros((channels, channels)) if has_loop else None,
-            time_scales=np.exp(generator.uniform(*np.log(TIME_SCALES), channels))
+            time_scales=np.exp(
+                generator.uniform(math.log(TIME_SCALES[0]), math.log(TIME_SCALES[1]), channels)
+            )
             if has_loop
             else np.ones(channels),
             drive=np.zeros(channels),

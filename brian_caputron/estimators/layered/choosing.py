@@ -1,8 +1,8 @@
 """Which recipe suits the data, by validation within the training samples.
 
 First the delay line's depression, time scale and freedom are settled. Then that line and a hidden layer are
-trained on the same folds.
- Budgets count operations rather than seconds, so that a seed gives one result everywhere.
+trained on the same folds. Budgets count operations rather than seconds, so that a seed gives one result
+everywhere.
 """
 
 import math

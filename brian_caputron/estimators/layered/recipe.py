@@ -203,14 +203,10 @@ def _loop_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     grid = fixed or TimeGrid(steps + max(round(WARP * steps), 2 * len(hidden) + 2) + delayed, dt)
     batch_size = task.batch_size or min(task.samples, LOOP_BATCH if task.samples < 20_000 else 64)
     epochs = task.epochs or int(np.clip(round(LOOP_UPDATES * LOOP_BATCH / task.samples), 4, 60))
-    varied = {
-        "lost": LOOP_LOST * (not is_sparse),
-        "warp": WARP * (not is_sparse),
-        "depression": task.tiring(0),
-    }
+    rate, (lost, warp) = task.learning_rate or LOOP_RATE, (0, 0) if is_sparse else (LOOP_LOST, WARP)
     return Recipe(
-        hidden, kernel, grid, spacing, epochs, batch_size, task.learning_rate or LOOP_RATE, **varied
-    )  # type: ignore[arg-type]
+        hidden, kernel, grid, spacing, epochs, batch_size, rate, lost, warp=warp, depression=task.tiring(0)
+    )
 
 
 def delays_of(layer: Dense, spacing: int) -> Sequence[int]:

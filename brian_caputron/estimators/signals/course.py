@@ -1,4 +1,4 @@
-"""One training of a regressor, on a stream or on trials: its start, its schedule, and what it then answers."""
+"""One training of a regressor, on a stream or on trials: its start, its schedule and its answers."""
 
 import math
 from dataclasses import dataclass, replace
@@ -68,7 +68,8 @@ class Course:
         blank = blank_network(recipe, self.input_shape, len(places.centres))
         if recipe.follows:
             examples, starts = as_stretches(examples, places, length)
-        assert isinstance(raster := examples.inputs, Raster)
+        raster = examples.inputs
+        assert isinstance(raster, Raster)
         if recipe.follows:
             shown = cut(raster, generator.choice(starts, SAMPLES_MEASURED), length)
             return centred_learner(blank, self.alpha, places, shown, raster, generator)

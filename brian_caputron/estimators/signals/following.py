@@ -65,8 +65,8 @@ class Live:
         end = int(steps_since(self._start, until, dt))
         if until < self._now - ROUNDING or end - self._step > MAX_STREAM_STEPS:
             raise InputError(
-                f"until is {until / 1000:.10g} s, but the stream is at {self._now / 1000:.10g} s. Time must go "
-                "forward, on the clock and in the unit of live(start=..., unit=...)."
+                f"until is {until / 1000:.10g} s, but the stream is at {self._now / 1000:.10g} s. Time "
+                "must go forward, on the clock and in the unit of live(start=..., unit=...)."
             )
         spikes = self._with(units, milliseconds(times, "Each spike time", self._unit).ravel(), until)
         while self._step < end:
@@ -95,9 +95,9 @@ class Live:
             return self._waiting
         if not self._now - ROUNDING <= times.min() <= times.max() <= until + ROUNDING:
             raise InputError(
-                f"The spikes run from {times.min() / 1000:.10g} to {times.max() / 1000:.10g} s, but this call "
-                f"covers {self._now / 1000:.10g} to {until / 1000:.10g} s. Give each spike once, in the first "
-                "call whose until is later."
+                f"Spikes lie from {times.min() / 1000:.10g} to {times.max() / 1000:.10g} s, but this call "
+                f"covers {self._now / 1000:.10g} to {until / 1000:.10g} s. Give each spike once, in the "
+                "first call whose until is later."
             )
         steps = np.maximum(steps_since(self._start, times, self._fitted.grid.dt), self._step)
         spikes = np.concatenate([self._waiting, [self._positions(units), steps]], axis=1)

@@ -16,7 +16,7 @@ ANOTHER_UNIT = 300
 """Times that end this many times sooner than others are probably in seconds, and the others in ms."""
 
 PAUSE, SHORTEST_PAUSE, FEWEST_FOR_PAUSES = 50, 2000.0, 200
-"""In a stream, a silence this many times as long as the long ones, and of so many ms, among so many spikes."""
+"""A stream pauses in a silence this many times its long ones, and of so many ms, among so many spikes."""
 
 _ONE_UNIT = "Spikes and onsets must share a clock, and plain numbers one unit: seconds or milliseconds."
 _SPAN = "If all is as meant, say when the recording ran, with span=(start, stop)."

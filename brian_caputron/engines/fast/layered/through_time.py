@@ -65,8 +65,8 @@ def backward(
 @inlined
 def _own(s: Any, n: int) -> Any:
     return Scratch(
-        s.arriving[n], s.potentials[n], s.spike_neurons[n], s.spike_steps[n], s.spike_counts[n], s.score_steps[n],
-        s.slow[0], s.fast[0], s.spent[0], s.block_marks[0], s.marks[0], s.span[0],
+        s.arriving[n], s.potentials[n], s.spike_neurons[n], s.spike_steps[n], s.spike_counts[n],
+        s.score_steps[n], s.slow[0], s.fast[0], s.spent[0], s.block_marks[0], s.marks[0], s.span[0],
     )  # fmt: skip
 
 
