@@ -1,14 +1,15 @@
 """Any of the spiking estimators, learning from a user's own neurons while they run."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from brian2 import Group, NetworkOperation, Quantity, check_units, ms, second
+from brian2 import Clock, Group, NetworkOperation, Quantity, TimedArray, check_units, ms, second
 from numpy.typing import NDArray
 
+from brian_caputron.brian.signal import Signal, is_signal
 from brian_caputron.brian.slots import usual_trial
 from brian_caputron.brian.trained import Listener, check_model
 from brian_caputron.brian.training.timetable import spans
@@ -17,16 +18,18 @@ from brian_caputron.engines.brian.blocks.synapses import check_source
 from brian_caputron.engines.brian.order import firing_of, require_order
 from brian_caputron.engines.brian.parameters import load, places_of
 from brian_caputron.engines.brian.support import fired, parent_of, require_runtime, state
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.estimators.base import SpikingEstimator, answers_of, scores_in
 from brian_caputron.estimators.pupil import Heard, Pupil
+from brian_caputron.estimators.regressor import CaputronRegressor
+from brian_caputron.estimators.signals.pupil import StreamPupil, places_followed
 from brian_caputron.model.network import Array
 from brian_caputron.model.record import Keep, Recorder
 
 
 @dataclass
 class _Course:
-    """All that ``store`` keeps, beside Brian2's own variables."""
+    """All that ``store`` keeps of trials, beside Brian2's own variables."""
 
     pupil: Pupil
     scores: list[Array] = field(default_factory=list)
@@ -51,7 +54,9 @@ class LearningNetwork(Listener):
         Any group that spikes.
     targets
         For each trial a label, or whatever else ``fit`` takes for a sample. None marks a trial that only
-        tests, as do trials past the last target.
+        tests, as do trials past the last target. Or, for a ``CaputronRegressor``, a signal to follow without
+        trials: a ``TimedArray``, or one or more variables of your groups, with NaN where it is unknown.
+        The network then has an ``estimate``, and ``losses`` for each quarter of a stretch.
     trial
         The length of every trial, or one for each. By default, that of a fitted model's training.
     onsets
@@ -63,18 +68,54 @@ class LearningNetwork(Listener):
         self,
         model: SpikingEstimator,
         source: Group,
-        targets: Iterable[Any],
+        targets: Iterable[Any] | TimedArray,
         trial: Quantity | None = None,
         onsets: Quantity | None = None,
     ) -> None:
         require_runtime("LearningNetwork")
         check_source(source)
-        pupil = Pupil(check_model(model), targets)
+        self._follower: StreamPupil | None = None
+        if isinstance(check_model(model), CaputronRegressor) and is_signal(targets):
+            self._set_up_signal(model, source, Signal(targets), trial, onsets)
+        elif places_followed(model) is not None:
+            raise InputTypeError(
+                "The model was fitted on a stream, so targets must be a TimedArray or a variable of a group, "
+                f"not {targets!r:.60}."
+            )
+        else:
+            self._set_up_trials(Pupil(model, targets), source, trial, onsets)
+        self._groups = (*self.hidden, self.outputs)
+        self.contained_objects.extend(self._operations)
+
+    def _set_up_signal(
+        self, model: SpikingEstimator, source: Group, signal: Signal, *trials: Quantity | None
+    ) -> None:
+        if hasattr(model, "learner_") and places_followed(model) is None:
+            raise InputTypeError(
+                "The model was not fitted on a stream, so targets needs a value for each trial."
+            )
+        if not (hasattr(model, "learner_") or signal.is_table):
+            raise InputError(
+                "An unfitted model takes its range and time scale from the signal, and a variable does not "
+                "tell them beforehand. Give a TimedArray, or first fit the model on a short recorded run."
+            )
+        pupil = StreamPupil(model, len(source), float(source.clock.dt / ms), signal.times, signal.values)
+        super().__init__(pupil.model, pupil.network, source, *trials)
+        self._follower, self._signal = pupil, signal
+        self._operations = [
+            self._operation(self._read_signal, self.clock, "before_groups", 0),
+            self._operation(self._watch_stream, self.clock, "end", 0),
+            self._operation(self._listen_to_stream, source.clock, "end", 1),
+        ]
+
+    def _set_up_trials(
+        self, pupil: Pupil, source: Group, trial: Quantity | None, onsets: Quantity | None
+    ) -> None:
         if trial is None and not pupil.is_calibrated:
             raise InputError(
                 "The model has not been fitted, so give the length of a trial, as in trial=50*ms."
             )
-        trial = usual_trial(pupil.network, model.spike_profile_) if trial is None else trial
+        trial = usual_trial(pupil.network, pupil.model.spike_profile_) if trial is None else trial
         begins, lengths = spans(trial, onsets)
         if begins is not None and len(begins) != pupil.given:
             raise InputError(
@@ -82,55 +123,69 @@ class LearningNetwork(Listener):
             )
         pupil.prepare(len(source), 1000 * lengths.min(), float(source.clock.dt / ms))
         super().__init__(pupil.model, pupil.network, source, trial, onsets)
-        self._course, self._groups = _Course(pupil), (*self.hidden, self.outputs)
+        self._course = _Course(pupil)
         self._step, self._last = (state(self._keeper, name) for name in ("trial_step", "trial_last"))
         self._operations = [
-            NetworkOperation(
-                function, clock=clock, when=when, order=order, name=f"{self.name}{function.__name__}"
-            )
-            for function, clock, when, order in (
-                (self._begin, self.clock, "before_groups", 0),
-                (self._listen, source.clock, "end", 0),
-                (self._watch, self.clock, "end", 1),
-            )
+            self._operation(self._begin, self.clock, "before_groups", 0),
+            self._operation(self._listen, source.clock, "end", 0),
+            self._operation(self._watch, self.clock, "end", 1),
         ]
-        self.contained_objects.extend(self._operations)
+
+    def _operation(self, code: Callable[[], None], clock: Clock, when: str, order: int) -> NetworkOperation:
+        return NetworkOperation(code, clock=clock, when=when, order=order, name=f"{self.name}{code.__name__}")
+
+    @property
+    def _pupil(self) -> Pupil | StreamPupil:
+        return self._follower or self._course.pupil
 
     @property
     def scores(self) -> Array:
         """Of each finished trial, before it was learned: (trials, classes or outputs)."""
-        return np.concatenate([self._scores_from(len(self._course.losses)), *self._course.scores])
+        ended = self._finished(len(self.losses))
+        return np.concatenate([scores_in(self._pupil.model, ended), *self._course.scores])
 
     @property
     def predictions(self) -> NDArray[Any]:
         """What the model predicted for each finished trial, before it was learned."""
-        return answers_of(self._course.pupil.model, self.scores)
+        return answers_of(self._pupil.model, self.scores)
 
     @property
     def losses(self) -> Array:
         """The loss of each finished trial, before it was learned. It is NaN for a trial that only tests."""
-        return np.array(self._course.losses)
+        return np.array((self._follower or self._course).losses)
 
     @property
     def model(self) -> SpikingEstimator:
         """A fitted estimator with the weights so far. It is a copy, which further trials leave as it is."""
-        return self._course.pupil.estimator()
+        return self._pupil.estimator()
 
     def before_run(self, run_namespace: dict[str, Any]) -> None:
         require_runtime("LearningNetwork")
         super().before_run(run_namespace)
-        begin, listen, watch = self._operations
-        require_order(begin, firing_of(self.inputs), listen, watch)
-        require_order(self._ends, watch)
-        for group, name, values in places_of(self, self._course.pupil.network):
+        first, *later = self._operations
+        require_order(first, firing_of(self.inputs), *later)
+        require_order(firing_of(self.outputs) if self._follower else self._ends, later[-1])
+        self._namespace = run_namespace
+        for group, name, values in places_of(self, self._pupil.network):
             if not np.allclose(state(group, name), values):
                 raise InputError(
                     f"{group.name}.{name} was changed, but an update would put the model's values back. "
                     "Change a model's network_, and make a LearningNetwork of that."
                 )
 
-    def _scores_from(self, trial: int) -> Array:
-        return scores_in(self._course.pupil.model, self._finished(trial))
+    def _read_signal(self) -> None:
+        self._target = self._signal.at(1000 * state(self.clock, "t")[0], self._namespace)
+
+    def _watch_stream(self) -> None:
+        pupil = self._follower
+        assert pupil is not None
+        potentials = [state(group, "v_seen").astype(np.float64) for group in self._groups]
+        if pupil.watch(self._target, potentials, list(map(fired, self._groups))):
+            load(self, pupil.network)
+
+    def _listen_to_stream(self) -> None:
+        if self._follower and len(neurons := fired(self.inputs)):
+            self._follower.hear(neurons)
 
     def _begin(self) -> None:
         if self._step[0] != 0:
@@ -177,8 +232,11 @@ class LearningNetwork(Listener):
             load(self, pupil.network)
 
     # Network.store and Network.restore look for these two names.
-    def _full_state(self) -> _Course:
-        return copy.deepcopy(self._course)
+    def _full_state(self) -> _Course | StreamPupil:
+        return copy.deepcopy(self._follower or self._course)
 
-    def _restore_from_full_state(self, stored: _Course) -> None:
-        self._course = copy.deepcopy(stored)
+    def _restore_from_full_state(self, stored: _Course | StreamPupil) -> None:
+        if isinstance(stored, StreamPupil):
+            self._follower = copy.deepcopy(stored)
+        else:
+            self._course = copy.deepcopy(stored)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_count
 from brian_caputron.core.units import duration_ms
+from brian_caputron.cumulants.perceptron import CumulantPerceptron
 from brian_caputron.engines.brian.order import firing_of, require_order
 from brian_caputron.engines.brian.support import on_clock_of, state
 from brian_caputron.errors import InputError, InputTypeError
@@ -57,7 +58,7 @@ class CumulantGroup(NeuronGroup):
         As for ``NeuronGroup``. To classify spikes, use the model's ``dt``.
     """
 
-    def __init__(self, model: Any, *, copies: int = 1, **options: Any) -> None:
+    def __init__(self, model: CumulantPerceptron, *, copies: int = 1, **options: Any) -> None:
         if np.ndim(getattr(model, "alpha_", 0)) != 1:
             raise InputError("CumulantGroup needs a fitted model from CumulantPerceptron.from_poster().")
         self.copies = check_count("copies", copies)

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from brian2 import Clock, Group, NeuronGroup, Quantity, Synapses, TimedArray, ms
+from brian2 import Clock, Group, NeuronGroup, Quantity, Synapses, TimedArray, get_device, ms
+from brian2.devices.device import RuntimeDevice
 from numpy.typing import NDArray
 
 from brian_caputron.brian.training.timetable import check_apart, spans
@@ -118,6 +119,15 @@ def usual_trial(network: Network, fitted: SpikeProfile | None) -> Quantity:
         if had_ends:
             return fitted.length * ms
     return grid.steps * grid.dt * ms
+
+
+def clock_for(network: Network) -> Clock:
+    """A step must begin before the source fires in it, also where two clocks round one time differently.
+
+    A standalone program joins only ticks within 1e-14 s, which rounding exceeds after a minute.
+    """
+    sooner = 1 if isinstance(get_device(), RuntimeDevice) else 1 - 2e-15
+    return Clock(sooner * network.grid.dt * ms, name="trial_clock*")
 
 
 class Keeper(NeuronGroup):

@@ -6,11 +6,12 @@ import re
 from typing import Any
 
 import numpy as np
-from brian2 import Clock, EventMonitor, Group, Quantity, SpikeMonitor, check_units, ms, second
+from brian2 import EventMonitor, Group, Quantity, SpikeMonitor, check_units, ms, second
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from brian_caputron.brian.slots import Keeper, Slots, is_whole, relay_of, usual_trial
+from brian_caputron.brian.slots import Keeper, Slots, clock_for, is_whole, relay_of, usual_trial
+from brian_caputron.engines.brian.blocks.estimate import EstimateGroup
 from brian_caputron.engines.brian.blocks.inputs import InputGroup
 from brian_caputron.engines.brian.blocks.network import NetworkLayers, check_synapses
 from brian_caputron.engines.brian.blocks.synapses import TempotronSynapses, check_source
@@ -19,6 +20,7 @@ from brian_caputron.engines.brian.order import firing_of, require_order, running
 from brian_caputron.engines.brian.support import parent_of, state
 from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.estimators.base import SpikingEstimator, answers_of, scores_in
+from brian_caputron.estimators.signals.pupil import places_followed
 from brian_caputron.model.network import Array, Network
 from brian_caputron.model.record import Record
 
@@ -29,14 +31,17 @@ logging.getLogger("brian2.synapses.synapses.synapses_dt_mismatch").addFilter(
 
 
 class Listener(NetworkLayers):
-    """The layers of ``network`` on a ``source``. Each trial starts from rest, and its end is recorded."""
+    """The layers of ``network`` on a ``source``. Each trial starts from rest, and its end is recorded.
+
+    A model that follows a stream has no trials. It runs on, and has an ``estimate``.
+    """
 
     def __init__(
         self,
         model: SpikingEstimator,
         network: Network,
         source: Group,
-        trial: Quantity,
+        trial: Quantity | None,
         onsets: Quantity | None,
     ) -> None:
         if len(source) != network.n_inputs:
@@ -45,12 +50,21 @@ class Listener(NetworkLayers):
             )
         check_synapses(network)
         self._source, self._has_run = source, False
-        self._trial, self._onsets = copy.copy(trial), copy.copy(onsets)
         self._description, self._fitted = network, model.spike_profile_
+        self._places, clock = places_followed(model), clock_for(network)
+        self._check_delays()
+        if self._places is not None:
+            if trial is not None or onsets is not None:
+                raise InputError("A model that follows a signal has no trials. Leave out trial and onsets.")
+            super().__init__(source, network, clock=clock, plastic=False, scaled=True)
+            self._estimate = EstimateGroup(self.outputs, self._places)
+            self.contained_objects[:1] = [self._estimate, self._estimate.synapses]
+            return
+        trial = usual_trial(network, self._fitted) if trial is None else trial
+        self._trial, self._onsets = copy.copy(trial), copy.copy(onsets)
         self._slots = slots = self._lay_out()
         # The samples of an input group begin when they are told to.
         has_relay = slots.needs_relay(network.grid.dt) and not isinstance(parent_of(source), InputGroup)
-        clock = Clock(network.grid.dt * ms, name="trial_clock*")
         self._keeper = Keeper(slots, clock, has_relay, name="trial_keeper*")
         self._relay = [*relay_of(source, slots, self._keeper)] if has_relay else []
         super().__init__(self._relay[0] if has_relay else source, network, clock=clock, plastic=False)
@@ -64,8 +78,21 @@ class Listener(NetworkLayers):
             self._fired = SpikeMonitor(self.outputs, name=f"{self.name}_fired")
             self.contained_objects.append(self._fired)
 
+    @property
+    def estimate(self) -> EstimateGroup:
+        """A group with a neuron for each column of y. Its ``value`` is that for the present time."""
+        if self._places is None:
+            raise InputError(
+                "Only a CaputronRegressor that follows a signal has an estimate. This model answers once in "
+                "each trial: read its predictions."
+            )
+        return self._estimate
+
     def before_run(self, run_namespace: dict[str, Any]) -> None:
         super().before_run(run_namespace)
+        self._check_delays()
+        if self._places is not None:
+            return
         if not np.allclose(self._lay_out().shifts, self._slots.shifts):
             raise InputError(f"The source's dt has moved the onsets. Set it before you make {self.name!r}.")
         if self._relay:
@@ -85,18 +112,26 @@ class Listener(NetworkLayers):
             raise _missed(0)
         self._has_run = True
 
-    def _lay_out(self) -> Slots:
+    def _check_delays(self) -> None:
         tick, network = self._source.clock.dt, self._description
         if not is_whole(network.layers[0].delays * float(network.grid.dt * ms / tick)):
             raise InputError(
                 f"Brian2 rounds delays to the source's dt ({tick}), which would move the model's. Give the "
                 f"source the model's dt ({network.grid.dt * ms}) or a whole fraction of it, or fit the model "
-                "on SpikePatterns.from_monitor."
+                "on spikes from a monitor."
             )
-        return Slots.of(self._trial, self._onsets, network, self._fitted, float(tick / ms))
+
+    def _lay_out(self) -> Slots:
+        tick = float(self._source.clock.dt / ms)
+        return Slots.of(self._trial, self._onsets, self._description, self._fitted, tick)
 
     def _finished(self, first: int = 0) -> Record:
         """The scores of the trials that have ended, from the ``first`` on."""
+        if self._places is not None:
+            raise InputError(
+                "A model that follows a signal has no predictions or scores of trials. Record its estimate, "
+                'as in StateMonitor(network.estimate, "value", record=True).'
+            )
         outputs, slots = len(self.outputs), self._slots
         ends = state(self._ends, "t")[first * outputs :: outputs]
         trials = first + np.arange(len(ends))
@@ -121,6 +156,8 @@ class Listener(NetworkLayers):
         return counts
 
     def _group(self, neurons: int, **options: Any) -> TempotronGroup:
+        if self._places is not None:
+            return TempotronGroup(neurons, **options)
         events = {"rest": "trial_step <= 0"}
         if options["name"].startswith("outputs"):
             events["over"] = "trial_step == trial_last"
@@ -139,10 +176,11 @@ class Listener(NetworkLayers):
 
 
 class TrainedNetwork(Listener):
-    """A fitted ``model`` that answers the spikes of ``source``, in one trial after another.
+    """A fitted ``model`` that answers the spikes of ``source``, in one trial after another, or all along.
 
     It does not learn, and needs no ``NetworkOperation``, so it also runs under ``cpp_standalone``. Like
-    ``to_brian``'s result it has ``hidden``, ``outputs``, ``synapses`` and ``trial``.
+    ``to_brian``'s result it has ``hidden``, ``outputs``, ``synapses`` and ``trial``. A regressor that was
+    fitted on a stream never returns to rest, and has an ``estimate`` in place of trials and predictions.
 
     Parameters
     ----------
@@ -171,7 +209,6 @@ class TrainedNetwork(Listener):
                 "To show samples to a model, use model.to_brian(X). source is a group of your own."
             )
         self._model = copy.deepcopy(model)
-        trial = usual_trial(model.network_, model.spike_profile_) if trial is None else trial
         super().__init__(self._model, self._model.network_, source, trial, onsets)
 
     @property

@@ -153,9 +153,9 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         """Pick what the user left open, set ``learner_`` to its start, and give the engine's inputs."""
         raise NotImplementedError
 
-    def _start_for_one_pass(self, samples: Samples, targets: NDArray[Any]) -> Inputs:
-        """``_start`` on the first few of the trials that a Brian2 script will show once each."""
-        return self._start(samples, targets, np.ones(len(targets)), Tally(None))
+    def _start_for_one_pass(self, samples: Samples, targets: NDArray[Any], rows: list[int]) -> Inputs:
+        """``_start`` on a few ``rows`` of the trials that a Brian2 script will show once each."""
+        return self._start(samples, targets[rows], np.ones(len(rows)), Tally(None))
 
     def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
         """What to show and how. It brings the rule up to date, as settings may change within a stream."""

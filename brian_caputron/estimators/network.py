@@ -1,7 +1,6 @@
 """The layered estimator: cross-entropy, backpropagation, and a shape that it chooses by validation."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -152,23 +151,14 @@ class CaputronNetwork(LayeredEstimator, SpikingClassifier[NetworkRule | CentredR
         self.learner_ = new_learner(blank, self.recipe_, check_alpha(self.alpha), raster, targets, generator)
         return raster
 
-    def _start_for_one_pass(self, samples: Samples, targets: NDArray[np.int64]) -> Inputs:
-        inputs = super()._start_for_one_pass(samples, targets)
+    def _start_for_one_pass(self, samples: Samples, targets: NDArray[np.int64], rows: list[int]) -> Inputs:
+        inputs = super()._start_for_one_pass(samples, targets, rows)
         self.learner_, self.recipe_ = for_one_pass(self.learner_, self.recipe_, inputs)
         return inputs
 
     def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
         if is_partial:
-            given, learner = self._given(), self.learner_
-            given.pop("epochs", None)
-            self.recipe_, learner.rule = (
-                replace(self.recipe_, **given),
-                replace(learner.rule, alpha=check_alpha(self.alpha)),
-            )
-            if (
-                isinstance(learner.rule, NetworkRule) and learner.rule.metric and not learner.history
-            ):  # the decay follows the number of samples
-                learner.rule = replace(learner.rule, metric=replace(learner.rule.metric, decay=0.0))
+            self._take_settings()
         return examples, self.recipe_.schedule(is_partial)
 
     def _scores(self, X: Any) -> Array:

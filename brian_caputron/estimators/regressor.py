@@ -17,7 +17,8 @@ from brian_caputron.engines.contract import Engine
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import engine_of
 from brian_caputron.estimators.layered.estimator import LayeredEstimator
-from brian_caputron.estimators.signals.course import ROUGH_CLASSES, Course, plan, potentials_of
+from brian_caputron.estimators.layered.one_pass import for_one_pass
+from brian_caputron.estimators.signals.course import ROUGH_CLASSES, Course, Rehearsed, plan, potentials_of
 from brian_caputron.estimators.signals.following import Live
 from brian_caputron.estimators.signals.places import clusters, space_of
 from brian_caputron.estimators.signals.timing import step_for, stream_recipe
@@ -175,10 +176,28 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         return columns
 
     def _start(self, samples: Samples, targets: Array, importance: Array, tally: Tally) -> Inputs:
-        generator, space = (
-            make_generator(self.random_state),
-            space_of(targets, periods_of(self.period, targets)),
-        )
+        space = space_of(targets, periods_of(self.period, targets))
+        course, examples = self._course(samples, targets, importance, space, tally)
+        rehearsed = course.rehearse(self.recipe_, examples, may_lengthen=self.epochs is None)
+        self.recipe_, self.summary_ = rehearsed.recipe, str(rehearsed)
+        self.learner_ = course.begin(self.recipe_, examples, rehearsed.widening)
+        return examples.inputs
+
+    def _start_for_one_pass(self, samples: Samples, targets: Array, rows: list[int]) -> Inputs:
+        """The places cover all the ``targets``. A second start keeps them: Brian2 has built the outputs."""
+        known = self._places if hasattr(self, "learner_") else None
+        space = known.space if known else space_of(targets, periods_of(self.period, targets))
+        course, examples = self._course(samples, targets[rows], np.ones(len(rows)), space, Tally(None))
+        learner = course.begin(self.recipe_, examples, places=known or course.places(self.recipe_, targets))
+        self.learner_, self.recipe_ = for_one_pass(learner, self.recipe_, examples.inputs)
+        self.summary_ = str(Rehearsed(self.recipe_))
+        return examples.inputs
+
+    def _course(
+        self, samples: Samples, targets: Array, importance: Array, space: Space, tally: Tally
+    ) -> tuple[Course, Examples]:
+        """Set the encoder and the recipe."""
+        generator = make_generator(self.random_state)
         lookahead, points = time_ms(self.lookahead, "lookahead"), space.points(targets)
         if lookahead < 0 or (lookahead and not isinstance(samples, SpikeStream)):
             raise InputError(
@@ -199,13 +218,11 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
             centres, rough = clusters(points, ROUGH_CLASSES, generator)
             inputs = self._choose(samples, rough, max(len(centres), 2), importance, generator, tally)
         course = Course(space, self.input_shape_, check_alpha(self.alpha), generator, tally)
-        examples = Examples(inputs, targets, importance)
-        rehearsed = course.rehearse(self.recipe_, examples, may_lengthen=self.epochs is None)
-        self.recipe_, self.summary_ = rehearsed.recipe, str(rehearsed)
-        self.learner_ = course.begin(self.recipe_, examples, rehearsed.widening)
-        return inputs
+        return course, Examples(inputs, targets, importance)
 
     def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
+        if is_partial:
+            self._take_settings()
         return plan(self.recipe_, self._places, examples, is_partial)
 
     def _validator(self, X: Any, y: Any, engine: Engine) -> Callable[[], dict[str, float]]:

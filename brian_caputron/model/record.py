@@ -94,6 +94,14 @@ class Record:
         return len(self.scores)
 
 
+def check_traces(samples: int, neurons: int, steps: int) -> None:
+    if samples * neurons * steps > MAX_TRACE_VALUES:
+        raise InputError(
+            f"Traces of {samples:,} samples × {neurons:,} neurons × {steps:,} steps are past the "
+            f"limit of {MAX_TRACE_VALUES:,} values. Ask for fewer or shorter samples."
+        )
+
+
 class Recorder:
     """Gathers a ``Record`` from the pieces that an engine comes by. It fills the arrays in place."""
 
@@ -104,11 +112,7 @@ class Recorder:
         self.traced = range(len(network.layers))[0 if Keep.POTENTIALS in keep else -1 :]
         self.traced = self.traced if Keep.OUTPUT_POTENTIALS in keep else range(0)
         sizes, steps = [network.layers[position].n_neurons for position in self.traced], int(lengths.max())
-        if len(lengths) * sum(sizes) * steps > MAX_TRACE_VALUES:
-            raise InputError(
-                f"Traces of {len(lengths):,} samples × {sum(sizes):,} neurons × {steps:,} steps are past the "
-                f"limit of {MAX_TRACE_VALUES:,} values. Ask for fewer or shorter samples."
-            )
+        check_traces(len(lengths), sum(sizes), steps)
         self.potentials = [np.zeros((len(lengths), size, steps)) for size in sizes]
         self._spikes = [[np.empty((3, 0), np.int32)] for _ in network.layers]
         self._count = 0

@@ -129,9 +129,8 @@ class StreamRaster(Raster):
             )
         heard = int(np.searchsorted(stream.spike_times, stream.times.max() + lookahead))
         steps = steps_since(stream.start, stream.spike_times[:heard], dt).astype(np.int32)
-        return cls(
-            np.array([0, heard]), stream.spike_units[:heard].copy(), steps, stream.n_inputs, reads=reads
-        )
+        units, lengths = stream.spike_units[:heard].copy(), reads.max(keepdims=True) + 1
+        return cls(np.array([0, heard]), units, steps, stream.n_inputs, lengths, reads=reads)
 
 
 def steps_since(start: float, times: Any, dt: float) -> NDArray[np.int64]:

@@ -38,7 +38,12 @@ def learner_around(
     recipe = Recipe(
         hidden, network.layers[0].kernel, network.grid, 1, **USUAL | settings, depression=network.depression
     )
-    return Learner(Plastic(network), NetworkRule(alpha, adam_steps(spreads)), generator), recipe
+    loops = {
+        (position, "recurrent"): math.sqrt(np.mean(own.recurrent**2)) or 1 / own.n_neurons
+        for position, own in enumerate(network.layers)
+        if own.recurrent is not None
+    }
+    return Learner(Plastic(network), NetworkRule(alpha, adam_steps(spreads) | loops), generator), recipe
 
 
 def as_adoptable(network: Network, parameters: dict[str, Any]) -> Network:

@@ -1,6 +1,7 @@
 """What the network that classifies and the one that estimates numbers have in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.progress import Tally
 from brian_caputron.engines.by_name import count_threads
 from brian_caputron.engines.fast.engine import FastEngine
-from brian_caputron.estimators.base import SpikingEstimator, engine_of, inputs_of, run
+from brian_caputron.estimators.base import SpikingEstimator, engine_of, inputs_of
 from brian_caputron.estimators.layered.choosing import Chooser
 from brian_caputron.estimators.layered.idle import warn_of_idle_layers
 from brian_caputron.estimators.layered.recipe import Recipe, Task
@@ -25,10 +26,11 @@ from brian_caputron.learning.network_rule import NetworkRule
 from brian_caputron.learning.schedule import Examples
 from brian_caputron.model.hidden import Conv, Dense, check_hidden
 from brian_caputron.model.network import Array
-from brian_caputron.model.record import Keep
+from brian_caputron.model.record import Keep, check_traces
 from brian_caputron.model.results import Activity
 from brian_caputron.spikes.encoders import Encoder
 from brian_caputron.spikes.inputs import Raster
+from brian_caputron.spikes.stream import StreamRaster
 
 if TYPE_CHECKING:
     from brian_caputron.engines.brian.blocks.network import NetworkLayers
@@ -45,8 +47,16 @@ class LayeredEstimator(SpikingEstimator[NetworkRule | CentredRule]):
     summary_: str
 
     def simulate(self, X: Any, traces: bool = False) -> Activity:
-        """The outputs' ``scores``, each ``hidden`` layer's spikes, and on request all potentials."""
-        return Activity.of(run(self, X, Keep.ALL if traces else Keep.SPIKES), self.grid_)
+        """The outputs' ``scores``, each ``hidden`` layer's spikes, and on request all potentials.
+
+        A stream is one long trial, from its start to its last sample.
+        """
+        inputs, network = inputs_of(self, X), self.network_
+        if isinstance(inputs, StreamRaster):  # an engine holds every potential of a trial
+            check_traces(1, sum(layer.n_neurons for layer in network.layers), int(inputs.reads.max()) + 1)
+        return Activity.of(
+            engine_of(self).run(network, inputs, Keep.ALL if traces else Keep.SPIKES), self.grid_
+        )
 
     def to_brian(self, X: Any) -> "NetworkLayers":
         """The fitted network as Brian2 objects that show ``X``: its inputs, groups and synapses."""
@@ -87,6 +97,16 @@ class LayeredEstimator(SpikingEstimator[NetworkRule | CentredRule]):
             for name, check in checks.items()
             if (own := getattr(self, name)) is not None
         }
+
+    def _take_settings(self) -> None:
+        """Before learning on, as they may have changed."""
+        given, learner = self._given(), self.learner_
+        given.pop("epochs", None)
+        self.recipe_ = replace(self.recipe_, **given)
+        learner.rule = rule = replace(learner.rule, alpha=check_alpha(self.alpha))
+        if isinstance(rule, NetworkRule) and rule.metric and not learner.history:
+            # The decay follows the number of samples.
+            learner.rule = replace(rule, metric=replace(rule.metric, decay=0.0))
 
     def _settings(self) -> dict[str, Any]:
         """The fields of a ``Task`` that come from the user."""

@@ -16,12 +16,15 @@ from brian_caputron.spikes.inputs import Inputs
 
 LINE = {"batch_size": 2, "learning_rate": 4.0}
 HIDDEN = {"batch_size": 4, "learning_rate": 0.4}
+LOOP = {"batch_size": 4, "learning_rate": 0.4}
+STREAM = {"batch_size": 1, "learning_rate": 0.2}
 SCORE_STEP = 5.0  # how far an update can move a score, at a rate of 1
 
 
 def for_one_pass(learner: Learner, recipe: Recipe, inputs: Inputs) -> tuple[Learner, Recipe]:
     network = learner.network
-    recipe = replace(recipe, **HIDDEN if recipe.hidden else LINE)  # type: ignore[arg-type]
+    pace = STREAM if recipe.follows else LOOP if recipe.has_loop else HIDDEN if recipe.hidden else LINE
+    recipe = replace(recipe, **pace)  # type: ignore[arg-type]
     if network.readout != "peak":
         return learner, recipe
     (*hidden, outputs), grid = network.layers, network.grid

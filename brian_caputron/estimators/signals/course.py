@@ -56,14 +56,16 @@ class Course:
     generator: np.random.Generator
     tally: Tally
 
-    def begin(self, recipe: Recipe, examples: Examples, widening: Array | None = None) -> Learner[Any]:
+    def places(self, recipe: Recipe, values: Array) -> Places:
         # A delay line's step suits the cross-entropy alone.
-        pull, length, generator = (
-            PULL * (recipe.follows or bool(recipe.hidden)),
-            recipe.grid.steps,
-            self.generator,
-        )
-        places = find_places(self.space, examples.targets, pull, round(SETTLING * length), generator)
+        pull = PULL * (recipe.follows or bool(recipe.hidden))
+        return find_places(self.space, values, pull, round(SETTLING * recipe.grid.steps), self.generator)
+
+    def begin(
+        self, recipe: Recipe, examples: Examples, widening: Array | None = None, places: Places | None = None
+    ) -> Learner[Any]:
+        length, generator = recipe.grid.steps, self.generator
+        places = places or self.places(recipe, examples.targets)
         places = places if widening is None else replace(places, widening=widening)
         blank = blank_network(recipe, self.input_shape, len(places.centres))
         if recipe.follows:

@@ -15,6 +15,7 @@ from brian_caputron.engines.brian.blocks.tempotron import SCORES, TempotronGroup
 from brian_caputron.errors import InputError
 from brian_caputron.model.network import Layer, Network
 from brian_caputron.spikes.inputs import Inputs
+from brian_caputron.spikes.stream import StreamRaster
 
 MAX_SYNAPSES = 10_000_000
 
@@ -51,14 +52,16 @@ class NetworkLayers(BrianObject):
         clock: Any,
         copies: int = 1,
         plastic: bool = True,
+        scaled: bool = False,
         suffix: str = "*",
     ) -> None:
+        """``scaled`` gives every neuron a time scale and a drive, though none differs from the usual yet."""
         check_synapses(network)
         super().__init__(clock=clock, name=f"layers{suffix}")
         self.inputs, self.trial = inputs, network.grid.steps * network.grid.dt * ms
         self._dt = network.grid.dt
         groups, synapses, self.loops = [inputs], [], dict[int, TempotronSynapses]()
-        is_plain = all(layer.is_plain for layer in network.layers)
+        is_plain = not scaled and all(layer.is_plain for layer in network.layers)
         for position, layer in enumerate(network.layers):
             is_last = position == len(network.layers) - 1
             name = "outputs" if is_last else f"hidden{position}"
@@ -139,7 +142,10 @@ def build_network(
     check_synapses(network)  # before there is a group that Brian2 would warn of as unused
     clock = Clock(network.grid.dt * ms, name=f"trial_clock{suffix}")
     source = input_group(inputs, copies=copies, clock=clock, name=f"inputs{suffix}", namespace={})
-    return NetworkLayers(source, network, clock=clock, copies=copies, plastic=plastic, suffix=suffix)
+    layers = NetworkLayers(source, network, clock=clock, copies=copies, plastic=plastic, suffix=suffix)
+    if isinstance(inputs, StreamRaster):
+        layers.trial = (inputs.reads.max() + 1) * clock.dt
+    return layers
 
 
 def count_synapses(layer: Layer) -> int:
