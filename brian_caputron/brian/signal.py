@@ -23,8 +23,8 @@ class Signal:
             self.values, self._dt = targets.values.copy(), 1000 * targets.dt
             self.times = self._dt * np.arange(len(self.values))
         else:
-            self._variables = [targets] if isinstance(targets, VariableView) else list(targets)
-            columns = sum(1 if own.variable.scalar else len(own.group) for own in self._variables)
+            self._views = [targets] if isinstance(targets, VariableView) else list(targets)
+            columns = sum(1 if own.variable.scalar else len(own.group) for own in self._views)
             self.times, self.values = np.zeros(1), np.full((1, columns), np.nan)
 
     def at(self, time: float, namespace: dict[str, Any]) -> Array:
@@ -32,7 +32,7 @@ class Signal:
         if self.is_table:
             row = int(in_steps(time, self._dt))
             return np.ravel(self.values[row] if row < len(self.values) else np.nan * self.values[0])
-        read = (np.asarray(own.get_item(slice(None), namespace=namespace)) for own in self._variables)
+        read = (np.asarray(own.get_item(slice(None), namespace=namespace)) for own in self._views)
         values = np.concatenate([np.ravel(own) for own in read], dtype=np.float64)
         if np.isinf(values).any():
             raise InputError(f"targets is infinite at {time:g} ms. A value that is unknown must be NaN.")
