@@ -19,6 +19,7 @@ nav:
   - docs/ideas.md
   - Use:
       - docs/decoding.md
+      - docs/signals.md
       - docs/networks.md
       - docs/classifier.md
       - docs/spikes.md

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from brian_caputron.compare.lockstep import crosscheck
     from brian_caputron.core.grid import TimeGrid
     from brian_caputron.cumulants import CumulantPerceptron
-    from brian_caputron.decoding import decode
+    from brian_caputron.decoding import decode, decode_signal
     from brian_caputron.estimators.classifier import CaputronClassifier
     from brian_caputron.estimators.counter import CaputronCounter
     from brian_caputron.estimators.network import CaputronNetwork
@@ -45,6 +45,7 @@ _HOMES = {
     "TimeGrid": "core.grid",
     "crosscheck": "compare.lockstep",
     "decode": "decoding",
+    "decode_signal": "decoding",
     "load": "archive.loading",
 }
 __all__ = [
@@ -68,6 +69,7 @@ __all__ = [
     "TimeGrid",
     "crosscheck",
     "decode",
+    "decode_signal",
     "load",
 ]
 

@@ -22,6 +22,7 @@ def export(
 ) -> None:
     """Write a trained spiking model as a Brian2 script, or as a NIR graph for other simulators."""
     from brian_caputron.archive.loading import load
+    from brian_caputron.estimators.regressor import CaputronRegressor
     from brian_caputron.export.nir_graph import is_graph, nir_file, what_nir_lacks
     from brian_caputron.export.script import brian_script, is_script
 
@@ -32,6 +33,11 @@ def export(
     fitted = load(model)
     if not hasattr(fitted, "network_"):
         raise InputError(f"{model.name} holds a cumulant perceptron, which has no spikes to export.")
+    if isinstance(fitted, CaputronRegressor):
+        raise InputError(
+            f"{model.name} holds a CaputronRegressor, and neither export can read out its estimates. To run "
+            "it in Brian2, use brian_caputron.brian.TrainedNetwork."
+        )
     outputs = Outputs(force, model)
     outputs.claim(brian2, "--brian2", is_script)
     outputs.claim(nir, "--nir", is_graph)

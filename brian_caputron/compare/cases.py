@@ -19,6 +19,7 @@ from brian_caputron.estimators.base import SpikingEstimator
 from brian_caputron.estimators.classifier import CaputronClassifier
 from brian_caputron.learning.paper_rule import Rule
 from brian_caputron.spikes.patterns import rasterize
+from brian_caputron.spikes.stream import SpikeStream
 
 FEATURES = ("classifier", *LAYERED_FEATURES)
 MOST_VALUES = 2_000_000  # in the weights and traces of the trials from a user's data: about 40 MB
@@ -75,6 +76,11 @@ def _trials_of(model: SpikingEstimator, X: Any, y: Any) -> list[Case]:
     if not isinstance(model, SpikingEstimator):
         raise InputError(
             f"Cases come from a spiking model, such as CaputronNetwork(), not from {model!r:.80}."
+        )
+    if isinstance(X, SpikeStream):
+        raise InputError(
+            "Cases are trials from rest, and a SpikeStream has none. Compare a CaputronRegressor that "
+            "follows one with crosscheck(model, X, y)."
         )
     is_classifier = isinstance(model, CaputronClassifier)
     if not hasattr(model, "network_"):  # after one epoch, there is still something to learn

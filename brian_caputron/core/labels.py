@@ -72,7 +72,8 @@ def check_not_continuous(
     if is_measured:
         raise InputError(
             f"Unknown label type: {name} looks continuous, with {len(values)} different values in "
-            f"{len(labels)} samples. Cut it into classes first. {remedy}"
+            f"{len(labels)} samples. Cut it into classes, or estimate it with a CaputronRegressor or "
+            f"decode_signal. {remedy}"
         )
 
 

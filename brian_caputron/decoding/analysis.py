@@ -138,7 +138,10 @@ def _seeded(model: BaseEstimator | None, seed: int) -> BaseEstimator:
     if model is None:
         return CaputronNetwork(class_weight="balanced", random_state=seed)
     if not (isinstance(model, BaseEstimator) and is_classifier(model)):
-        raise InputTypeError(f"model must be a classifier, such as CaputronNetwork(), not {model!r:.60}.")
+        raise InputTypeError(
+            f"model must be a classifier, such as CaputronNetwork(), not {model!r:.60}. A CaputronRegressor "
+            "goes to decode_signal."
+        )
     settings = model.get_params().items()
     unset = [name for name, value in settings if name.split("__")[-1] == "random_state" and value is None]
     return clone(model).set_params(**dict.fromkeys(unset, seed))

@@ -102,7 +102,7 @@ def _on_stand_in(report: DecodingReport) -> str:
     ]
     if named and len(report.names) > 1:
         which = "unit that matters most to it is" if len(named) == 1 else "units that matter most to it are"
-        sentences.append(f"The {which} {_listed(named)}.")
+        sentences.append(f"The {which} {listed(named)}.")
     if (across := report.across_conditions) is not None:
         is_same = np.eye(len(across), dtype=bool)
         sides = {"within a condition": across[is_same], "across conditions": across[~is_same]}
@@ -117,7 +117,7 @@ def _on_method(report: DecodingReport, kept_whole: tuple[str, ...]) -> str:
         names[unit] for unit in np.flatnonzero(np.bincount(patterns.indices, minlength=len(names)) == 0)
     ]
     model, chosen = Counter(own.split(". ")[0].rstrip(".") for own in report.models).most_common(1)[0]
-    whole = f" that keep{'s' * (folds == 1)} {_listed(list(kept_whole))} whole" if kept_whole else ""
+    whole = f" that keep{'s' * (folds == 1)} {listed(list(kept_whole))} whole" if kept_whole else ""
     text = (
         f"Method: {folds} fold{'s' * (folds > 1)}{whole}, on {len(names):,} unit{'s' * (len(names) > 1)} "
         f"from {patterns.start:g} to {report.times[-1]:g} ms. "
@@ -125,13 +125,13 @@ def _on_method(report: DecodingReport, kept_whole: tuple[str, ...]) -> str:
     )
     if report.stand_in.trials < len(patterns):
         text += f" The stand-in ran on {report.stand_in.trials:,} of the trials."
-    return f"{text} No spike came from unit{'s' * (len(silent) > 1)} {_listed(silent)}." if silent else text
+    return f"{text} No spike came from unit{'s' * (len(silent) > 1)} {listed(silent)}." if silent else text
 
 
 def _span(interval: tuple[float, float]) -> str:
     return f"{100 * interval[0]:.1f} to {interval[1]:.1%}"
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     *others, last = names if len(names) <= 5 else [*names[:4], f"{len(names) - 4:,} more"]
     return f"{', '.join(others)} and {last}" if others else last

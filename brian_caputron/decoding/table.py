@@ -26,7 +26,7 @@ def as_dict(report: DecodingReport) -> dict[str, Any]:
         found[name], found[f"{name}_interval"] = (
             (None, None) if curve is None else (curve[0], np.array(curve[1:]))
         )
-    return {name: _plain(value) for name, value in found.items()}
+    return {name: as_plain(value) for name, value in found.items()}
 
 
 def as_frame(report: DecodingReport, rivals: Estimate) -> pd.DataFrame:
@@ -66,12 +66,12 @@ def as_frame(report: DecodingReport, rivals: Estimate) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _plain(value: object) -> object:
+def as_plain(value: object) -> object:
     """JSON has no NaN, and no labels but numbers and text."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return [_plain(own) for own in value]
+        return [as_plain(own) for own in value]
     if isinstance(value, float) and np.isnan(value):
         return None
     return value if isinstance(value, str | int | float | None) else str(value)

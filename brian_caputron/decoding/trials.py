@@ -21,7 +21,8 @@ def checked_patterns(patterns: object) -> SpikePatterns:
     if not isinstance(patterns, SpikePatterns):
         raise InputTypeError(
             f"decode takes SpikePatterns, not {type(patterns).__name__}. Build them with "
-            "SpikePatterns.from_recording, or from binned spikes with SpikePatterns.from_counts."
+            "SpikePatterns.from_recording, or from binned spikes with SpikePatterns.from_counts. For a "
+            "signal along a SpikeStream, use decode_signal."
         )
     if len(patterns) * patterns.n_inputs > MAX_COUNTS:
         raise InputError(

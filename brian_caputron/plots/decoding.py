@@ -18,7 +18,7 @@ from brian_caputron.plots.responses import draw_responses, mark_event
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
 
 if TYPE_CHECKING:  # the other figures need no estimator
-    from brian_caputron.decoding import DecodingReport
+    from brian_caputron.decoding import DecodingReport, SignalReport
     from brian_caputron.decoding.estimates import Estimate
 
 COLUMNS, PANEL_INCHES, POINTS = 3, 2.4, 7  # three panels fill a journal's page of 183 mm
@@ -31,36 +31,47 @@ STYLE: dict[Any, Any] = {
 BALANCED = "Balanced accuracy (%)"
 
 
-def decoding_figure(report: DecodingReport, panels: Sequence[str] | None = None) -> Figure:
+def decoding_figure(report: DecodingReport | SignalReport, panels: Sequence[str] | None = None) -> Figure:
     """A figure at the size of print, with 95% intervals as bands and bars.
 
     ``panels`` are any of ``"units"``, ``"accuracy"``, ``"confusion"``, ``"time"``, ``"generalisation"``,
     ``"importance"``, ``"population"`` and ``"conditions"``. Unless given, they are all that apply: those of
-    the linear stand-in only if it agrees with the model.
+    the linear stand-in only if it agrees with the model. The report of ``decode_signal`` has ``"path"``, with
+    one spread as a band, ``"error"`` and ``"importance"``.
     """
+    from brian_caputron.decoding import SignalReport
+    from brian_caputron.plots.signal import draw_signal
+
+    with rc_context(STYLE):
+        figure, lettered = (
+            draw_signal(report, panels) if isinstance(report, SignalReport) else _draw_trials(report, panels)
+        )
+    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    for letter, ax in zip(ascii_lowercase, lettered, strict=False):
+        ax.annotate(letter, (0, 1), (-22, 6), weight="bold", size=POINTS + 2, **place)
+    for ax in figure.axes:
+        for own in (ax, *ax.child_axes):
+            own.tick_params(labelsize=POINTS - 0.5, width=0.6, length=2.5)
+    return figure
+
+
+def _draw_trials(report: DecodingReport, panels: Sequence[str] | None) -> tuple[Figure, list[Axes]]:
     names = _usual_panels(report) if panels is None else checked_panels(panels, report.conditions is not None)
     small = [name for name in names if name != "units"]
     rows = [list(row) for row in np.array_split(small, -(-len(small) // COLUMNS))] if small else []
     if len(small) > 2 * COLUMNS:
         rows = [small[:-4], small[-4:]]
-    rows, letters = [["units"]] * ("units" in names) + rows, iter(ascii_lowercase)
+    rows, lettered = [["units"]] * ("units" in names) + rows, []
     columns = COLUMNS if "units" in names else min(len(rows[0]), COLUMNS)
-    with rc_context(STYLE):
-        figure = Figure((PANEL_INCHES * columns, 2.15 * len(rows)), dpi=200, layout="constrained")
-        for row, part in zip(rows, figure.subfigures(len(rows), squeeze=False)[:, 0], strict=True):
-            if row == ["units"]:
-                lettered = [draw_responses(report, part)]
-            else:
-                lettered = list(part.subplots(1, len(row), squeeze=False)[0])
-                for name, ax in zip(row, lettered, strict=True):
-                    _PANELS[name](report, axes(ax))
-            for ax in lettered:
-                place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-                ax.annotate(next(letters), (0, 1), (-22, 6), weight="bold", size=POINTS + 2, **place)
-        for ax in figure.axes:
-            for own in (ax, *ax.child_axes):
-                own.tick_params(labelsize=POINTS - 0.5, width=0.6, length=2.5)
-    return figure
+    figure = Figure((PANEL_INCHES * columns, 2.15 * len(rows)), dpi=200, layout="constrained")
+    for row, part in zip(rows, figure.subfigures(len(rows), squeeze=False)[:, 0], strict=True):
+        if row == ["units"]:
+            lettered.append(draw_responses(report, part))
+            continue
+        for name, ax in zip(row, part.subplots(1, len(row), squeeze=False)[0], strict=True):
+            _PANELS[name](report, axes(ax))
+            lettered.append(ax)
+    return figure, lettered
 
 
 def checked_panels(panels: Sequence[str], has_conditions: bool) -> list[str]:

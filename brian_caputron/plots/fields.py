@@ -62,7 +62,7 @@ def _encoder_and_rows(
             f"plot_fields needs an Encoder or a fitted CaputronClassifier or network, not {model!r:.60}."
         )
     if model.encoder_ is None:
-        raise InputError("This model was fitted on SpikePatterns, so it has no fields. Use plot_raster.")
+        raise InputError("This model was fitted on SpikePatterns or a SpikeStream, so it has no fields.")
     return model.encoder_, np.asarray(samples_of(model, as_rows(X)[0])), model.categories_
 
 

@@ -31,7 +31,7 @@ def is_layered(network: Network) -> bool:
 def output_names(model: SpikingEstimator) -> NDArray[Any]:
     """The classes that have neurons: only the second, for a Tempotron that answers by firing or not."""
     network = model.network_
-    if network.readout == "count":
+    if not hasattr(model, "classes_"):
         return np.arange(network.n_outputs)
     return model.classes_[1:] if network.readout == "single" else model.classes_
 

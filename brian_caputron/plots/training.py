@@ -10,6 +10,7 @@ from brian_caputron.core.checks import check_choice
 from brian_caputron.core.labels import as_labels, class_numbers, find_classes
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.estimators.regressor import CaputronRegressor
 from brian_caputron.plots.fitted import is_layered
 from brian_caputron.plots.style import COLOURS, GREY, axes, colour_bar, legend_beside, line_style, plain
 
@@ -24,9 +25,10 @@ def plot_learning_curve(model: SpikingEstimator, figure: str = "accuracy", ax: A
     """One figure of ``model.history_`` against the epoch.
 
     That is ``"accuracy"`` or ``"loss"``; a classifier's ``"ties"`` or ``"silence"``; or a network's
-    ``"rate"``, the mean firing rate of each hidden layer.
+    ``"rate"``, the mean firing rate of each hidden layer. A regressor has its ``"error"`` for the accuracy.
     """
     names = (history := model.history_).dtype.names or ()
+    figure = "error" if figure == "accuracy" and "error" in names else figure
     rates = [name for name in names if name.startswith("rate_")]
     if figure == "rate" and not rates:
         raise InputError('figure="rate" shows the firing of hidden layers, and this model has none.')
@@ -39,14 +41,15 @@ def plot_learning_curve(model: SpikingEstimator, figure: str = "accuracy", ax: A
             ax.plot(epochs, history[name], label=f"hidden {position}", **style)
         ax.set(ylabel="Firing rate (Hz)", ylim=(0, 1.08 * ax.get_ylim()[1]))
     else:
-        scale = 1 if figure.endswith("loss") else 100
+        unit = {"loss": _unit_of_loss(model), "error": "units of y"}.get(figure, "%")
+        scale = 100 if unit == "%" else 1
         for name, label, dashes, colour in (
             (figure, "training", ".-", COLOURS[0]),
             (f"validation_{figure}", "held out", ".--", COLOURS[1]),
         ):
             if name in names:
                 ax.plot(epochs, scale * history[name], dashes, markersize=4, color=colour, label=label)
-        ax.set_ylabel(f"{figure.capitalize()} ({_unit_of_loss(model) if scale == 1 else '%'})")
+        ax.set_ylabel(f"{figure.capitalize()} ({unit})")
     ax.set_xlabel("Epoch")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(frameon=False)
@@ -77,6 +80,8 @@ def plot_script(learner: "LearningNetwork", figure: str = "loss", ax: Axes | Non
 
 
 def _unit_of_loss(model: SpikingEstimator) -> str:
+    if isinstance(model, CaputronRegressor):
+        return "cross-entropy and distance"
     network = getattr(model, "network_", None)
     if network is not None and network.readout == "count":
         return "spikes too many or too few"

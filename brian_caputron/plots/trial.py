@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from brian_caputron.core.grid import NO_STEP
 from brian_caputron.errors import InputTypeError
 from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.estimators.regressor import CaputronRegressor
 from brian_caputron.model.network import THRESHOLD, Network
 from brian_caputron.plots.fitted import (
     input_names,
@@ -55,6 +56,8 @@ def plot_trial(model: SpikingEstimator, X: Any, sample: int = 0, ax: Axes | None
     or a thin line at its mean if that is the score.
     """
     network = _drawable_network(model, "plot_trial")
+    if isinstance(model, CaputronRegressor):
+        raise InputTypeError("plot_trial draws classes, and a CaputronRegressor has none. Use plot_raster.")
     potentials, marked = output_potentials(model, one_sample(X, sample))
     ax, times = _time_axes(network, X, ax), start_of(X) + network.grid.times
     ax.axhline(0 if is_layered(network) else THRESHOLD, color=GREY, linewidth=0.8)
@@ -94,6 +97,11 @@ def _drawable_network(model: SpikingEstimator, plot: str) -> Network:
     network = network_of(model, plot)
     if network.readout == "count":
         raise InputTypeError(f"{plot} draws a classifier's trial. For a counter, use plot_detections.")
+    if isinstance(model, CaputronRegressor) and model.recipe_.follows:
+        raise InputTypeError(
+            f"{plot} draws a trial, but this CaputronRegressor follows a stream. Use decoding_figure on the "
+            "report of decode_signal."
+        )
     return network
 
 

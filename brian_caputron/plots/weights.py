@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.estimators.regressor import CaputronRegressor
 from brian_caputron.model.network import Layer, Network
 from brian_caputron.plots.fitted import input_names, network_of, neuron_ticks, output_names
 from brian_caputron.plots.memory import draw_memory, has_memory
@@ -71,7 +72,8 @@ class WeightPicture:
         network = network_of(model, "plot_weights")
         layer = network.layers[position]
         shape = _image_shape(model, layer, position) if shape is None else _checked_shape(shape, layer)
-        groups = _groups(layer, output_names(model) if layer is network.layers[-1] else None)
+        is_named = layer is network.layers[-1] and not isinstance(model, CaputronRegressor)
+        groups = _groups(layer, output_names(model) if is_named else None)
         names = input_names(model) if position == 0 else None
         self.ax = axes(ax)
         if shape is not None:

@@ -9,6 +9,7 @@ from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit
 from brian_caputron.core.checks import check_count, check_flag, check_positive, is_number
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import SpikingClassifier
+from brian_caputron.estimators.regressor import CaputronRegressor
 
 MAX_TRAININGS = 10_000_000
 
@@ -16,6 +17,11 @@ MAX_TRAININGS = 10_000_000
 def check_settings(search: BaseEstimator, estimator: BaseEstimator, has_test: bool, has_groups: bool) -> None:
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
         raise InputError(f"estimator must be a model, such as CaputronClassifier(), not {estimator!r}.")
+    if any(isinstance(own, CaputronRegressor) for own in (estimator, *estimator.get_params().values())):
+        raise InputError(
+            "SwarmSearchCV splits the samples by class, which a CaputronRegressor has not. Use GridSearchCV, "
+            "and on a SpikeStream with cv=TimeSeriesSplit(gap=...)."
+        )
     _check_swarm(search)
     _check_workers(search, estimator)
     _check_protocol(search, estimator, has_test, has_groups)

@@ -37,6 +37,10 @@ def test_decoding(published_data, tmp_path):
     assert (tmp_path / "decoding.png").stat().st_size > 10_000
 
 
+def test_signal_nulls(tmp_path):
+    assert "| Random walks |" in report("signal_nulls", tmp_path)
+
+
 def test_speed(published_data, tmp_path):
     assert "| Fitting MNIST |" in report("speed", tmp_path)
 

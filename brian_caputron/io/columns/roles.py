@@ -26,7 +26,7 @@ def _numbered(names: str) -> re.Pattern[str]:
 
 CELL_NAME = _numbered("neuron|unit|cell|cluster|electrode")
 BLOCK_NAME = _numbered("session|block|run|day|date|recording|file|animal|mouse|rat|monkey|subject|patient")
-_NAMES = (
+_NAMES = TRIAL_NAME, INPUT_NAME, TIME_NAME = (
     _numbered("trial|sweep|pattern|sample|epoch|episode|rep|repeat|repetition|presentation"),
     _numbered("input|neuron|unit|channel|cell|cluster|afferent|synapse|electrode|index|i"),
     re.compile(rf"(spike[\W_]*)?(time(stamp)?s?|t|latency){_IN_UNIT}", re.I),

@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from brian_caputron.errors import InputError, file_errors
 from brian_caputron.intake.notation import shorten, some
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.limits import MAX_ROWS, MAX_SPIKE_TIMES, check_limit
+from brian_caputron.io.limits import MAX_ROWS, MAX_SPIKE_TIMES, check_limit, check_shape
+from brian_caputron.io.sessions.choosing import among
 from brian_caputron.io.sessions.session import Intervals, Session
 
 if TYPE_CHECKING:
@@ -50,6 +51,34 @@ def read_nwb(path: Path, hints: Hints, trials: pd.DataFrame | None) -> Session:
             np.concatenate([np.empty((0, 2)), *map(_invalid, invalid)]),
             None if table == "trials" else table,
         )
+
+
+def read_time_series(
+    path: Path, name: str, missing: Sequence[str]
+) -> tuple[str, NDArray, NDArray, list[str]]:
+    """Its path in the file, its times, its columns of values in its own unit, and their titles."""
+    with _opened(path) as content:
+        from pynwb import TimeSeries
+
+        found = {_path(own): own for own in content.all_children() if isinstance(own, TimeSeries)}
+        if not found:
+            raise InputError("it has no time series. Give --signal the path of a table of times and values.")
+        inside = [own for own in found if f"/{own}".rpartition("/")[0].endswith(f"/{name.strip('/')}")]
+        name = inside[0] if len(inside) == 1 else _choose(list(found), name, "", "--signal", "time series")
+        series, shape = found[name], np.shape(found[name].data)
+        check_shape(shape[0], int(np.prod(shape[1:])))
+        stored, times = np.asarray(series.data[:]), _flat(series.get_timestamps()[:]).astype(np.float64)
+        if stored.ndim > 2 or stored.dtype.kind not in "biuf" or not stored.size or len(times) != len(stored):
+            raise InputError(
+                f"{name} must hold numbers, in a row for each of its {len(times):,} times, but has the shape "
+                f"{shape} and the type {stored.dtype}."
+            )
+        stored = stored.reshape(len(times), -1)
+        gains = getattr(series, "channel_conversion", None)
+        values = stored.astype(np.float64) * series.conversion * (1 if gains is None else gains[:])
+        values = np.where(among(stored, missing), np.nan, values + series.offset)
+        numbers = [f" {n + 1}" * (values.shape[1] > 1) for n in range(values.shape[1])]
+        return name, times, values, [f"{series.name}{own} ({series.unit})" for own in numbers]
 
 
 @contextmanager
@@ -90,12 +119,12 @@ def _path(table: "DynamicTable") -> str:
     return f"{_path(table.parent)}/{table.name}" if table.parent.parent else table.name
 
 
-def _choose(names: list[str], given: str | None, usual: str, flag: str) -> str:
+def _choose(names: list[str], given: str | None, usual: str, flag: str, kind: str = "table") -> str:
     wanted = (given or usual).strip("/")
     found = [name for name in names if f"/{name}".endswith(f"/{wanted}") or wanted.endswith(f"/{name}")]
     found = [wanted] if wanted in names else found if found or given else names
     if len(found) != 1:
-        problem = f"it has no one table {wanted!r}"
+        problem = f"it has no one {kind} {wanted!r}"
         raise InputError(f"{problem}. Name one of {some(map(shorten, names), 30)} with {flag}.")
     return found[0]
 

@@ -15,6 +15,7 @@ from brian_caputron.datasets import Dataset
 from brian_caputron.errors import InputError, reworded
 from brian_caputron.io.hints import Hints, Window
 from brian_caputron.io.sessions.samples import read_recording
+from brian_caputron.io.signals.recording import read_signal
 
 _FLAG = re.compile(r"(?<!\S)--([a-z][a-z-]*)(?: (START STOP|FILE|ms\b|-\d+(?:\.\d+)?|'[^']*'))?")
 _VALUES = {"START STOP": "(start, stop)", "FILE": "...", "ms": "'ms'"}
@@ -24,6 +25,7 @@ def read_session(
     path: str | os.PathLike[str],
     label: str | None = None,
     *,
+    signal: str | os.PathLike[str] | None = None,
     align: str | None = None,
     window: Window | None = None,
     groups: str | None = None,
@@ -44,6 +46,9 @@ def read_session(
     ----------
     label, align, groups
         Columns of the trials: the class, the event (their start unless given), and the block or condition.
+    signal
+        In place of trials: a time series of the NWB file, or a table of times and values. ``X`` is then a
+        ``SpikeStream``, ``y`` the signal, and ``facts["period"]`` its period if it is seen to wrap.
     window
         (start, stop) from the event, in ``time_unit``. Unless given, from 0 to the end of the shortest trial.
     units_where, trials_where
@@ -76,6 +81,10 @@ def read_session(
     )
     frame = pd.DataFrame(trials).rename(columns=str, index=str) if is_frame else None
     with reworded(_with_keywords):
+        if signal is not None:
+            if is_frame:
+                raise InputError("`trials` does not apply to a signal.")
+            return read_signal(Path(path).expanduser(), os.fspath(signal), hints)
         return read_recording(Path(path).expanduser(), hints, frame)
 
 
