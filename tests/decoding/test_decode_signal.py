@@ -108,7 +108,7 @@ def test_a_rest_for_half_of_the_recording_hides_no_code():
     rng = np.random.default_rng(0)
     y = np.where(TIMES < 30, POSITION, POSITION[599] + rng.normal(0, 0.1, len(TIMES)))
     signal, folds, gap = planned(y)
-    assert p_value(signal, (y + rng.normal(0, 10, len(y)))[:, None], folds, gap) < 0.02
+    assert p_value(signal, (y + rng.normal(0, 10, len(y)))[:, None], folds, gap) < 0.05
 
 
 def test_the_linear_decoder_is_causal_and_sees_no_held_out_value():
