@@ -230,6 +230,7 @@ def main():
         f"{binom.isf(0.01, sets, 0.05):g}. The interval is that of the balanced accuracy. It "
         "reaches chance by rule where p ≥ 0.05, so the table on power is the harder test of it.",
         null_sets(sets),
+        "The test against drift was designed on sessions of these kinds, with other seeds.",
         "## Power",
         f"The same sessions and model, {sets // 2} to a cell. Each unit's log rate is higher for one class "
         "by the effect. The rival test fits all folds again for each of 199 shuffles.",
