@@ -39,7 +39,7 @@ class Recording(NamedTuple):
         return np.transpose([np.diff(np.searchsorted(train, edges)) for train in self.trains]).astype(float)
 
     def error(self, estimates, rows=None):
-        """The mean distance of the test rows' estimates, be they angles or points; for an angle, in degrees."""
+        """The mean distance of the test rows' estimates, as angles or points. For an angle, in degrees."""
         truth = self.target[rows or slice(self.n_train, None)]
         if not self.circular:
             return np.nanmean(np.linalg.norm(estimates - truth, axis=1))

@@ -111,13 +111,11 @@ def gradients(network: Network, inputs: Raster, record: Record, slopes: Array) -
         )
         if is_plain:
             continue
-        arrived: Array = (
-            _arrived(own.incoming[0], own.potentials.shape) + layer.of_neurons("drive")[:, None, None]
-        )
+        arrived = _arrived(own.incoming[0], own.potentials.shape) + layer.of_neurons("drive")[:, None, None]
         if layer.recurrent is not None:
-            fired = _counts(record.spikes[position], slopes.shape[2])
-            found[position, "recurrent"] = np.tensordot(own.in_arrival, fired, ((1, 2), (1, 2)))
-            arrived += np.tensordot(layer.recurrent, fired, 1)
+            counts = _counts(record.spikes[position], slopes.shape[2])
+            found[position, "recurrent"] = np.tensordot(own.in_arrival, counts, ((1, 2), (1, 2)))
+            arrived += np.tensordot(layer.recurrent, counts, 1)
         b = np.zeros_like(arrived)  # no reset changes it
         for step in range(1, b.shape[2]):
             b[:, :, step] = (b[:, :, step - 1] + own.v0 * arrived[:, :, step - 1]) * own.decays[1][:, None]
