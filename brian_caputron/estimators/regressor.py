@@ -28,14 +28,12 @@ from brian_caputron.intake.stream_checks import recorded_samples
 from brian_caputron.intake.values import are_known, as_columns, as_values, periods_of
 from brian_caputron.learning.places import Places, Space
 from brian_caputron.learning.schedule import Examples, Schedule
-from brian_caputron.model.hidden import Conv, Dense, Recurrent, check_hidden
+from brian_caputron.model.hidden import Conv, Dense, check_hidden
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.model.network import Array
 from brian_caputron.spikes.encoders import Encoder
 from brian_caputron.spikes.inputs import Inputs
 from brian_caputron.spikes.stream import SpikeStream, StreamRaster
-
-NEURONS = 128
 
 
 class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
@@ -68,6 +66,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
     --------
     One unit fires in the even seconds, and one in the odd:
 
+    >>> from brian_caputron import Recurrent
     >>> spikes, times = np.arange(0, 40, 0.02), np.arange(0.5, 40, 1.0)
     >>> X = SpikeStream([spikes[spikes % 2 < 1], spikes[spikes % 2 >= 1]], times)
     >>> model = CaputronRegressor([Recurrent(16)], random_state=0).fit(X[:36], 10 * (times[:36] // 1 % 2))
@@ -178,7 +177,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
     def _start(self, samples: Samples, targets: Array, importance: Array, tally: Tally) -> Inputs:
         space = space_of(targets, periods_of(self.period, targets))
         course, examples = self._course(samples, targets, importance, space, tally)
-        rehearsed = course.rehearse(self.recipe_, examples, may_lengthen=self.epochs is None)
+        rehearsed = course.rehearse(self.recipe_, examples, self.epochs is None and self.recipe_.follows)
         self.recipe_, self.summary_ = rehearsed.recipe, str(rehearsed)
         self.learner_ = course.begin(self.recipe_, examples, rehearsed.widening)
         return examples.inputs
@@ -205,8 +204,8 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
             )
         inputs: Inputs
         if isinstance(samples, SpikeStream):
-            hidden = check_hidden([Recurrent(NEURONS)] if self.hidden is None else self.hidden) or ()
-            convolves = any(isinstance(own, Conv) for own in hidden)
+            hidden = check_hidden(self.hidden)
+            convolves = any(isinstance(own, Conv) for own in hidden or ())
             self.encoder_, self.input_shape_ = (
                 None,
                 settle_shape(self.input_shape, None, samples.n_inputs, convolves),

@@ -27,11 +27,13 @@ from brian_caputron.spikes.stream import StreamRaster
 ROUGH_CLASSES = 4  # into which trials are sorted, for what was made to tell classes apart
 PULL = 20.0
 HELD_OUT, FEWEST_TO_REHEARSE = 0.2, 20  # the share of the samples; their number
+# A training that is so many times shorter is tried too. Their errors must differ by this factor to count.
+SHORTER, STILL_GAINING = 3, 1.06
 
 
 @dataclass(frozen=True)
 class Rehearsed:
-    """What a shorter training showed, on so many samples that were ``held_out`` from it."""
+    """What a trial run showed, on so many samples that were ``held_out`` from it."""
 
     recipe: Recipe
     widening: Array | None = None
@@ -42,7 +44,7 @@ class Rehearsed:
         shape = (
             f"{str(self.recipe)[0].upper()}{str(self.recipe)[1:]}, in steps of {self.recipe.grid.dt:.4g} ms."
         )
-        tried = f" A shorter training missed {self.held_out:,} held-out training samples by {self.error:.3g}."
+        tried = f" A trial run missed {self.held_out:,} held-out training samples by {self.error:.3g}."
         return shape + tried * bool(self.held_out)
 
 
@@ -78,23 +80,27 @@ class Course:
         classes = clusters(self.space.points(examples.targets), ROUGH_CLASSES, generator)[1]
         return new_learner(blank, recipe, self.alpha, raster, classes, generator, places)
 
-    def rehearse(self, recipe: Recipe, examples: Examples, may_lengthen: bool) -> Rehearsed:
+    def rehearse(self, recipe: Recipe, examples: Examples, picks_epochs: bool) -> Rehearsed:
         """Train without the last part of a stream, or without some of the trials, and try on those."""
         count, inputs = len(examples.targets), examples.inputs
         if count < FEWEST_TO_REHEARSE:
             return Rehearsed(recipe)
-        order = (
-            np.argsort(inputs.reads)
-            if isinstance(inputs, StreamRaster)
-            else self.generator.permutation(count)
-        )
-        taught, tried = (part_of(examples, rows) for rows in np.split(order, [round((1 - HELD_OUT) * count)]))
-        shorter = recipe
-        learner, engine = self.begin(shorter, taught), FastEngine()
+        is_stream = isinstance(inputs, StreamRaster)
+        order = np.argsort(inputs.reads) if is_stream else self.generator.permutation(count)  # type: ignore[union-attr]
+        parts = [part_of(examples, rows) for rows in np.split(order, [round((1 - HELD_OUT) * count)])]
+        usual = self._try(recipe, *parts)
+        if not picks_epochs:
+            return usual
+        short = self._try(replace(recipe, epochs=math.ceil(recipe.epochs / SHORTER)), *parts, recipe.epochs)
+        if short.error > STILL_GAINING * usual.error:
+            return replace(usual, recipe=replace(recipe, epochs=2 * recipe.epochs))
+        return short if STILL_GAINING * short.error < usual.error else usual
+
+    def _try(self, recipe: Recipe, taught: Examples, tried: Examples, epochs: int = 0) -> Rehearsed:
+        learner, engine = self.begin(recipe, taught), FastEngine()
         places = learner.rule.objective
-        shown, schedule = plan(shorter, places, taught)
-        each_epoch = schedule.drawn or len(shown.targets)
-        self.tally.expect(each_epoch * (shorter.epochs + 2 * recipe.epochs))
+        shown, schedule = plan(recipe, places, taught)
+        self.tally.expect((schedule.drawn or len(shown.targets)) * (1 + 4 * max(recipe.epochs, epochs)))
         Training(learner, shown, schedule, self.tally.of_a_trial_run()).run(engine)
         potentials = potentials_of(engine, learner.network, tried.inputs)
         error = places.mean_figures(potentials, tried.targets)["error"]
