@@ -71,8 +71,9 @@ def main():
     write_report(
         arguments.out / "signal_speed.md",
         "# The cost of following a signal",
-        f"Written by `python experiments/signal_speed.py`, with {MACHINE}, on simulated place cells. Times are "
-        "the processor's, and cover the stream, the fit and a prediction. Memory is the whole process's peak.",
+        f"Written by `python experiments/signal_speed.py`, with {MACHINE}, on simulated place cells. "
+        "Times are the processor's, and cover the stream, the fit and a prediction. Memory is the whole "
+        "process's peak.",
         table(["Work", "Cost"], rows),
     )
 

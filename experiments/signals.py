@@ -2,8 +2,8 @@
 
     python experiments/signals.py
 
-Writes results/signals.md in about 25 minutes on one core. signal_sets.py says where the files must be. The GRU
-needs PyTorch. The rivals' errors are kept in build/rivals until their code changes.
+Writes results/signals.md in about 25 minutes on one core. signal_sets.py says where the files must be. The
+GRU needs PyTorch. The rivals' errors are kept in build/rivals until their code changes.
 """
 
 import time
@@ -35,16 +35,18 @@ def rival_error(name, rival, code):
     return signal_rivals.tuned_error(getattr(signal_rivals, rival), signal_sets.SETS[name]())
 
 
-def rivals_of(name):
+def rivals_of(name, quick):
+    if quick:
+        return {title: rival_error(name, "kalman", None) if title == "Kalman" else np.nan for title in RIVALS}
     code = Path(signal_rivals.__file__).read_text("utf-8")
     return {title: rival_error(name, rival, code) for title, rival in RIVALS.items()}
 
 
-def ours(recording, seed):
+def ours(recording, seed, epochs):
     """The error, the shares of the truth within one and two spreads, and the processor's seconds."""
     X, y, n = SpikeStream(recording.trains, recording.times), recording.target, recording.n_train
     period, started = 2 * np.pi * recording.circular, time.process_time()
-    model = CaputronRegressor(period=period or None, random_state=seed).fit(X[:n], y[:n])
+    model = CaputronRegressor(period=period or None, epochs=epochs, random_state=seed).fit(X[:n], y[:n])
     took, (estimates, spreads) = time.process_time() - started, model.predict(X[n:], return_std=True)
     known = np.isfinite(y[n:]).all(axis=1)
     assert np.isfinite(estimates[known]).all(), "every sample that the rivals are scored on needs an estimate"
@@ -55,10 +57,11 @@ def ours(recording, seed):
 
 def main():
     arguments, rows, ratios = parse_arguments(__doc__), [], []
-    for name, read in signal_sets.SETS.items():
-        recording = read()
-        errors, one, two, took = np.transpose([ours(recording, seed) for seed in range(3)])
-        rivals = rivals_of(name)
+    names, epochs = (["open_field"], 1) if arguments.quick else (signal_sets.SETS, None)
+    for name in names:
+        recording = signal_sets.SETS[name]()
+        errors, one, two, took = np.transpose([ours(recording, seed, epochs) for seed in range(3)])
+        rivals = rivals_of(name, arguments.quick)
         ratios.append(errors.mean() / rivals["GRU"])
         rows.append([
             f"`{name}`", f"**{errors.mean():.2f}** ({errors.min():.2f} to {errors.max():.2f})",
@@ -71,10 +74,10 @@ def main():
         f"Written by `python experiments/signals.py`, with {MACHINE}. Each decoder trains on the first four "
         "fifths of a recording, and is tested on the rest, from earlier spikes only. The error is the mean "
         "distance. Ours is the mean of three seeds with their range, for `CaputronRegressor()` with no "
-        "argument but `period`. Each rival is tuned on the last fifth of the training samples, with one seed.",
+        "argument but `period`. Each rival is tuned on the last fifth of the training samples.",
         table(["Set", "Ours", *RIVALS, "Over the best rival", "Within 1, 2 spreads", "A fit"], rows),
-        f"The geometric mean of our error over the GRU's is **{np.exp(np.mean(np.log(ratios))):.3f}**. Normal "
-        "errors would lie within one spread 68% of the time, and within two 95%. A fit's time is the "
+        f"The geometric mean of our error over the GRU's is **{np.exp(np.mean(np.log(ratios))):.3f}**. "
+        "Normal errors would lie within one spread 68% of the time, and within two 95%. A fit's time is the "
         "processor's, and includes its trial runs.",
         "The default was designed on the training samples of these same sets, so expect a smaller lead on "
         "new data.",

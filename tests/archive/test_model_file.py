@@ -32,7 +32,7 @@ from brian_caputron import (
 )
 from brian_caputron.archive import model_file, schema
 from brian_caputron.spikes.encoders import LinearLatency
-from tests.archive.stored import models_of_version_2
+from tests.archive.stored import MODELS
 from tests.io.command import run
 from tests.io.forms import SAMPLES
 
@@ -133,11 +133,14 @@ def test_a_loaded_model_still_matches_units_by_name(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", models_of_version_2())
-def test_files_of_version_2_predict_and_learn_on_as_they_did(name):
-    (_, X, y), model = models_of_version_2()[name], load(STORED / f"{name}_v2.npz")
-    with np.load(STORED / "answers_v2.npz") as answers:
-        np.testing.assert_array_equal(model.predict(X), answers[f"{name}.labels"])
+@pytest.mark.parametrize(
+    ("version", "name"), [(n, name) for n, models in MODELS.items() for name in models()]
+)
+def test_stored_files_predict_and_learn_on_as_they_did(version, name):
+    (_, X, y), model = MODELS[version]()[name], load(STORED / f"{name}_v{version}.npz")
+    with np.load(STORED / f"answers_v{version}.npz") as answers:
+        check = np.testing.assert_allclose if name == "signal" else np.testing.assert_array_equal
+        check(model.predict(X), answers[f"{name}.labels"])
         if hasattr(model, "decision_function"):
             np.testing.assert_allclose(model.decision_function(X), answers[f"{name}.scores"], atol=1e-9)
         if hasattr(model, "partial_fit"):  # networks train in float32

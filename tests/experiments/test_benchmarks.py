@@ -61,6 +61,7 @@ def test_counting(published_data, tmp_path):
         ("networks", "| MNIST | `Dense(256)` | **"),
         ("network_speed", "| MNIST | `Dense(256)` |"),
         ("fair_test_depth", "| MNIST | 0.8 |"),
+        ("signals", "| `open_field` | **"),
         ("mnist_recipe", "The pair gets **"),
     ],
 )
