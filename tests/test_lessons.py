@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from brian_caputron import SpikeStream
+
 ROOT = Path(__file__).parents[1]
 LESSONS = sorted((ROOT / "models").glob("*.py"))
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
@@ -99,6 +101,12 @@ def decoding(it):
     assert "the spikes drift" in str(it.verdict)
     assert it.rate_code.count_accuracy + 0.05 < min(it.rate_code.accuracy, it.rate_code.window_accuracy)
     assert "timing of the spikes adds" not in it.rate_code.to_dict()["summary"]
+
+
+def closed_loop(it):
+    heard = SpikeStream(it.spikes, it.estimates.t[:], start=it.estimates.t[0])
+    assert it.estimates.value[0] == pytest.approx(it.model.predict(heard), abs=1e-6)
+    assert max(it.error, it.missed) < 8
 
 
 def run_and_check(lesson):

@@ -56,7 +56,7 @@ class LearningNetwork(Listener):
         For each trial a label, or whatever else ``fit`` takes for a sample. None marks a trial that only
         tests, as do trials past the last target. Or, for a ``CaputronRegressor``, a signal to follow without
         trials: a ``TimedArray``, or one or more variables of your groups, with NaN where it is unknown.
-        The network then has an ``estimate``, and ``losses`` for each quarter of a stretch.
+        The network then has an ``estimate``, and ``losses`` for each half of a stretch.
     trial
         The length of every trial, or one for each. By default, that of a fitted model's training.
     onsets

@@ -9,11 +9,12 @@ from brian2 import Hz, ms
 from brian2.codegen.runtime.cython_rt.extension_manager import cython_extension_manager
 from brian2.devices.device import reset_device
 
-from brian_caputron import CaputronNetwork, Dense, Recurrent, SpikePatterns, crosscheck
+from brian_caputron import CaputronNetwork, Dense, Recurrent, SpikePatterns, SpikeStream, crosscheck
 from brian_caputron.brian import LearningNetwork, TrainedNetwork
 from brian_caputron.errors import UnsupportedError
 from brian_caputron.model.depression import Depression
 from tests.brian.test_learning import COARSE, TICK, TRIAL, fitted, trials
+from tests.brian.test_signals import MIXED, follower
 
 
 @pytest.fixture(autouse=True)
@@ -64,3 +65,21 @@ def test_a_layered_network_agrees_under_standalone(tmp_path):
     patterns = SpikePatterns.from_recording(trains, onsets, window=(0 * ms, TRIAL))
     np.testing.assert_allclose(scores, model.simulate(patterns).scores, atol=1e-9)
     assert len(np.unique(scores)) == scores.size
+
+
+@pytest.mark.slow
+def test_an_estimate_agrees_under_standalone_for_minutes(tmp_path):
+    """After a minute, the source's clock and the model's round the same time differently."""
+    model = follower([Recurrent(8, delays=2)], **MIXED)
+    b2.set_device("cpp_standalone", directory=str(tmp_path))
+    try:
+        b2.seed(0)
+        source = b2.PoissonGroup(12, 10 * Hz, dt=2 * ms)
+        trained, spikes = TrainedNetwork(model, source), b2.SpikeMonitor(source)
+        monitor = b2.StateMonitor(trained.estimate, "value", True)
+        b2.Network(source, trained, spikes, monitor).run(300 * b2.second, namespace={})
+        values, X = monitor.value.T, SpikeStream(spikes, monitor.t, start=0)
+    finally:
+        b2.get_device().reinit()
+        reset_device()
+    np.testing.assert_allclose(values, model.predict(X), atol=1e-6)

@@ -23,7 +23,9 @@ from brian_caputron.brian import LearningNetwork, PatternGroup, TrainedNetwork
 from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import InputError
 from brian_caputron.estimators.base import inputs_of
+from brian_caputron.estimators.network import adopt
 from brian_caputron.learning.schedule import Examples, Schedule, Training
+from brian_caputron.model.depression import Depression
 from brian_caputron.plots import plot_script
 
 pytestmark = pytest.mark.usefixtures("fresh_brian2")
@@ -121,7 +123,11 @@ def test_a_counter_counts_and_learns_as_on_the_fast_simulator():
         TrainedNetwork(counter, source)
 
 
-@pytest.mark.parametrize("model", [CaputronNetwork(), CaputronNetwork([Dense(16)])], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [CaputronNetwork(), CaputronNetwork([Dense(16)]), CaputronNetwork([Recurrent(32)], depression=1)],
+    ids=repr,
+)
 def test_an_unfitted_network_learns_and_comes_out_fitted(model, tmp_path):
     X, y = trials(50)
     source, parameters = source_of(X), model.get_params()
@@ -129,7 +135,8 @@ def test_an_unfitted_network_learns_and_comes_out_fitted(model, tmp_path):
     peaks = b2.StateMonitor(learner.outputs, "v_seen", True, when="end")
     b2.run(50 * TRIAL)
     assert np.mean(learner.predictions[40:] == y[40:]) >= 0.9
-    np.testing.assert_array_equal(peaks.v_seen[:, -1], learner.scores[-1])
+    last = peaks.v_seen[:, -learner.model.grid_.steps :]
+    np.testing.assert_allclose(last.mean(axis=1) if learner.loops else last[:, -1], learner.scores[-1])
     learner.model.save(tmp_path / "model.npz")
     offline = load(tmp_path / "model.npz").simulate(X[40:]).scores
     np.testing.assert_allclose(offline, learner.scores[40:], atol=1e-9)
@@ -171,6 +178,36 @@ def test_a_slice_is_a_source_and_trials_need_not_end_on_the_models_steps():
     trained, learner = TrainedNetwork(model, part, 12.5 * ms), LearningNetwork(model, part, [], 12.5 * ms)
     run(5 * 12.5 * ms, whole, trained, learner)
     np.testing.assert_allclose([trained.scores, learner.scores], [model.simulate(X).scores] * 2, atol=1e-9)
+
+
+@pytest.mark.parametrize("gap", [0, 2.5])
+def test_a_loop_and_its_fatigue_return_to_rest_between_trials(gap):
+    model, (X, _) = fitted(CaputronNetwork([Recurrent(6, delays=2)], depression=4, grid=COARSE)), trials(4)
+    model.learner_.plastic.network = replace(model.network_, depression=Depression(4, 100.0))
+    model.network_.layers[0].recurrent[:] += 0.1
+    onsets = (1 + (12 + gap) * np.arange(4)) * ms if gap else None
+    source = source_of(X, onsets)
+    trained = TrainedNetwork(model, source, onsets=onsets)
+    run(4 * (TRIAL + gap * ms), source, trained)
+    np.testing.assert_allclose(trained.scores, model.simulate(X).scores, atol=1e-9)
+
+
+def test_an_unfitted_network_is_silent_at_first_and_keeps_the_recovery_of_its_synapses(monkeypatch):
+    X, y = trials(8)
+    source = PatternGroup(X, dt=TICK * ms)
+    learner = LearningNetwork(CaputronNetwork([Recurrent(6)], depression=1), source, y, TRIAL)
+    monkeypatch.setattr("brian_caputron.estimators.layered.recipe.RECOVERY", 0.9)  # calibration finds another
+    run(3 * TRIAL, source, learner)
+    assert learner.scores.any(axis=1).tolist() == [False, False, True]
+    model = learner.model
+    assert model.network_.depression == model.recipe_.depression == learner.synapses[0].depression
+
+
+def test_an_adopted_loop_goes_on_learning(tmp_path):
+    network = fitted(CaputronNetwork([Recurrent(6)], grid=COARSE)).network_
+    adopt(CaputronNetwork(), network, ["left", "right"]).save(tmp_path / "model.npz")
+    model = load(tmp_path / "model.npz").partial_fit(*trials(8))
+    assert (model.network_.layers[0].recurrent != network.layers[0].recurrent).mean() > 0.5
 
 
 def test_a_model_whose_grid_outlasts_its_trials_needs_gaps_and_is_deaf_in_them():

@@ -11,19 +11,21 @@ from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.estimators.layered.recipe import MOST_DELAYS, Recipe
 from brian_caputron.learning.learner import Learner
 from brian_caputron.learning.lessons import Plastic
+from brian_caputron.learning.places import Places
 from brian_caputron.model.record import Keep
 from brian_caputron.spikes.inputs import Inputs
 
 LINE = {"batch_size": 2, "learning_rate": 4.0}
-HIDDEN = {"batch_size": 4, "learning_rate": 0.4}
-LOOP = {"batch_size": 4, "learning_rate": 0.4}
+HIDDEN = {"batch_size": 4, "learning_rate": 0.4}  # also with a loop
+LINE_OF_PLACES = {"batch_size": 2, "learning_rate": 32.0}  # neighbouring places share each error
 STREAM = {"batch_size": 1, "learning_rate": 0.2}
 SCORE_STEP = 5.0  # how far an update can move a score, at a rate of 1
 
 
 def for_one_pass(learner: Learner, recipe: Recipe, inputs: Inputs) -> tuple[Learner, Recipe]:
     network = learner.network
-    pace = STREAM if recipe.follows else LOOP if recipe.has_loop else HIDDEN if recipe.hidden else LINE
+    line = LINE_OF_PLACES if isinstance(learner.rule.objective, Places) else LINE
+    pace = STREAM if recipe.follows else HIDDEN if recipe.hidden else line
     recipe = replace(recipe, **pace)  # type: ignore[arg-type]
     if network.readout != "peak":
         return learner, recipe

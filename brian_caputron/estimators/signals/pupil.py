@@ -20,8 +20,8 @@ from brian_caputron.model.network import Array
 from brian_caputron.model.record import Keep, Recorder
 from brian_caputron.spikes.stream import SpikeStream, steps_since
 
-LESSONS_IN_A_STRETCH = 4
-LESSONS_TO_CALIBRATE = 16
+LESSONS_IN_A_STRETCH = 2
+LESSONS_TO_CALIBRATE = 8
 EVEN_SPIKES = 1000
 
 Neurons = NDArray[np.int32]
@@ -57,7 +57,7 @@ class StreamPupil(Beginner):
         grid = self.network.grid
         assert isinstance(self.model, CaputronRegressor)
         self._lesson = max(grid.steps // LESSONS_IN_A_STRETCH, 1)
-        self._enough = int(np.clip(np.ptp(times) / grid.dt / self._lesson / 4, 1, LESSONS_TO_CALIBRATE))
+        self._lessons = len(np.unique(steps_since(0, times, grid.dt) // self._lesson))
         lag = int(steps_since(0, self.model.recipe_.lookahead, grid.dt))
         self._waiting = deque([np.full(y[0].size, np.nan)] * lag)
         self._moments, self._steps = deque[Moment](maxlen=grid.steps), 0
@@ -81,7 +81,10 @@ class StreamPupil(Beginner):
         if not self.is_calibrated:
             if teaches and any(moment.heard for moment in lesson):
                 self._batch.append(lesson)
-            if len(self._batch) < self._enough:
+            is_last = teaches and np.isfinite(self.losses).sum() >= self._lessons
+            if is_last and not self._batch:
+                raise InputError("The source never fired while the signal was known. Check it, and targets.")
+            if len(self._batch) < np.clip(self._lessons // 4, 1, LESSONS_TO_CALIBRATE) and not is_last:
                 return False
             self.model, self.is_calibrated, self._batch = self.estimator(), True, []
             self._moments.clear()
@@ -120,10 +123,9 @@ class StreamPupil(Beginner):
     def _start_on_heard(self, model: SpikingEstimator) -> None:
         if moments := [moment for lesson in self._batch for moment in lesson]:
             (units, steps), dt = _listed([own.heard for own in moments]), self.network.grid.dt
-            targets, times = np.array([own.target for own in moments]), dt * np.arange(1, len(moments) + 1)
-            known = are_known(targets)
-            stream = _stream(units, steps * dt, self.network.n_inputs, times[known], dt)
-            self._start(model, stream, targets, np.flatnonzero(known).tolist())
+            stream = _stream(units, steps * dt, self.network.n_inputs, dt * np.arange(len(moments) + 1), dt)
+            # Only the spikes matter now, since the places are settled.
+            self._start(model, stream, self._recent[-1][1], [0] * len(stream))
 
 
 def places_followed(model: SpikingEstimator) -> Places | None:
