@@ -28,7 +28,7 @@ from brian_caputron.spikes.inputs import Inputs, Raster
 from brian_caputron.spikes.patterns import SpikePatterns
 
 TRIALS_TO_CALIBRATE = 10  # too few to validate on, so that they change no choice that Brian2 has built
-RECENT, FEWEST_TO_WIDEN = 100, 20  # updates on which a regressor's spreads are measured; their samples
+RECENT, FEWEST_TO_WIDEN = 100, 10  # updates; a regressor's spreads are measured on the later half
 
 Heard = NDArray[np.int64]
 """The input spikes of a trial, in two rows: the neurons and the steps."""
@@ -44,7 +44,7 @@ class Beginner:
     def __init__(self, model: SpikingEstimator) -> None:
         self.model, self.is_calibrated = copy.deepcopy(model), hasattr(model, "learner_")
         self._fixed: dict[str, Any] = {}
-        self._recent = deque[tuple[Array, Array]](maxlen=RECENT)
+        self._recent = deque[tuple[Array, NDArray[Any]]](maxlen=RECENT)
 
     @property
     def network(self) -> Network:
@@ -56,10 +56,10 @@ class Beginner:
         model, recent = copy.deepcopy(self.model), list(self._recent)[len(self._recent) // 2 :]
         if not self.is_calibrated:
             self._start_on_heard(model)
-        elif isinstance(places := model.learner_.rule.objective, Places) and recent:
+        elif isinstance(places := model.learner_.rule.objective, Places) and len(recent) >= FEWEST_TO_WIDEN:
+            # Each of these was estimated before it was learned.
             potentials, truth = (np.concatenate(own) for own in zip(*recent, strict=True))
-            if len(truth) >= FEWEST_TO_WIDEN:  # each was estimated before it was learned
-                places.widening[:] = widening_of(places, potentials, truth)
+            places.widening[:] = widening_of(places, potentials, truth)
         return model
 
     def _start_on_heard(self, model: SpikingEstimator) -> None:
