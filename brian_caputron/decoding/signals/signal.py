@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 from brian_caputron.decoding.sharing import Numbers
 from brian_caputron.errors import InputError, InputTypeError
 from brian_caputron.estimators.signals.places import space_of
+from brian_caputron.estimators.signals.timing import time_to_change
 from brian_caputron.intake.stream_checks import profile_of, recorded_samples
 from brian_caputron.intake.values import are_known, as_columns, as_values, periods_of
 from brian_caputron.learning.places import Space
 from brian_caputron.model.network import Array
 from brian_caputron.spikes.stream import SpikeStream
+
+QUICKEST = 4  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,12 @@ class Signal:
         """The distinct times of these samples, and the signal's point at each."""
         times, first = np.unique(self.stream.times[rows], return_index=True)
         return times, self.space.points(self.truth[rows[first]])
+
+    def slowness(self, rows: Numbers) -> float:
+        """The ms in which the signal changes. Noise may hide that, so it is at least a few samples."""
+        times, points = self.course(rows)
+        spacing = float(np.median(np.diff(times)))
+        return max(time_to_change(times, points, spacing), QUICKEST * spacing)
 
     def error(self, estimates: Array, rows: Numbers) -> float:
         """The mean distance from the truth of these samples."""

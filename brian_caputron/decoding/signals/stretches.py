@@ -6,7 +6,7 @@ from brian_caputron.core.grid import TimeGrid
 from brian_caputron.decoding.folds import Fold
 from brian_caputron.decoding.signals.signal import Signal
 from brian_caputron.errors import InputError
-from brian_caputron.estimators.signals.timing import STRETCH, step_for, time_to_change
+from brian_caputron.estimators.signals.timing import STRETCH, step_for
 from brian_caputron.model.network import Array
 
 FEWEST_SAMPLES, FEWEST_IN_A_FOLD = 80, 10
@@ -20,7 +20,7 @@ def gap_for(signal: Signal, folds: int, grid: TimeGrid | None) -> float:
     if len(times) < (fewest := max(FEWEST_SAMPLES, FEWEST_IN_A_FOLD * folds)):
         raise InputError(f"y is known at {len(times):,} different times, but {folds} folds need {fewest:,}.")
     memory = grid.steps * grid.dt if grid else STRETCH * step_for(times, points, signal.stream.source_dt)
-    wanted = max(TO_FORGET * time_to_change(times, points), memory)
+    wanted = max(TO_FORGET * signal.slowness(np.flatnonzero(signal.known)), memory)
     return float(min(wanted, WIDEST_GAP * without_pauses(times) / folds))
 
 
@@ -38,7 +38,7 @@ def held_out_stretches(signal: Signal, count: int, gap: float) -> list[Fold]:
     folds = []
     for test in np.split(recorded, edges):
         train = known[(times[known] < times[test[0]] - gap) | (times[known] > times[test[-1]] + gap)]
-        if len(train) < FEWEST_IN_A_FOLD:
+        if len(np.unique(times[train])) < FEWEST_IN_A_FOLD:
             raise InputError(
                 f"A gap of {gap / 1000:.3g} s around each held-out stretch leaves {len(train)} samples to "
                 "train on. Use a shorter lookahead, or a longer recording."

@@ -8,7 +8,6 @@ from scipy.linalg import cho_solve, cholesky
 
 from brian_caputron.decoding.folds import Fold
 from brian_caputron.decoding.signals.signal import Signal
-from brian_caputron.estimators.signals.timing import time_to_change
 from brian_caputron.model.network import Array
 
 NEAREST, FARTHEST = 1 / 16, 4  # the bins' far edges, in the signal's times to change
@@ -24,7 +23,7 @@ def wiener_estimates(signal: Signal, fold: Fold, lookahead: float) -> Array:
     stream, space = signal.stream, signal.space
     bins = int(np.clip(MOST_FEATURES // stream.n_inputs, 2, MOST_BINS))
     reaches = np.geomspace(FARTHEST / min(FARTHEST / NEAREST, 4**bins), FARTHEST, bins)
-    edges = lookahead - time_to_change(*signal.course(fold.train)) * np.r_[0, reaches]
+    edges = lookahead - signal.slowness(fold.train) * np.r_[0, reaches]
     ends = np.bincount(stream.spike_units, minlength=stream.n_inputs).cumsum()[:-1]
     trains = np.split(stream.spike_times[np.argsort(stream.spike_units, kind="stable")], ends)
 
