@@ -62,9 +62,9 @@ def is_plain(value: Any) -> bool:
     return not has_unit and np.asarray(value).dtype.kind in "biuf"
 
 
-def time_ms(value: Any, name: str) -> float:
+def time_ms(value: Any, name: str, unit: str = "ms") -> float:
     """One moment, in ms."""
-    time = milliseconds(value, name)
+    time = milliseconds(value, name, unit)
     if time.ndim or not np.isfinite(time):
         raise InputError(f"{name} must be one finite time, not {value!r:.60}.")
     return float(time)

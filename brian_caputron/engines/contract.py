@@ -1,4 +1,4 @@
-"""What a simulator has to offer. Estimators, the lockstep and the trial records use nothing else."""
+"""What a simulator has to offer. Estimators train and predict through it, as the lockstep does."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable

@@ -1,7 +1,7 @@
 """The layered estimator: cross-entropy, backpropagation, and a shape that it chooses by validation."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +29,6 @@ from brian_caputron.model.network import Array, Network
 from brian_caputron.spikes.encoders import Encoder
 from brian_caputron.spikes.inputs import Inputs
 from brian_caputron.spikes.patterns import SpikePatterns
-
-if TYPE_CHECKING:
-    pass
 
 
 class CaputronNetwork(LayeredEstimator, SpikingClassifier[NetworkRule | CentredRule]):

@@ -24,8 +24,8 @@ from brian_caputron.estimators.signals.places import clusters, space_of
 from brian_caputron.estimators.signals.timing import step_for, stream_recipe
 from brian_caputron.intake.images import settle_shape
 from brian_caputron.intake.samples import Samples, samples_of, without_weightless
-from brian_caputron.intake.stream_checks import recorded_samples
-from brian_caputron.intake.values import are_known, as_columns, as_values, periods_of
+from brian_caputron.intake.stream_checks import check_own_times, recorded_samples
+from brian_caputron.intake.values import are_known, as_columns, as_values, periods_of, whole_samples
 from brian_caputron.learning.places import Places, Space
 from brian_caputron.learning.schedule import Examples, Schedule
 from brian_caputron.model.hidden import Conv, Dense, check_hidden
@@ -132,6 +132,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R², as the mean over the columns, where ``y`` is known. What wraps is compared the shorter way."""
+        check_own_times(X, y)
         estimates = as_columns(self.predict(X))
         return r_squared(estimates, self._targets(y, len(estimates)), self._places.space, sample_weight)
 
@@ -154,15 +155,12 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         return places
 
     def _usable(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> tuple[Any, Any, Array | None]:
+        check_own_times(X, y)
         X, y, weights = without_weightless(X, as_values(y), sample_weight)
-        if not (known := are_known(y)).any():
-            raise InputError("Input y contains NaN in every sample, so there is nothing to learn from.")
-        known = recorded_samples(X, known) if isinstance(X, SpikeStream) else known
-        return (
-            (X, y, weights)
-            if known.all()
-            else without_weightless(X, y, known * (1 if weights is None else weights))
-        )
+        known = recorded_samples(X, whole_samples(y)) if isinstance(X, SpikeStream) else whole_samples(y)
+        if known.all():
+            return X, y, weights
+        return without_weightless(X, y, known * (1 if weights is None else weights))
 
     def _learn_targets(self, y: Any, samples: int, classes: Any) -> Array:
         self.target_shape_ = as_values(y, samples).shape[1:]

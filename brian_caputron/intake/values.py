@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from brian_caputron.core.checks import check_positive
-from brian_caputron.errors import InputError, input_errors
+from brian_caputron.errors import InputError, input_errors, warn
 from brian_caputron.model.network import Array
 
 MAX_TARGETS = 1000
@@ -37,6 +37,24 @@ def as_columns(values: Array) -> Array:
 
 def are_known(values: Array) -> Any:
     return ~np.isnan(as_columns(values)).any(axis=1)
+
+
+def whole_samples(values: Array) -> Any:
+    """``are_known``, for training, which cannot use the known part of a sample."""
+    lacking, known = np.isnan(as_columns(values)), are_known(values)
+    if not (some := ~lacking.all(axis=1)).any():
+        raise InputError("Input y contains NaN in every sample, so there is nothing to learn from.")
+    if partly := np.count_nonzero(some & ~known):
+        found = (
+            f"{partly:,} of {some.sum():,} samples lack only some columns of y, most often column "
+            f"{lacking[some].sum(axis=0).argmax()}"
+        )
+        remedy = "Fill the gaps, or fit one model for each group of columns that are lost together."
+        if partly > some.sum() / 2:
+            raise InputError(f"{found}. {remedy}")
+        if partly > some.sum() / 20:
+            warn(f"{found}, and are left out. {remedy}")
+    return known
 
 
 def periods_of(period: Any, columns: Array) -> Array:

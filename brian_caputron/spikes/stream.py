@@ -10,13 +10,17 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_choice
 from brian_caputron.core.grid import in_steps
-from brian_caputron.core.units import MILLISECONDS, ROUNDING, milliseconds, warn_of_rounding
+from brian_caputron.core.units import MILLISECONDS, ROUNDING, milliseconds, time_ms, warn_of_rounding
 from brian_caputron.errors import InputError
 from brian_caputron.spikes.inputs import Raster
 from brian_caputron.spikes.sources.coverage import were_recorded
-from brian_caputron.spikes.sources.recording import units_of
+from brian_caputron.spikes.sources.recording import span_of, units_of
 
 MAX_STREAM_STEPS = 500_000_000
+ONE_CLOCK = (
+    "Spikes and times must share a clock, and plain numbers one unit: seconds, unless unit= says otherwise. "
+    "If long silences are real, say when the recording ran, with span=(start, stop)."
+)
 
 
 class SpikeStream:
@@ -37,6 +41,9 @@ class SpikeStream:
         ``"s"``, ``"ms"`` or ``"us"``, for all plain numbers.
     start
         The earliest spike or time, unless given. Spikes before it are not heard.
+    span
+        When the recording ran: (start, stop), or such rows. Neo's and pynapple's objects say that themselves.
+        Otherwise a silence of all units that is far longer than the rest counts as a pause.
 
     Attributes
     ----------
@@ -53,10 +60,14 @@ class SpikeStream:
     SpikeStream(2 samples from 0.6 to 0.8 s, 2 units, 5 spikes)
     """
 
-    def __init__(self, trains: Any, times: Any, unit: str = "s", start: Any = None) -> None:
+    def __init__(self, trains: Any, times: Any, unit: str = "s", start: Any = None, span: Any = None) -> None:
         units = units_of(trains, check_choice("unit", unit, MILLISECONDS))
-        self.times, pooled = _sample_times(times, unit), np.concatenate(units.trains)
-        self.start = float(pooled.min(initial=self.times.min())) if start is None else _start(start, unit)
+        if span is not None:
+            units = units._replace(spans=[span_of(span, unit)] * len(units.trains))
+        self.times, pooled = sample_times(times, unit), np.concatenate(units.trains)
+        self.start = (
+            float(pooled.min(initial=self.times.min())) if start is None else time_ms(start, "start", unit)
+        )
         if self.times.min() < self.start - ROUNDING:
             raise InputError(
                 f"The stream starts at {self.start / 1000:.7g} s, after its first sample at "
@@ -67,6 +78,11 @@ class SpikeStream:
         self.source_dt = float(milliseconds(trains.clock.dt, "dt")) if hasattr(trains, "clock") else None
         order = np.argsort(pooled, kind="stable")
         self.recorded = were_recorded(units, pooled := pooled[order], self.times) | bool(self.source_dt)
+        if not self.recorded.any():
+            raise InputError(
+                f"None of the times, from {self.times.min() / 1000:.7g} to {self.times.max() / 1000:.7g} s, "
+                f"lies in the recording. {ONE_CLOCK}"
+            )
         heard = slice(np.searchsorted(pooled, self.start), None)
         owners = np.repeat(np.arange(self.n_inputs, dtype=np.int32), list(map(len, units.trains)))
         self.spike_units, self.spike_times = owners[order[heard]], pooled[heard]
@@ -145,7 +161,7 @@ def positions_of(wanted: Sequence[Any], names: tuple[str, ...]) -> list[int]:
     return [known[str(name)] for name in wanted]
 
 
-def _sample_times(times: Any, unit: str) -> NDArray[np.float64]:
+def sample_times(times: Any, unit: str) -> NDArray[np.float64]:
     if hasattr(times, "sampling_intervals") or hasattr(times, "sampling_rate"):  # a signal of Neo's
         times = times.times
     found = np.atleast_1d(milliseconds(times, "Each of the times", unit).squeeze())
@@ -158,10 +174,3 @@ def _sample_times(times: Any, unit: str) -> NDArray[np.float64]:
             "samples out. A value that is unknown is NaN in y, and keeps its time."
         )
     return found
-
-
-def _start(start: Any, unit: str) -> float:
-    time = milliseconds(start, "start", unit)
-    if time.ndim or not np.isfinite(time):
-        raise InputError(f"start must be one finite time, not {start!r:.60}.")
-    return float(time)

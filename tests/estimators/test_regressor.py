@@ -16,6 +16,7 @@ from brian_caputron import (
 )
 from brian_caputron.errors import DataWarning, InputError
 from brian_caputron.estimators.signals import following
+from brian_caputron.estimators.signals.timing import step_for
 from brian_caputron.learning.places import shorter_way
 from brian_caputron.model.record import Record
 from tests.networks import as_any_stochastic_learner
@@ -215,3 +216,43 @@ def test_brian2_trains_and_follows_alike():
     assert report.updates > 1
     fast = report.model.predict(X[:40])
     np.testing.assert_allclose(report.model.set_params(backend="brian2").predict(X[:40]), fast, atol=1e-9)
+
+
+@pytest.mark.parametrize("first", [1, 1.0, -1])
+def test_live_knows_units_whose_names_are_numbers_by_value(first):
+    model = small(epochs=1).fit(SpikeStream({first + n: own for n, own in enumerate(TRAINS)}, TIMES), Y)
+    found = [model.live().advance([unit], [0.1], 0.2) for unit in (2, 2.0, str(first * 0 + 2), 3)]
+    assert found[0] == found[1] == found[2] != found[3]
+    with pytest.raises(InputError, match="no unit 40"):
+        model.live().advance([40], [0.1], 0.2)
+
+
+def test_a_signal_that_begins_to_move_late_has_spreads():
+    model = small(epochs=1).fit(X, np.where(TIMES > 81, Y, 0))
+    assert model.predict(X, return_std=True)[1].min() > 0
+
+
+def test_real_silence_can_be_declared_and_a_slice_of_a_pause_has_no_estimate(model):
+    trains = [own[own % 20 < 8] for own in TRAINS]
+    with pytest.raises(InputError, match="span="):
+        small().fit(SpikeStream(trains, TIMES), Y)
+    assert SpikeStream(trains, TIMES, span=(0, 100)).recorded.all()
+    assert np.isnan(model.predict(SpikeStream(trains, TIMES)[200:300])).all()
+
+
+def test_noise_in_the_signal_does_not_shorten_the_step():
+    times, noise = np.arange(60_000.0), np.random.default_rng(0).normal(size=(60_000, 1))
+    assert [step_for(times, np.sin(times / 500)[:, None] + size * noise, None) for size in (0, 1)] == [8, 8]
+
+
+def test_columns_that_are_lost_at_different_times_are_not_dropped_in_silence():
+    y = np.where(np.random.default_rng(0).random((len(Y), 10)) < 0.15, np.nan, Y[:, None])
+    with pytest.raises(InputError, match="only some columns"):
+        small().fit(X, y)
+
+
+def test_a_signal_with_other_times_than_the_stream_is_refused():
+    signal = pytest.importorskip("pynapple").Tsd(TIMES, Y)
+    assert small(epochs=1).fit(X, signal).predict(X).shape == Y.shape
+    with pytest.raises(InputError, match="other times"):
+        small().fit(X[::-1], signal)

@@ -201,7 +201,7 @@ def _loop_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     spacing = max(round(kernel.tau_m / dt / 2), 1)
     delayed = sum(min(delays_of(own, spacing)[-1], 2 * steps) for own in hidden if isinstance(own, Dense))
     grid = fixed or TimeGrid(steps + max(round(WARP * steps), 2 * len(hidden) + 2) + delayed, dt)
-    batch_size = task.batch_size or min(task.samples, LOOP_BATCH if task.samples < 20_000 else 64)
+    batch_size = task.batch_size or (LOOP_BATCH if task.samples < 20_000 else 64)
     epochs = task.epochs or int(np.clip(round(LOOP_UPDATES * LOOP_BATCH / task.samples), 4, 60))
     rate, (lost, warp) = task.learning_rate or LOOP_RATE, (0, 0) if is_sparse else (LOOP_LOST, WARP)
     return Recipe(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.checks import check_choice
-from brian_caputron.core.units import MILLISECONDS, ROUNDING, milliseconds
+from brian_caputron.core.units import MILLISECONDS, ROUNDING, milliseconds, time_ms
 from brian_caputron.engines.contract import Engine
 from brian_caputron.engines.fast.layered.runner import Runner
 from brian_caputron.errors import InputError
@@ -50,10 +50,11 @@ class Live:
         unit: str,
     ) -> None:
         self._unit, self._places, self._shape = check_choice("unit", unit, MILLISECONDS), places, shape
-        self._start = self._now = self._moment(start, "start")
+        self._start = self._now = time_ms(start, "start", unit)
         self._names, self._fitted = names, network
         self._runner, self._step = Runner(network, LIVE_STEPS_AT_ONCE, State.at_rest(network)), 0
         self._waiting = np.empty((2, 0), np.int64)  # the spikes of a step that is not yet over
+        self._ids = _ids_of(names)
 
     def advance(self, units: Any, times: Any, until: Any, return_std: bool = False) -> Any:
         """Take the spikes since the last call, all before ``until``, and give the estimate for that time.
@@ -61,7 +62,7 @@ class Live:
         ``units`` holds each spike's unit: its name if the training units had names, else its position. With
         a ``lookahead``, the estimate is for that much earlier. A call that is refused changes nothing.
         """
-        until, dt = self._moment(until, "until"), self._fitted.grid.dt
+        until, dt = time_ms(until, "until", self._unit), self._fitted.grid.dt
         end = int(steps_since(self._start, until, dt))
         if until < self._now - ROUNDING or end - self._step > MAX_STREAM_STEPS:
             raise InputError(
@@ -79,12 +80,6 @@ class Live:
         return (
             (estimate, self._places.spreads(potentials).reshape(self._shape)[()]) if return_std else estimate
         )
-
-    def _moment(self, value: Any, name: str) -> float:
-        time = milliseconds(value, name, self._unit)
-        if time.ndim or not np.isfinite(time):
-            raise InputError(f"{name} must be one finite time, not {value!r:.60}.")
-        return float(time)
 
     def _with(self, units: Any, times: Array, until: float) -> NDArray[np.int64]:
         """These spikes and those that wait, in two rows and in order: units and steps."""
@@ -105,10 +100,22 @@ class Live:
 
     def _positions(self, units: NDArray[Any]) -> Any:
         names, count = self._names, self._fitted.n_inputs
-        if units.dtype.kind == "f" and (units == np.floor(units)).all():
-            units = units.astype(np.int64)
-        if names and (units.dtype.kind not in "iu" or names[0].isdigit()):
+        are_numbers = units.dtype.kind in "iuf"
+        if names and not are_numbers:
             return positions_of(units.tolist(), names)
-        if units.dtype.kind not in "iu" or units.min() < 0 or units.max() >= count:
+        if names and self._ids:
+            return [
+                self._ids[own] if own in self._ids else positions_of([own], names)[0]
+                for own in units.tolist()
+            ]
+        if not are_numbers or units.min() < 0 or units.max() >= count or (units % 1).any():
             raise InputError(f"units must be whole numbers from 0 to {count - 1}, not {units!r:.60}.")
         return units.astype(np.int64)
+
+
+def _ids_of(names: tuple[str, ...] | None) -> dict[float, int]:
+    """Each unit's position, if all the names are numbers."""
+    try:
+        return {float(name): position for position, name in enumerate(names or ())}
+    except ValueError:
+        return {}

@@ -60,4 +60,5 @@ def widening_of(places: Places, potentials: Array, truth: Array) -> Array:
         places.spreads(potentials),
     )
     ratios = np.quantile(misses / np.where(spreads > 0, spreads, np.inf), 2 * norm.cdf(COVERED) - 1, axis=0)
-    return places.widening * (ratios / COVERED[:, None]).mean(axis=0)
+    varies = np.median(spreads, axis=0) > 1e-9 * places.space.scales  # a constant has shown nothing
+    return places.widening * np.where(varies, (ratios / COVERED[:, None]).mean(axis=0), 1)

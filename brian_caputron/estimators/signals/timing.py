@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from brian_caputron.core.grid import TimeGrid
+from brian_caputron.errors import InputError
 from brian_caputron.estimators.layered.recipe import LOOP_STEPS_PER_TAU, Recipe
 from brian_caputron.model.depression import Depression
 from brian_caputron.model.hidden import Hidden, Recurrent
@@ -17,7 +18,7 @@ SETTLING = 0.25  # the share of a stretch that teaches nothing, as the network s
 UPDATES, MOST_EPOCHS = 1200, 100
 NEURONS, LONG_RECORDING = 128, 300  # one of so many stretches gets twice the neurons
 USE, RECOVERY = 1.0, 16  # steps
-CHANGED = 0.25  # half the mean square of the signal's change, over its variance
+CHANGED, UNRELATED = 0.25, 0.9  # half the mean square of the signal's change, over its variance
 # The time in which the signal changes takes the most steps, unless they would be shorter than the usual one.
 MOST_STEPS, FEWEST_STEPS, USUAL_STEP = 120, 10, 10.0
 
@@ -29,9 +30,9 @@ def time_to_change(times: Array, points: Array, spacing: float) -> float:
         later = np.searchsorted(times, times + lag - spacing / 2).clip(max=len(times) - 1)
         if (paired := abs(times[later] - times - lag) < lag / 2).any():
             change = ((points[later] - points)[paired] ** 2).sum(axis=1).mean() / (2 * variance)
-            if change >= CHANGED + (1 - CHANGED) * (noise or 0):
-                break
             noise = change if noise is None else noise
+            if change >= min(noise + CHANGED * (1 - noise), UNRELATED):
+                break
         lag += spacing * math.ceil(lag / spacing / 8)
     return lag
 
@@ -53,7 +54,13 @@ def stream_recipe(
     hidden: Hidden | None, times: Array, dt: float, lookahead: float, given: dict[str, Any]
 ) -> Recipe:
     """``given`` holds the user's settings, or None."""
+    while given["kernel"] and dt > given["kernel"].tau_m:
+        dt /= 2
     grid = given["grid"] or TimeGrid(max(STRETCH, round(2 * lookahead / dt / SETTLING)), dt)
+    if lookahead >= grid.steps * grid.dt / 2:
+        raise InputError(
+            f"lookahead={lookahead:g} ms needs a grid that lasts over twice as long, not {grid}."
+        )
     tau_m, use = LOOP_STEPS_PER_TAU * grid.dt, USE if given["depression"] is None else given["depression"]
     kernel, batch = given["kernel"] or Kernel.normalized(tau_m, tau_m / 4), given.get("batch_size", BATCH)
     taught = (1 - SETTLING) * grid.steps

@@ -21,7 +21,7 @@ def read_recording(trains: Any, onsets: Any, window: Any, unit: str | None, span
     if is_plain_window and plain == "s":
         coverage.check_long_window(events, stop - start)
     if span is not None:
-        units = units._replace(spans=[_span(span, plain)] * len(units.trains))
+        units = units._replace(spans=[span_of(span, plain)] * len(units.trains))
     elif any(map(len, units.trains)):
         coverage.check_one_unit(units, events, stop - start, is_plain(onsets))
         if any(own is None or np.isinf(own).any() for own in units.spans):
@@ -116,7 +116,7 @@ def _onsets(onsets: Any, unit: str) -> NDArray[np.float64]:
     return times
 
 
-def _span(span: Any, unit: str) -> NDArray[np.float64]:
+def span_of(span: Any, unit: str) -> NDArray[np.float64]:
     rows = np.atleast_2d(milliseconds(span, "span", unit))
     if rows.shape[1:] != (2,) or not (rows.size and (np.diff(rows.ravel()) > 0).all()):
         raise InputError(f"span must be (start, stop), or such rows in order and apart, not {span!r:.60}.")
