@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.stats import binom, pearsonr
 
 from brian_caputron import CaputronRegressor, Recurrent, SpikeStream, decode_signal
+from brian_caputron.decoding.signals.chance import p_value
 from brian_caputron.errors import TrainingWarning
 
 SPACING, UNITS, TUNED = 0.1, 6, 2
@@ -23,13 +24,23 @@ def smooth(rng, seconds):
     return gaussian_filter1d(rng.normal(size=3 * len(TIMES)), seconds / SPACING)[len(TIMES) : -len(TIMES)]
 
 
+def periodic(rng, shortest, longest):
+    return np.sin(2 * np.pi * (TIMES / rng.uniform(shortest, longest) + rng.random()))
+
+
 SERIES = {
     "Smooth, over 1 s": lambda rng: smooth(rng, 1),
     "Smooth, over 5 s": lambda rng: smooth(rng, 5),
     "Random walks": lambda rng: rng.normal(size=len(TIMES)).cumsum(),
     "Drift": lambda rng: rng.choice([-1, 1]) * TIMES ** rng.uniform(0.5, 2),
-    "Periodic": lambda rng: np.sin(2 * np.pi * (TIMES / rng.uniform(2, 20) + rng.random())),
+    "Periodic": lambda rng: periodic(rng, 2, 20),
     "Steps": lambda rng: rng.normal(size=6)[np.searchsorted(np.sort(rng.choice(TIMES, 5)), TIMES)],
+}
+PAIRS = {name: (draw, draw) for name, draw in SERIES.items()} | {
+    "Periodic, 2 to 6 s against 7 to 20 s": (
+        lambda rng: periodic(rng, 2, 6),
+        lambda rng: periodic(rng, 7, 20),
+    )
 }
 
 
@@ -44,58 +55,59 @@ def decoded(drives, y, rng):
     return decode_signal(SpikeStream(trains, TIMES), y, random_state=rng, model=MODEL)
 
 
+def are_significant(report):
+    """The model's estimates, and by the same test the linear decoder's."""
+    linear = p_value(report.signal, report.linear_predicted[:, None], report.folds, report.gap)
+    return [report.p_value < 0.05, linear < 0.05]
+
+
 def null_row(name, sets):
-    found, draw = [], SERIES[name]
+    found = []
     for seed in range(sets):
-        rng = np.random.default_rng([list(SERIES).index(name), seed])
-        y, shared = standard(draw(rng)), standard(draw(rng))
+        rng = np.random.default_rng([list(PAIRS).index(name), seed])
+        y, shared = (standard(draw(rng)) for draw in PAIRS[name])
         report = decoded(0.7 * np.outer(np.linspace(-1, 1, UNITS), shared), y, rng)
-        naive = pearsonr(report.predicted, y, alternative="greater").pvalue
-        found.append([report.p_value < 0.05, report.p_value < 0.01, naive < 0.05])
+        naive = pearsonr(report.linear_predicted, y, alternative="greater").pvalue
+        found.append([*are_significant(report), naive < 0.05])
     return [name, sets, *np.sum(found, axis=0)]
 
 
-def planted_row(name, effect, sets):
+def planted_row(name, sets):
     found = []
     for seed in range(sets):
-        rng = np.random.default_rng([len(SERIES), seed])
+        rng = np.random.default_rng([len(PAIRS), seed])
         y = standard(SERIES[name](rng))
-        report = decoded(effect * np.outer(np.r_[1, -1, np.zeros(UNITS - TUNED)], y), y, rng)
+        report = decoded(0.7 * np.outer(np.r_[1, -1, np.zeros(UNITS - TUNED)], y), y, rng)
         are_first = set(np.argsort(-report.importance)[:TUNED]) == set(range(TUNED))
-        found.append([report.p_value < 0.05, are_first, report.error / report.chance_error])
-    significant, ranked, ratios = np.transpose(found)
-    return [name, effect, sets, int(significant.sum()), int(ranked.sum()), f"{np.median(ratios):.2f}"]
+        found.append([*are_significant(report), are_first])
+    return [name, sets, *np.sum(found, axis=0)]
 
 
 def main():
     arguments = parse_arguments(__doc__)
-    (sets, few), started = (2, 1) if arguments.quick else (50, 10), time.process_time()
-    nulls = [null_row(name, sets) for name in SERIES]
+    (sets, few), started = (2, 1) if arguments.quick else (30, 10), time.process_time()
+    nulls = [null_row(name, sets) for name in PAIRS]
     nulls.append(["All", *np.sum([row[1:] for row in nulls], axis=0)])
-    planted = [
-        planted_row(name, effect, few)
-        for name in ("Smooth, over 1 s", "Random walks", "Periodic")
-        for effect in (0.3, 0.7)
-    ]
+    planted = [planted_row(name, few) for name in ("Smooth, over 1 s", "Random walks", "Periodic")]
+    header = ["Series", "Sets", "Model, p < 0.05", "Linear, p < 0.05"]
     write_report(
         arguments.out / "signal_nulls.md",
         "# The p-value of `decode_signal`",
         f"`python experiments/signal_nulls.py` wrote this in {time.process_time() - started:.0f} processor "
         f"seconds, with {MACHINE}. Each set is made up: {TIMES[-1]:g} s of {UNITS} Poisson units at about "
         f"20 Hz, with a sample every {SPACING:g} s. All of `decode_signal` runs on it, but with a very small "
-        f"model, `{MODEL}`, so that hundreds of sets are affordable. The default model is not measured.",
+        f"model, `{MODEL}`, so that hundreds of sets are affordable. The default model is not measured. A "
+        "weak model seldom fools a test, so the linear decoder's estimates are put to the same one.",
         "## Unrelated series",
         "The signal is one series. The units' log rates follow another of the same kind, drawn apart. "
         f"An exact test falls below 0.05 in {nulls[-1][1] / 20:g} of all sets on average, and seldom in over "
-        f"{binom.isf(0.01, nulls[-1][1], 0.05):g}. The naive test is Pearson's, on the same estimates. "
-        "Periods are drawn from 2 to 20 s. No test can tell two series of nearly one period from a code.",
-        table(["Series", "Sets", "p < 0.05", "p < 0.01", "Naive test, p < 0.05"], nulls),
+        f"{binom.isf(0.01, nulls[-1][1], 0.05):g}. The naive test is Pearson's, on the linear estimates.",
+        table([*header, "Naive test, p < 0.05"], nulls),
+        "Periods are drawn from 2 to 20 s, unless stated. Some pairs then keep nearly in step for the whole "
+        "recording, which no test can tell from a code.",
         "## Planted codes",
-        f"{TUNED} units follow the signal: their log rates change by the effect for each standard deviation.",
-        table(
-            ["Signal", "Effect", "Sets", "p < 0.05", "Those two rank first", "Error over chance, median"],
-            planted,
-        ),
+        f"{TUNED} units follow the signal: their log rates change by 0.7 for each standard deviation.",
+        table([*header, "Those two rank first"], planted),
     )
 
 
