@@ -68,9 +68,11 @@ def _draw_paths(report: SignalReport, axs: list[Axes]) -> Axes:
             return np.insert(values, np.flatnonzero(breaks) + 1, np.nan)
 
         for turn in (-period, 0, period) if period else (0,):
-            band = (broken(estimate + turn + side * spread, estimate) for side in (-1, 1))
+            low, high = (broken(estimate + turn + side * spread, estimate) for side in (-1, 1))
             label = None if turn else "± one spread"
-            ax.fill_between(broken(times, estimate), *band, color=COLOURS[1], alpha=0.25, lw=0, label=label)
+            ax.fill_between(
+                broken(times, estimate), low, high, color=COLOURS[1], alpha=0.25, lw=0, label=label
+            )
         truth = lowest + (truth - lowest) % period if period else truth
         for values, colour, label in ((estimate, COLOURS[1], "decoded"), (truth, "black", "true")):
             ax.plot(broken(times, values), broken(values, values), color=colour, linewidth=0.8, label=label)

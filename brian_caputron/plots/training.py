@@ -59,7 +59,11 @@ def plot_learning_curve(model: SpikingEstimator, figure: str = "accuracy", ax: A
 def plot_script(learner: "LearningNetwork", figure: str = "loss", ax: Axes | None = None) -> Axes:
     """The ``"loss"`` of each trial in a Brian2 script, or its ``"scores"``, before the trial was learned."""
     check_choice("figure", figure, ("loss", "scores"))
-    ax, model = axes(ax), learner.model
+    model = learner.model
+    follows = isinstance(model, CaputronRegressor) and model.recipe_.follows
+    if follows and figure == "scores":
+        raise InputError("A CaputronRegressor that follows a signal has no scores. Record its estimate.")
+    ax, part = axes(ax), "half stretch" if follows else "trial"
     if figure == "scores":
         lines = ax.plot(learner.scores, ".", markersize=4)
         for number, line in enumerate(lines):
@@ -69,12 +73,14 @@ def plot_script(learner: "LearningNetwork", figure: str = "loss", ax: Axes | Non
     else:
         trials = np.flatnonzero(~np.isnan(learner.losses))
         losses, width = learner.losses[trials], max(len(trials) // 15, 1)
-        ax.plot(trials, losses, ".", markersize=4, color=GREY, label="each trial")
+        ax.plot(trials, losses, ".", markersize=4, color=GREY, label=f"each {part}")
         totals = np.cumsum([0, *losses])
         means = (totals[width:] - totals[:-width]) / width
         ax.plot(trials[width - 1 :], means, color=COLOURS[0], label=f"mean of the last {width}")
         ax.legend(frameon=False)
-    ax.set(xlabel="Trial", ylabel="Score" if figure == "scores" else f"Loss ({_unit_of_loss(model)})")
+    ax.set(
+        xlabel=part.capitalize(), ylabel="Score" if figure == "scores" else f"Loss ({_unit_of_loss(model)})"
+    )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return ax
 

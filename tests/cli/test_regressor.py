@@ -1,5 +1,7 @@
 """What was made for classifiers serves a regressor too, or refuses it by name."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -66,3 +68,10 @@ def test_refusals(follower, of_rows, tmp_path):
         with pytest.raises(CaputronError, match="CaputronRegressor"):
             call()
     assert list(tmp_path.iterdir()) == [saved]
+
+
+def test_the_figure_of_a_script_that_follows_a_signal(follower):
+    learner = SimpleNamespace(model=follower, losses=np.array([3.0, 2.0]))
+    assert plots.plot_script(learner, ax=ax()).get_xlabel() == "Half stretch"
+    with pytest.raises(CaputronError, match="CaputronRegressor"):
+        plots.plot_script(learner, "scores")

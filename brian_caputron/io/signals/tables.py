@@ -14,7 +14,7 @@ from brian_caputron.intake.notation import fold, shorten, some
 from brian_caputron.io.columns.roles import INPUT_NAME, TIME_NAME, TRIAL_NAME, time_unit
 from brian_caputron.io.events.rows import read_rows
 from brian_caputron.io.hints import Hints
-from brian_caputron.io.sessions.session import Session
+from brian_caputron.io.sessions.session import Session, Times
 from brian_caputron.io.sessions.trials_file import FORMAT_FLAGS
 from brian_caputron.io.signals.series import Series
 from brian_caputron.io.tables.header import Expected
@@ -65,7 +65,7 @@ def read_spike_table(path: Path, hints: Hints) -> tuple[Session, str]:
         if unit is None and not SLOWEST < (rate := len(spikes) / len(trains) / np.ptp(spikes)) < FASTEST:
             raise InputError(f"in seconds, its units would fire at {rate:.2g} Hz. Name the --time-unit.")
         names = sorted(trains, key=lambda name: (len(name), name))
-        seconds = [_in_seconds(trains[name].to_numpy(), unit or "s") for name in names]
+        seconds: list[Times] = [_in_seconds(trains[name].to_numpy(), unit or "s") for name in names]
         return Session(
             "a table of spikes", "", pd.DataFrame(index=names), seconds, pd.DataFrame()
         ), unit or "s"
