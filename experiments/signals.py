@@ -79,8 +79,9 @@ def main():
         f"The geometric mean of our error over the GRU's is **{np.exp(np.mean(np.log(ratios))):.3f}**. "
         "Normal errors would lie within one spread 68% of the time, and within two 95%. A fit's time is the "
         "processor's, and includes its trial runs.",
-        "The default was designed on the training samples of these same sets, so expect a smaller lead on "
-        "new data.",
+        "The default was designed on the training samples of these same sets, so expect less on new data. "
+        "How it chooses its amount of training was revised once, by validation, after a first run had shown "
+        "test errors.",
         "## The data",
         CREDIT,
     )

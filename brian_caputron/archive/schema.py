@@ -48,6 +48,7 @@ SCALE = Names(Scale, "", kernel_sum="potential", squared_kernel_sum="squared_ker
 RECIPE = Names(
     Recipe,
     "hidden kernel grid epochs batch_size learning_rate warp depression lookahead",
+    units_muted="muted",
     delay_spacing="spacing",
     spikes_lost="lost",
     image_shift="shift",

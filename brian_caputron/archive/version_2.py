@@ -55,7 +55,7 @@ def _layered(old: Section, sections: Section) -> Section:
         ]
 
     return {
-        "recipe": old["recipe"] | {"warp": 0.0, "depression": None, "lookahead": None},
+        "recipe": old["recipe"] | {"warp": 0.0, "depression": None, "lookahead": None, "units_muted": 0.0},
         "rule": rule
         | {"objective": {"confident": rule["confident"], "smoothing": 0.0}}
         | {"steps": [{"weights": step, "bias": rule["bias_step"]} for step in rule["weight_steps"]]},

@@ -114,7 +114,7 @@ def gradients(network: Network, inputs: Raster, record: Record, slopes: Array) -
         arrived = _arrived(own.incoming[0], own.potentials.shape) + layer.of_neurons("drive")[:, None, None]
         if layer.recurrent is not None:
             counts = _counts(record.spikes[position], slopes.shape[2])
-            found[position, "recurrent"] = np.tensordot(own.in_arrival, counts, ((1, 2), (1, 2)))
+            found[position, "recurrent"] = np.einsum("jnk,ink->ji", own.in_arrival, counts, optimize=True)
             arrived += np.tensordot(layer.recurrent, counts, 1)
         b = np.zeros_like(arrived)  # no reset changes it
         for step in range(1, b.shape[2]):

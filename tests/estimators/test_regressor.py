@@ -16,9 +16,11 @@ from brian_caputron import (
 )
 from brian_caputron.errors import DataWarning, InputError
 from brian_caputron.estimators.signals import following
+from brian_caputron.estimators.signals.stretches import Cutting
 from brian_caputron.estimators.signals.timing import step_for
 from brian_caputron.learning.places import shorter_way
 from brian_caputron.model.record import Record
+from brian_caputron.spikes.inputs import Raster
 from tests.networks import as_any_stochastic_learner
 from tests.signals import place_cells, small
 
@@ -256,3 +258,12 @@ def test_a_signal_with_other_times_than_the_stream_is_refused():
     assert small(epochs=1).fit(X, signal).predict(X).shape == Y.shape
     with pytest.raises(InputError, match="other times"):
         small().fit(X[::-1], signal)
+
+
+def test_muting_silences_some_units_of_a_stretch_and_doubles_as_many(model):
+    steps, units = np.divmod(np.arange(192 * 400, dtype=np.int32), 400)
+    raster, seeds = Raster(np.array([0, len(steps)]), units, steps, 400), np.arange(2, dtype=np.uint64)
+    shown = Cutting(0.15, lambda own, *_: own)(raster, np.zeros(2, np.int64), seeds, model.learner_)
+    first, second = (shown.counts(trial, 192).mean(axis=1) for trial in range(2))
+    assert [np.mean(first == copies) for copies in range(3)] == pytest.approx([0.15, 0.7, 0.15], abs=0.05)
+    assert (first != second).any()

@@ -34,7 +34,8 @@ class Recipe:
     """``spacing`` is the steps between two delays. Training loses the share ``lost`` of the input spikes, and
     moves images by up to ``shift`` pixels. ``freedom`` is a delay line's prior variance of a score. A
     network with a loop also sees as many spikes twice, and its trials stretched by up to the share ``warp``.
-    Only a recipe for streams has a ``lookahead``, in ms. Its grid is that of one stretch of training.
+    Only a recipe for streams has a ``lookahead``, in ms. Its grid is that of one stretch of training, in
+    which the share ``muted`` of the units is silent, and as many count twice.
     """
 
     hidden: Hidden
@@ -50,6 +51,7 @@ class Recipe:
     warp: float = 0.0
     depression: Depression | None = None
     lookahead: float | None = None
+    muted: float = 0.0
 
     def __post_init__(self) -> None:
         """A recipe may come from a file."""
@@ -59,6 +61,7 @@ class Recipe:
         check_positive("learning_rate", self.learning_rate)
         check_fraction("lost", self.lost)
         check_fraction("warp", self.warp)
+        check_fraction("muted", self.muted)
         if self.lookahead is not None and self.lookahead != 0:
             check_positive("lookahead", self.lookahead)
 

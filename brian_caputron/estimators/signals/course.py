@@ -16,10 +16,11 @@ from brian_caputron.estimators.layered.start import SAMPLES_MEASURED, new_learne
 from brian_caputron.estimators.signals.following import follow
 from brian_caputron.estimators.signals.places import clusters, find_places, widening_of
 from brian_caputron.estimators.signals.stretches import Cutting, as_stretches, cut
-from brian_caputron.estimators.signals.timing import SETTLING
+from brian_caputron.estimators.signals.timing import NEURONS, SETTLING
 from brian_caputron.learning.learner import Learner
 from brian_caputron.learning.places import Places, Space
 from brian_caputron.learning.schedule import Examples, Schedule, Training
+from brian_caputron.model.hidden import Recurrent
 from brian_caputron.model.network import Array, Network
 from brian_caputron.spikes.inputs import Inputs, Raster
 from brian_caputron.spikes.stream import StreamRaster
@@ -27,8 +28,8 @@ from brian_caputron.spikes.stream import StreamRaster
 ROUGH_CLASSES = 4  # into which trials are sorted, for what was made to tell classes apart
 PULL = 20.0
 HELD_OUT, FEWEST_TO_REHEARSE = 0.2, 20  # the share of the samples; their number
-# A training that is so many times shorter is tried too. Their errors must differ by this factor to count.
-SHORTER, STILL_GAINING = 3, 1.06
+MUTED = 0.15
+FEW_EPOCHS = 32  # of a recording so long that more neurons gain more than more epochs
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Rehearsed:
     def __str__(self) -> str:
         shape = (
             f"{str(self.recipe)[0].upper()}{str(self.recipe)[1:]}, in steps of {self.recipe.grid.dt:.4g} ms."
+        )
+        shape += f" Each stretch of training mutes {self.recipe.muted:.0%} of the units." * bool(
+            self.recipe.muted
         )
         tried = f" A trial run missed {self.held_out:,} held-out training samples by {self.error:.3g}."
         return shape + tried * bool(self.held_out)
@@ -80,27 +84,35 @@ class Course:
         classes = clusters(self.space.points(examples.targets), ROUGH_CLASSES, generator)[1]
         return new_learner(blank, recipe, self.alpha, raster, classes, generator, places)
 
-    def rehearse(self, recipe: Recipe, examples: Examples, picks_epochs: bool) -> Rehearsed:
-        """Train without the last part of a stream, or without some of the trials, and try on those."""
+    def rehearse(self, recipe: Recipe, examples: Examples, may_grow: tuple[bool, bool]) -> Rehearsed:
+        """Train without the last part of a stream, or without some of the trials, and try on those.
+
+        A stream is tried again with muted units. If that gains, the network had learned too much by heart. If
+        not, it has room to learn more, and gets twice the epochs or the neurons, as ``may_grow`` allows.
+        """
         count, inputs = len(examples.targets), examples.inputs
         if count < FEWEST_TO_REHEARSE:
             return Rehearsed(recipe)
-        is_stream = isinstance(inputs, StreamRaster)
-        order = np.argsort(inputs.reads) if is_stream else self.generator.permutation(count)  # type: ignore[union-attr]
-        parts = [part_of(examples, rows) for rows in np.split(order, [round((1 - HELD_OUT) * count)])]
-        usual = self._try(recipe, *parts)
-        if not picks_epochs:
-            return usual
-        short = self._try(replace(recipe, epochs=math.ceil(recipe.epochs / SHORTER)), *parts, recipe.epochs)
-        if short.error > STILL_GAINING * usual.error:
-            return replace(usual, recipe=replace(recipe, epochs=2 * recipe.epochs))
-        return short if STILL_GAINING * short.error < usual.error else usual
+        order = (
+            np.argsort(inputs.reads)
+            if isinstance(inputs, StreamRaster)
+            else self.generator.permutation(count)
+        )
+        taught, tried = (part_of(examples, rows) for rows in np.split(order, [round((1 - HELD_OUT) * count)]))
+        plain, (may_lengthen, may_widen) = self._try(recipe, taught, tried), may_grow
+        if not (recipe.follows and may_lengthen):
+            return plain
+        if (muted := self._try(replace(recipe, muted=MUTED), taught, tried)).error < plain.error:
+            return muted
+        if may_widen and recipe.epochs <= FEW_EPOCHS:
+            return replace(plain, recipe=replace(recipe, hidden=(Recurrent(2 * NEURONS),)))
+        return replace(plain, recipe=replace(recipe, epochs=2 * recipe.epochs))
 
-    def _try(self, recipe: Recipe, taught: Examples, tried: Examples, epochs: int = 0) -> Rehearsed:
+    def _try(self, recipe: Recipe, taught: Examples, tried: Examples) -> Rehearsed:
         learner, engine = self.begin(recipe, taught), FastEngine()
         places = learner.rule.objective
         shown, schedule = plan(recipe, places, taught)
-        self.tally.expect((schedule.drawn or len(shown.targets)) * (1 + 4 * max(recipe.epochs, epochs)))
+        self.tally.expect((schedule.drawn or len(shown.targets)) * 5 * recipe.epochs)
         Training(learner, shown, schedule, self.tally.of_a_trial_run()).run(engine)
         potentials = potentials_of(engine, learner.network, tried.inputs)
         error = places.mean_figures(potentials, tried.targets)["error"]
@@ -116,7 +128,9 @@ def plan(
         return examples, schedule
     examples, starts = as_stretches(examples, places, length)
     drawn = recipe.batch_size * math.ceil(len(starts) / (length - places.settle) / recipe.batch_size)
-    return examples, replace(schedule, distort=Cutting(recipe.distortion), samples=starts, drawn=drawn)
+    return examples, replace(
+        schedule, distort=Cutting(recipe.muted, recipe.distortion), samples=starts, drawn=drawn
+    )
 
 
 def potentials_of(engine: Engine, network: Network, inputs: Inputs) -> Array:

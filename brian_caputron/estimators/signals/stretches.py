@@ -50,10 +50,17 @@ def cut(stream: Raster, starts: NDArray[np.int64], length: int) -> Raster:
 class Cutting:
     """The ``Distortion`` that cuts the stretches out, and then varies them."""
 
+    muted: float
     then: Distortion
 
     def __call__(
         self, raster: Raster, samples: NDArray[np.int64], seeds: NDArray[np.uint64], learner: Learner
     ) -> Raster:
         stretches = cut(raster, samples, learner.plastic.network.grid.steps)
+        if self.muted:
+            draws = np.array([np.random.default_rng(seed).random(raster.n_inputs) for seed in seeds])
+            trials, units, steps = stretches.listed()
+            copies = np.digitize(draws, [self.muted, 1 - self.muted])[trials, units]
+            offsets = np.r_[0, np.cumsum(copies)][stretches.offsets]
+            stretches = Raster(offsets, units.repeat(copies), steps.repeat(copies), raster.n_inputs)
         return self.then(stretches, np.arange(len(samples)), seeds, learner)

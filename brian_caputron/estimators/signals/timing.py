@@ -15,8 +15,7 @@ from brian_caputron.model.network import Array
 
 STRETCH, BATCH, RATE, LOST = 192, 8, 0.1, 0.3  # steps; stretches; the last two as in ``Recipe``
 SETTLING = 0.25  # the share of a stretch that teaches nothing, as the network starts it from rest
-UPDATES, MOST_EPOCHS = 1200, 100
-NEURONS, LONG_RECORDING = 128, 300  # one of so many stretches gets twice the neurons
+NEURONS, UPDATES, MOST_EPOCHS = 128, 1200, 100
 USE, RECOVERY = 1.0, 16  # steps
 CHANGED, UNRELATED = 0.25, 0.9  # half the mean square of the signal's change, over its variance
 # The time in which the signal changes takes the most steps, unless they would be shorter than the usual one.
@@ -67,7 +66,7 @@ def stream_recipe(
     stretches = 1 + np.minimum(np.diff(np.sort(times)) / grid.dt, taught).sum() / taught
     epochs = int(np.clip(round(UPDATES * BATCH / stretches), 1, MOST_EPOCHS))
     return Recipe(
-        (Recurrent(NEURONS * (2 if stretches >= LONG_RECORDING else 1)),) if hidden is None else hidden,
+        (Recurrent(NEURONS),) if hidden is None else hidden,
         kernel,
         grid,
         spacing=max(round(kernel.tau_m / grid.dt / 2), 1),
