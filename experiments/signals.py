@@ -80,7 +80,7 @@ def main():
         "Normal errors would lie within one spread 68% of the time, and within two 95%. A fit's time is the "
         "processor's, and includes its trial runs.",
         "The default was designed on the training samples of these same sets, so expect less on new data. "
-        "How it chooses its amount of training was revised once, by validation, after a first run had shown "
+        "How it chooses its training was revised twice, by validation, after earlier runs had shown "
         "test errors.",
         "## The data",
         CREDIT,

@@ -175,7 +175,8 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
     def _start(self, samples: Samples, targets: Array, importance: Array, tally: Tally) -> Inputs:
         space = space_of(targets, periods_of(self.period, targets))
         course, examples = self._course(samples, targets, importance, space, tally)
-        rehearsed = course.rehearse(self.recipe_, examples, (self.epochs is None, self.hidden is None))
+        left_open = {name for name, own in self.get_params(deep=False).items() if own is None}
+        rehearsed = course.rehearse(self.recipe_, examples, left_open)
         self.recipe_, self.summary_ = rehearsed.recipe, str(rehearsed)
         self.learner_ = course.begin(self.recipe_, examples, rehearsed.widening)
         return examples.inputs

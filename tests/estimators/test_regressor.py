@@ -16,6 +16,7 @@ from brian_caputron import (
 )
 from brian_caputron.errors import DataWarning, InputError
 from brian_caputron.estimators.signals import following
+from brian_caputron.estimators.signals.course import Course, Rehearsed
 from brian_caputron.estimators.signals.stretches import Cutting
 from brian_caputron.estimators.signals.timing import step_for
 from brian_caputron.learning.places import shorter_way
@@ -267,3 +268,15 @@ def test_muting_silences_some_units_of_a_stretch_and_doubles_as_many(model):
     first, second = (shown.counts(trial, 192).mean(axis=1) for trial in range(2))
     assert [np.mean(first == copies) for copies in range(3)] == pytest.approx([0.15, 0.7, 0.15], abs=0.05)
     assert (first != second).any()
+
+
+@pytest.mark.parametrize(
+    ("errors", "chosen"),
+    [((1, 2, 3), (0, 192, 200)), ((2, 1, 3), (0.15, 192, 100)), ((3, 2, 1), (0, 384, 200))],
+)
+def test_the_best_trial_run_sets_the_training(monkeypatch, errors, chosen):
+    due, calls = iter(errors), []
+    monkeypatch.setattr(Course, "_try", lambda _, recipe, *parts: Rehearsed(recipe, None, 1, next(due)))
+    recipe = small(epochs=None).fit(X[:40], Y[:40], progress=lambda *both: calls.append(both)).recipe_
+    assert (recipe.muted, recipe.grid.steps, recipe.epochs) == chosen
+    assert calls[-1][0] == calls[-1][1]

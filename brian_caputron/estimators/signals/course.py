@@ -84,11 +84,11 @@ class Course:
         classes = clusters(self.space.points(examples.targets), ROUGH_CLASSES, generator)[1]
         return new_learner(blank, recipe, self.alpha, raster, classes, generator, places)
 
-    def rehearse(self, recipe: Recipe, examples: Examples, may_grow: tuple[bool, bool]) -> Rehearsed:
+    def rehearse(self, recipe: Recipe, examples: Examples, left_open: set[str]) -> Rehearsed:
         """Train without the last part of a stream, or without some of the trials, and try on those.
 
-        A stream is tried again with muted units. If that gains, the network had learned too much by heart. If
-        not, it has room to learn more, and gets twice the epochs or the neurons, as ``may_grow`` allows.
+        A stream is also tried with muted units, and in stretches twice as long, which teach a longer memory.
+        Unless muting wins, the network has room to learn more, and gets twice the epochs or the neurons.
         """
         count, inputs = len(examples.targets), examples.inputs
         if count < FEWEST_TO_REHEARSE:
@@ -99,20 +99,24 @@ class Course:
             else self.generator.permutation(count)
         )
         taught, tried = (part_of(examples, rows) for rows in np.split(order, [round((1 - HELD_OUT) * count)]))
-        plain, (may_lengthen, may_widen) = self._try(recipe, taught, tried), may_grow
-        if not (recipe.follows and may_lengthen):
-            return plain
-        if (muted := self._try(replace(recipe, muted=MUTED), taught, tried)).error < plain.error:
-            return muted
-        if may_widen and recipe.epochs <= FEW_EPOCHS:
-            return replace(plain, recipe=replace(recipe, hidden=(Recurrent(2 * NEURONS),)))
-        return replace(plain, recipe=replace(recipe, epochs=2 * recipe.epochs))
+        if not (recipe.follows and "epochs" in left_open):
+            return self._try(recipe, taught, tried)
+        recipes = [recipe, replace(recipe, muted=MUTED)]
+        if left_open >= {"grid", "batch_size"}:
+            longer = replace(recipe.grid, steps=2 * recipe.grid.steps)
+            recipes.append(replace(recipe, grid=longer, batch_size=recipe.batch_size // 2))
+        best = min((self._try(own, taught, tried) for own in recipes), key=lambda own: own.error)
+        if best.recipe.muted:
+            return best
+        if "hidden" in left_open and recipe.epochs <= FEW_EPOCHS:
+            return replace(best, recipe=replace(best.recipe, hidden=(Recurrent(2 * NEURONS),)))
+        return replace(best, recipe=replace(best.recipe, epochs=2 * recipe.epochs))
 
     def _try(self, recipe: Recipe, taught: Examples, tried: Examples) -> Rehearsed:
         learner, engine = self.begin(recipe, taught), FastEngine()
         places = learner.rule.objective
         shown, schedule = plan(recipe, places, taught)
-        self.tally.expect((schedule.drawn or len(shown.targets)) * 5 * recipe.epochs)
+        self.tally.expect((schedule.drawn or len(shown.targets)) * 9 * recipe.epochs)
         Training(learner, shown, schedule, self.tally.of_a_trial_run()).run(engine)
         potentials = potentials_of(engine, learner.network, tried.inputs)
         error = places.mean_figures(potentials, tried.targets)["error"]
