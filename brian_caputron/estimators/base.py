@@ -272,7 +272,12 @@ def start(
     check_type("grid", model.grid, TimeGrid)
     X, y, weights = model._usable(X, y, sample_weight)
     samples = learn_samples(model, X)
-    targets = model._learn_targets(y, len(samples), classes)
+    try:
+        targets = model._learn_targets(y, len(samples), classes)
+    except InputError as error:
+        if sample_weight is None or np.all(sample_weight):
+            raise
+        raise InputError(f"{error} Samples whose sample_weight is 0 do not count.") from None
     importance = model._importance(targets, np.ones(len(targets)) if weights is None else weights)
     return Examples(model._start(samples, targets, importance, tally or Tally(None)), targets, importance)
 
