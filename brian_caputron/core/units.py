@@ -1,5 +1,6 @@
 """Times arrive as milliseconds or with units, and leave here as milliseconds."""
 
+import math
 from datetime import timedelta
 from typing import Any
 
@@ -64,6 +65,8 @@ def is_plain(value: Any) -> bool:
 
 def time_ms(value: Any, name: str, unit: str = "ms") -> float:
     """One moment, in ms."""
+    if isinstance(value, float) and math.isfinite(value):  # as in every step of a live decoder
+        return float(value * MILLISECONDS[unit])
     time = milliseconds(value, name, unit)
     if time.ndim or not np.isfinite(time):
         raise InputError(f"{name} must be one finite time, not {value!r:.60}.")

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import softmax
 
 from brian_caputron.learning.backpropagation import through_readout
 from brian_caputron.model.network import Array, Network
@@ -36,8 +35,10 @@ class Space:
         return np.hstack([points, sines])
 
     def values(self, points: Array) -> Array:
-        (values, sines), wraps = np.hsplit(points.copy(), [len(self.periods)]), self.periods > 0
-        values[:, wraps] = np.arctan2(sines, values[:, wraps]) % (2 * np.pi)
+        values, sines = points[:, : len(self.periods)].copy(), points[:, len(self.periods) :]
+        if sines.size:
+            wraps = self.periods > 0
+            values[:, wraps] = np.arctan2(sines, values[:, wraps]) % (2 * np.pi)
         return self.origins + self.scales * values
 
     def misses(self, estimates: Array, truth: Array) -> Array:
@@ -63,11 +64,11 @@ class Places:
 
     def estimates(self, potentials: Array) -> Array:
         """From the outputs' potentials, of shape (samples, places), to (samples, columns)."""
-        shares = softmax(potentials, axis=1)
+        shares = _softmax(potentials)
         return self.space.values(np.einsum("sp,pc->sc", shares, self.centres))  # the same for any batch
 
     def spreads(self, potentials: Array) -> Array:
-        shares, estimates = softmax(potentials, axis=1), self.estimates(potentials)
+        shares, estimates = _softmax(potentials), self.estimates(potentials)
         variance = np.zeros_like(estimates)
         for share, place in zip(shares.T, self.space.values(self.centres), strict=True):
             variance += share[:, None] * self.space.misses(estimates, place) ** 2
@@ -75,7 +76,7 @@ class Places:
 
     def slopes(self, network: Network, record: Record, targets: Array) -> Array:
         potentials, values, weights = self._judged(record, targets)
-        shares, points = softmax(potentials, axis=1), self.space.points(values)
+        shares, points = _softmax(potentials), self.space.points(values)
         estimates = shares @ self.centres
         away = (estimates - points) / _rounded_length(estimates - points)[:, None]
         in_distance = shares * (away @ self.centres.T - (away * estimates).sum(axis=1, keepdims=True))
@@ -115,7 +116,7 @@ class Places:
         return potentials[is_known], known[:, :-1], known[:, -1]
 
     def _tuning(self, points: Array) -> Array:
-        return softmax(cdist(points, self.centres, "sqeuclidean") / (-2 * self.width**2), axis=1)
+        return _softmax(cdist(points, self.centres, "sqeuclidean") / (-2 * self.width**2))
 
 
 def shorter_way(differences: Array, periods: Array) -> Array:
@@ -125,3 +126,9 @@ def shorter_way(differences: Array, periods: Array) -> Array:
 
 def _rounded_length(misses: Array) -> Array:
     return np.sqrt((misses**2).sum(axis=1) + ROUNDED_WITHIN**2)
+
+
+def _softmax(rows: Array) -> Array:
+    """SciPy's takes a sixth of a live step."""
+    shares = np.exp(rows - rows.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
