@@ -7,7 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from brian_caputron.cumulants import CumulantPerceptron
+from brian_caputron.estimators.base import SpikingEstimator
+from brian_caputron.estimators.classifier import CaputronClassifier
+from brian_caputron.estimators.counter import CaputronCounter
+from brian_caputron.estimators.layered.estimator import LayeredEstimator
 from brian_caputron.estimators.layered.recipe import Recipe
 from brian_caputron.estimators.one_layer.scale import Scale
 from brian_caputron.intake.census import Census
@@ -65,7 +71,7 @@ PLACES, SPACE = (
 CUMULANTS = "weights alpha bias orders lags centre"
 
 
-def describe(model: Any, estimator: str) -> Section:
+def describe(model: BaseEstimator, estimator: str) -> Section:
     """All that a fitted model of the class called ``estimator`` holds."""
     return {
         "estimator": estimator,
@@ -76,13 +82,13 @@ def describe(model: Any, estimator: str) -> Section:
     }
 
 
-def restore(model: Any, content: Section) -> None:
+def restore(model: BaseEstimator, content: Section) -> None:
     """Fit a new estimator, of the right class and settings, from what ``describe`` gave."""
     _set(model, classes_=content["labels"], file_layout_=content["file_layout"])
     _PARTS[content["estimator"]][1](model, content)
 
 
-def _set(model: Any, **attributes: Any) -> None:
+def _set(model: BaseEstimator, **attributes: Any) -> None:
     """None stands for an attribute that the model does not have."""
     vars(model).update((name, value) for name, value in attributes.items() if value is not None)
 
@@ -96,7 +102,7 @@ def _by_key(layers: list[Section]) -> dict[tuple[int, str], Any]:
     return {(position, name): own for position, layer in enumerate(layers) for name, own in layer.items()}
 
 
-def _write_spiking(model: Any, own: Section) -> Section:
+def _write_spiking(model: SpikingEstimator, own: Section) -> Section:
     network, learner, plastic = model.network_, model.learner_, model.learner_.plastic
     return {
         "columns": {
@@ -126,7 +132,7 @@ def _write_spiking(model: Any, own: Section) -> Section:
 
 
 def _read_spiking(
-    model: Any, content: Section, rule_of: Callable[[Section, Network], LearningRule]
+    model: SpikingEstimator, content: Section, rule_of: Callable[[Section, Network], LearningRule]
 ) -> Section:
     columns, described, training = content["columns"], content["network"], content["training"]
     model.n_features_in_, model.column_kinds_ = columns["count"], columns["kinds"]
@@ -155,18 +161,18 @@ def _read_spiking(
     return training
 
 
-def _write_classifier(model: Any) -> Section:
+def _write_classifier(model: CaputronClassifier) -> Section:
     rule = PAPER_RULE.write(model.learner_.rule)
     return _write_spiking(model, {"epochs": model.epochs_, "scale": SCALE.write(model.scale_), "rule": rule})
 
 
-def _read_classifier(model: Any, content: Section) -> None:
+def _read_classifier(model: CaputronClassifier, content: Section) -> None:
     training = _read_spiking(model, content, lambda rule, _: PAPER_RULE.read(rule))
     model.epochs_, model.scale_ = training["epochs"], SCALE.read(training["scale"])
     model.neurons_per_class_ = model.learner_.rule.neurons_per_class
 
 
-def _write_layered(model: Any) -> Section:
+def _write_layered(model: LayeredEstimator) -> Section:
     rule = model.learner_.rule
     if isinstance(rule.objective, Places):
         objective = PLACES.write(rule.objective) | {
@@ -189,7 +195,7 @@ def _write_layered(model: Any) -> Section:
     )
 
 
-def _read_layered(model: Any, content: Section) -> None:
+def _read_layered(model: LayeredEstimator, content: Section) -> None:
     def rule_of(rule: Section, _: Network) -> LearningRule:
         if "space" in (own := rule["objective"]):
             objective, model.target_shape_ = PLACES.read(own, space=SPACE.read(own["space"])), own["shape"]
@@ -204,17 +210,17 @@ def _read_layered(model: Any, content: Section) -> None:
     model.summary_, model.recipe_ = training["summary"], RECIPE.read(training["recipe"])
 
 
-def _write_counter(model: Any) -> Section:
+def _write_counter(model: CaputronCounter) -> Section:
     rule = {"alpha": model.learner_.rule.alpha, "activity": model.learner_.rule.activity}
     return _write_spiking(model, {"epochs": model.epochs_, "count_shape": model.count_shape_, "rule": rule})
 
 
-def _read_counter(model: Any, content: Section) -> None:
+def _read_counter(model: CaputronCounter, content: Section) -> None:
     training = _read_spiking(model, content, lambda rule, network: CountingRule.of(network, **rule))
     model.epochs_, model.count_shape_ = training["epochs"], training["count_shape"]
 
 
-def _write_perceptron(model: Any) -> Section:
+def _write_perceptron(model: CumulantPerceptron) -> Section:
     return {
         "cumulants": {name: getattr(model, f"{name}_") for name in CUMULANTS.split()},
         "spikes": SPIKES.write(getattr(model, "spike_profile_", None)),
@@ -222,7 +228,7 @@ def _write_perceptron(model: Any) -> Section:
     }
 
 
-def _read_perceptron(model: Any, content: Section) -> None:
+def _read_perceptron(model: CumulantPerceptron, content: Section) -> None:
     learned = {f"{name}_": content["cumulants"][name] for name in CUMULANTS.split()}
     _set(model, **learned, n_iter_=content["training"]["iterations"])
     _set(model, spike_profile_=SPIKES.read(content.get("spikes")))
