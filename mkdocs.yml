@@ -17,29 +17,28 @@ nav:
   - README.md
   - docs/install.md
   - docs/ideas.md
-  - Use:
+  - Decode a recording:
+      - docs/spikes.md
       - docs/decoding.md
       - docs/signals.md
+  - Work in Brian2:
+      - docs/brian2.md
+  - Train a model:
       - docs/networks.md
       - docs/classifier.md
-      - docs/spikes.md
       - docs/counting.md
       - docs/cumulants.md
-      - docs/files.md
-      - docs/models.md
+      - docs/command.md
+  - Tune, draw and hand on:
       - docs/search.md
       - docs/figures.md
-  - Guides:
-      - docs/brian2.md
-      - docs/brian2-blocks.md
+      - docs/models.md
       - docs/simulators.md
+  - Teach and study:
       - docs/teaching.md
-  - The paper:
+      - docs/paper.md
       - docs/equations.md
-      - docs/reproduction.md
-      - docs/findings.md
   - Look up:
-      - docs/command.md
       - docs/api.md
       - docs/architecture.md
       - CHANGELOG.md

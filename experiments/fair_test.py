@@ -3,7 +3,7 @@
     python experiments/fair_test.py
 
 Writes results/fair_test.md and two figures in about 10 minutes on one core. Stop it at any time;
-it resumes. docs/findings.md reads the results.
+it resumes. docs/paper.md reads the results.
 """
 
 import numpy as np
@@ -215,7 +215,7 @@ def main():
 
     report = f"""# The fair test
 
-Written by `python experiments/fair_test.py{" --quick" * lab.quick}`. [Findings](../../docs/findings.md)
+Written by `python experiments/fair_test.py{" --quick" * lab.quick}`. [Findings](../../docs/paper.md)
 reads these tables.
 
 Everything but the rate is the paper's recipe, for {lab.epochs} epochs, with the encoder's range from the

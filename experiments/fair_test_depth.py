@@ -2,7 +2,7 @@
 
     python experiments/fair_test_depth.py
 
-Writes results/fair_test_depth.md in about ten minutes on one core. docs/findings.md reads the results.
+Writes results/fair_test_depth.md in about ten minutes on one core. docs/paper.md reads the results.
 """
 
 import numpy as np

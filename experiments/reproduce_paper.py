@@ -200,7 +200,7 @@ def main():
     report = f"""# The paper, reproduced
 
 Written by `python experiments/reproduce_paper.py{" --quick" * lab.quick}`.
-[Reproduction](../../docs/reproduction.md) gives the method.
+[Reproduction](../../docs/paper.md#reproducing-the-paper) gives the method.
 
 **These accuracies are optimistic.** As in the paper, the test rows choose both the epoch and α.
 [The fair test](fair_test.md) chooses nothing on them. Liver's label is not a diagnosis.

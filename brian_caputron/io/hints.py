@@ -9,7 +9,7 @@ SESSION_FLAGS = frozenset({"align", "trials", "units", "units_where", "trials_wh
 
 @dataclass(frozen=True)
 class Hints:
-    """One field for each reading flag of the command; ``docs/files.md`` describes them."""
+    """One field for each reading flag of the command; ``docs/command.md`` describes them."""
 
     label: str | None = None
     ignore: tuple[str, ...] = ()
