@@ -5,7 +5,8 @@ import gc
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
@@ -48,14 +49,11 @@ app.command()(lessons)
 USAGE_ERROR, BUG, CLOSED_PIPE = 2, 70, 141
 
 
-def main() -> None:
-    # The libraries' many objects live to the end. Searching them for garbage would add half a second.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+def main(arguments: list[str] | None = None) -> None:
     warnings.showwarning = show_warning
     try:
-        with file_errors():
-            app(prog_name="brian-caputron")
+        with _few_searches_for_garbage(), file_errors():
+            app(arguments, prog_name="brian-caputron")
     except (CaputronError, MemoryError) as error:
         show_error(str(error) or "There is not enough memory.")
         sys.exit(USAGE_ERROR)
@@ -65,3 +63,27 @@ def main() -> None:
         traceback.print_exc()
         show_error("This is a bug in brian-caputron. Please report it, with the lines above.")
         sys.exit(BUG)
+
+
+@contextmanager
+def _few_searches_for_garbage() -> Iterator[None]:
+    """The libraries' many objects live to the end, and Brian2 has them all searched in every ``run()``.
+
+    So what survives the first full search is left out of the later ones.
+    """
+    is_frozen = False
+
+    def freeze_once(phase: str, search: dict[str, int]) -> None:
+        nonlocal is_frozen
+        if phase == "stop" and search["generation"] == 2 and not is_frozen:
+            is_frozen = True
+            gc.freeze()
+
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    gc.callbacks.append(freeze_once)
+    try:
+        yield
+    finally:
+        gc.callbacks.remove(freeze_once)
+        gc.unfreeze()

@@ -98,6 +98,8 @@ def parting_in_update(start: Plastic, first: Plastic, second: Plastic) -> Partin
             ("mean gradient", (first.means, second.means), 1),
             ("root mean square gradient", (first.squares, second.squares), 0.5),
         ):
+            if not any(key in own for own in memories):  # the paper's rule keeps none
+                continue
             one, other = (own.get(key, np.zeros_like(before)) ** power for own in memories)
             if parting := parting_in_values(
                 layer, f"{average} of a {name}", one, other, differ(one, other, LEAST_GRADIENT)

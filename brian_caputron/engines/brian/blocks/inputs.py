@@ -134,7 +134,7 @@ class PatternGroup(InputGroup):
         self._patterns = patterns
         self._raster = patterns if isinstance(patterns, Raster) else None
         self._merged_for = -1
-        self._merged = np.empty((2, 0), dtype=np.int64)
+        self._merged = (np.empty(0, np.int64),) * 2
         options.setdefault("name", "patterngroup*")
         model = "spikes_in_step : integer\nstep : integer (shared)"
         super().__init__(len(patterns), patterns.n_inputs, copies, model, "spikes_in_step > 0", **options)
@@ -160,8 +160,9 @@ class PatternGroup(InputGroup):
         if self._merged_for != state(self, "sample")[0]:
             self._merge_copies()
         step, (indices, steps) = state(self, "step"), self._merged
-        first, last = np.searchsorted(steps, (step[0], step[0] + 1))
-        state(self, "spikes_in_step")[:] = np.bincount(indices[first:last], minlength=len(self))
+        counts, now = state(self, "spikes_in_step"), int(step[0])
+        firing = indices[steps.searchsorted(now) : steps.searchsorted(now + 1)]
+        counts[:] = np.bincount(firing, minlength=len(counts))
         step += 1
 
     def _merge_copies(self) -> None:
@@ -171,7 +172,8 @@ class PatternGroup(InputGroup):
         spikes = [raster.spikes(sample) for sample in self._on_show()]
         indices = np.concatenate([own + copy * raster.n_inputs for copy, (own, _) in enumerate(spikes)])
         steps = np.concatenate([own for _, own in spikes])
-        self._merged = np.stack([indices, steps])[:, np.argsort(steps, kind="stable")]
+        order = np.argsort(steps, kind="stable")
+        self._merged = indices[order], steps[order].astype(np.int64)
         self._merged_for = int(state(self, "sample")[0])
 
 
