@@ -7,10 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 .PHONY: run test test-all lint docs notebooks lesson-figures
 
 run: $(VENV)/installed
-	$(BIN)/brian-caputron train iris --paper --backend brian2 --no-figure
-	$(BIN)/brian-caputron train iris --paper
-	$(BIN)/brian-caputron crosscheck iris --paper
-	$(BIN)/brian-caputron crosscheck iris --hidden 16 --no-figure
+	$(BIN)/python -m brian_caputron.cli.tour
 
 test: $(VENV)/installed-dev
 	$(PYTEST) -m "not slow"

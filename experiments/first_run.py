@@ -1,61 +1,83 @@
-"""How much longer the first `brian-caputron train iris` after an install takes than the second.
+"""How long `make run` takes in a fresh clone after the install, against the release, and when run again.
 
 python experiments/first_run.py
+
+It needs git and make. Both versions use the libraries of the Python that runs this.
 """
 
-import compileall
 import os
-import statistics
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+from statistics import median
 
 from common import MACHINE, parse_arguments, table, write_report
 
-import brian_caputron
-
-PAIRS = 5
-
-
-def train_iris(folder):
-    """The seconds on the clock and on the processor, with numba's and matplotlib's caches in ``folder``."""
-    command = [sys.executable, "-m", "brian_caputron", "train", "iris"]
-    caches = {"NUMBA_CACHE_DIR": folder, "MPLCONFIGDIR": folder}
-    before, started = os.times(), time.perf_counter()
-    subprocess.run(command, cwd=folder, env=os.environ | caches, capture_output=True, check=True)
-    clock, after = time.perf_counter() - started, os.times()
-    return clock, after.children_user + after.children_system - before.children_user - before.children_system
+ROOT, RELEASE = Path(__file__).resolve().parents[1], "89017dc"
+ROUNDS = 2
 
 
-def first_and_second():
+def this_version(folder):
+    shutil.copy(ROOT / "Makefile", folder)
+    package = "brian_caputron"
+    shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def the_release(folder):
+    files = subprocess.check_output(["git", "archive", RELEASE, "Makefile", "brian_caputron"], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=files, cwd=folder, check=True)
+
+
+def make_run(folder):
+    """The processor's seconds, with every cache in ``folder``."""
+    programs = folder / ".venv" / "bin"
+    programs.mkdir(parents=True, exist_ok=True)
+    for name, flags in (("python", ""), ("brian-caputron", "-m brian_caputron")):
+        (programs / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {flags} "$@"\n')
+        (programs / name).chmod(0o755)
+    places = dict.fromkeys(["PYTHONPATH", "HOME", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"], str(folder))
+    command = ["make", "run", "VENV=.venv", "--assume-old=.venv/installed"]
+    before = os.times()
+    printed = subprocess.run(command, cwd=folder, env=os.environ | places, capture_output=True, check=True)
+    after = os.times()
+    assert printed.stdout.count(b"agree on all") == 2, printed.stdout
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def in_fresh_clone(fill, runs):
     with tempfile.TemporaryDirectory() as folder:
-        return train_iris(folder), train_iris(folder)
-
-
-def row(name, pairs):
-    firsts, seconds = zip(*pairs, strict=True)
-    ratios = [first / second for first, second in pairs]
-    medians = (f"{statistics.median(times):.1f}" for times in (firsts, seconds))
-    return [name, *medians, f"**{statistics.median(ratios):.1f}**", f"{min(ratios):.1f} to {max(ratios):.1f}"]
+        fill(Path(folder))
+        return [make_run(Path(folder)) for _ in range(runs)]
 
 
 def main():
     arguments = parse_arguments(__doc__)
-    compileall.compile_dir(Path(brian_caputron.__file__).parent, quiet=1)  # as pip does when it installs
-    runs = [first_and_second() for _ in range(1 if arguments.quick else PAIRS)]
-    rows = [row("Clock", [(first[0], second[0]) for first, second in runs])]
-    if os.name != "nt":  # which does not count the time of child processes
-        rows.append(row("Processor", [(first[1], second[1]) for first, second in runs]))
+    header, rows = ["First run (s)", "Second run (s)"], []
+    for _ in range(1 if arguments.quick else ROUNDS):
+        rows.append(in_fresh_clone(this_version, 2))
+        if not arguments.quick:  # which then also works in a clone without the history
+            rows[-1] += in_fresh_clone(the_release, 1)
+    verdict = []
+    if not arguments.quick:
+        header.append(f"First run of {RELEASE} (s)")
+        verdict = [
+            f"The first run takes **{median(row[0] / row[2] for row in rows):.2f}** of the release's time."
+        ]
     write_report(
         arguments.out / "first_run.md",
         "# The first run after an install",
         f"`python experiments/first_run.py`, with {MACHINE}.",
-        "`brian-caputron train iris` runs twice. The first run starts with empty caches, so it compiles the "
-        f"simulator and lists the fonts. These are medians of {len(runs)} such pairs. The clock also counts "
-        "the wait for other programs, so on a busy machine the processor's time is the one to read.",
-        table(["Time", "First (s)", "Second (s)", "Ratio", "Range of the ratio"], rows),
+        "`make run` learns Iris, and compares Brian2 with the fast simulator, with and without a hidden "
+        "layer. The first run starts with empty caches, so it compiles the simulator and lists the fonts. "
+        "Each row is one round, in processor time.",
+        table(header, [[f"{seconds:.1f}" for seconds in row] for row in rows]),
+        *verdict,
+        f"Most of the gain comes from doing less. {RELEASE} ran four processes, trained once more in Brian2 "
+        "alone, compared 30 epochs of the paper's recipe and drew two figures. Now one process compares 3 "
+        "epochs and draws one figure.",
     )
 
 

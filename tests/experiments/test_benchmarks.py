@@ -46,7 +46,7 @@ def test_speed(published_data, tmp_path):
 
 
 def test_first_run(tmp_path):
-    assert "| Clock |" in report("first_run", tmp_path)
+    assert "| First run (s) |" in report("first_run", tmp_path)
 
 
 def test_counting(published_data, tmp_path):
