@@ -11,6 +11,7 @@ from brian_caputron.core.grid import TimeGrid, in_steps
 from brian_caputron.core.units import ROUNDING, duration_ms, time_ms
 from brian_caputron.errors import InputError
 from brian_caputron.spikes.inputs import Raster, gather
+from brian_caputron.spikes.picking import picked, renumbered
 from brian_caputron.spikes.sources.arrays import (
     checked_spikes,
     offsets_of_kept,
@@ -332,22 +333,9 @@ class SpikePatterns:
         return part
 
     def _of_units(self, key: Any) -> "SpikePatterns":
-        if not isinstance(key, slice) and np.asarray(key, object).size and isinstance(np.ravel(key)[0], str):
-            number = {name: index for index, name in enumerate(self.names or ())}
-            if unknown := [str(name) for name in np.ravel(key) if name not in number]:
-                raise InputError(f"No unit is named {unknown[0]!r}. The names are {self.names!r:.60}.")
-            key = [number[name] for name in np.ravel(key)]
-        units = np.atleast_1d(np.arange(self.n_inputs)[key])
-        if not 0 < len(units) == len(np.unique(units)):
-            raise InputError(f"Choose at least one unit, and each only once, not {units.tolist()!r:.60}.")
-        place = np.full(self.n_inputs, -1, np.int32)
-        place[units] = np.arange(len(units))
-        kept = place[self.indices] >= 0
-        offsets, indices, times = (
-            offsets_of_kept(self.offsets, kept),
-            place[self.indices[kept]],
-            self.times[kept],
-        )
+        units = picked(key, self.n_inputs, self.names)
+        kept = (indices := renumbered(self.indices, units, self.n_inputs)) >= 0
+        offsets, indices, times = offsets_of_kept(self.offsets, kept), indices[kept], self.times[kept]
         if (np.diff(units) < 0).any():  # spikes of one moment stay in the order of their units
             indices = indices[np.lexsort((indices, times, sample_of_spikes(offsets)))]
         names = self.names and tuple(self.names[unit] for unit in units)

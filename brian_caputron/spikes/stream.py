@@ -13,6 +13,7 @@ from brian_caputron.core.grid import in_steps
 from brian_caputron.core.units import MILLISECONDS, ROUNDING, milliseconds, time_ms, warn_of_rounding
 from brian_caputron.errors import InputError
 from brian_caputron.spikes.inputs import Raster
+from brian_caputron.spikes.picking import picked, renumbered
 from brian_caputron.spikes.sources.coverage import were_recorded
 from brian_caputron.spikes.sources.recording import span_of, units_of
 
@@ -101,7 +102,7 @@ class SpikeStream:
         own = copy.copy(self)
         own.times, own.recorded = np.atleast_1d(self.times[rows]), np.atleast_1d(self.recorded[rows])
         if not (units is ... or (isinstance(units, slice) and units == slice(None))):
-            own._keep(self._positions(units))
+            own._keep(picked(units, self.n_inputs, self.names))
         return own
 
     def __repr__(self) -> str:
@@ -111,19 +112,8 @@ class SpikeStream:
             f"{len(self.spike_times):,} spikes)"
         )
 
-    def _positions(self, units: Any) -> NDArray[np.int64]:
-        if isinstance(units, slice) or np.asarray(units).dtype.kind not in "UO":
-            return np.atleast_1d(
-                np.arange(self.n_inputs)[units if isinstance(units, slice) else np.array(units)]
-            )
-        return np.array(positions_of(np.atleast_1d(units).tolist(), self.names or ()))
-
     def _keep(self, units: NDArray[np.int64]) -> None:
-        if len(set(units.tolist())) != len(units) or not len(units):
-            raise InputError("Pick at least one unit, and each only once.")
-        places = np.full(self.n_inputs, -1, np.int32)
-        places[units] = np.arange(len(units))
-        kept = (moved := places[self.spike_units]) >= 0
+        kept = (moved := renumbered(self.spike_units, units, self.n_inputs)) >= 0
         self.spike_units, self.spike_times, self.n_inputs = moved[kept], self.spike_times[kept], len(units)
         self.names = self.names and tuple(self.names[unit] for unit in units)
 

@@ -26,9 +26,9 @@ def check_stated_spans(units: Units, begins: Times, ends: Times) -> None:
     lacking = dict[int, Any]()
     for name, span in zip(units.names or range(len(units.spans)), units.spans, strict=True):
         if span is not None:
-            around = np.searchsorted(span[:, 0], begins + 2 * ROUNDING, side="right") - 1
-            for trial in np.flatnonzero((around < 0) | (ends - 2 * ROUNDING > span[around, 1])):
-                lacking.setdefault(int(trial), (name, span[max(around[trial], 0)]))
+            is_within, nearest = _within(span, begins, ends)
+            for trial in np.flatnonzero(~is_within):
+                lacking.setdefault(int(trial), (name, nearest[trial]))
     if lacking:
         trial = min(lacking)
         name, nearest = lacking[trial]
@@ -76,7 +76,7 @@ def are_unrecorded(trains: list[Times], begins: Times, ends: Times) -> NDArray[n
     pooled = np.sort(np.concatenate(fired))
     gaps = np.diff(pooled)
     usual, longest = (np.quantile(gaps, 0.99), gaps.max()) if len(gaps) else (0, 0)
-    around = np.r_[first - begins.min(), gaps, ends.max() - last][np.searchsorted(pooled, [begins, ends])]
+    around = _silence_around(np.array([begins, ends]), pooled)
     meets_pause = (around > max(30 * usual, ten_spikes)).any(axis=0)
     are_pauses_usual = np.sum(meets_pause & ~is_silent) > np.sum(~is_silent) / 5  # as between bursts
     is_beyond = beyond > max(2 * longest, ten_spikes)
@@ -85,19 +85,20 @@ def are_unrecorded(trains: list[Times], begins: Times, ends: Times) -> NDArray[n
 
 
 def were_recorded(units: Units, pooled: Times, times: Times) -> NDArray[np.bool_]:
-    """Whether each moment lies within every stated span, and in no silence that means a pause."""
+    """Whether each moment lies within every stated span, and in no silence that means a pause.
+
+    The bar is higher than in ``are_unrecorded``: no trials show how long a silence of the response can be.
+    """
     recorded = np.ones(len(times), dtype=bool)
     for span in {own.tobytes(): own for own in units.spans if own is not None}.values():
-        around = np.searchsorted(span[:, 0], times + 2 * ROUNDING, side="right") - 1
-        recorded &= (around >= 0) & (times - 2 * ROUNDING <= span[around, 1])
+        recorded &= _within(span, times, times)[0]
     is_stated = all(own is not None and np.isfinite(own).all() for own in units.spans)
     if is_stated or len(pooled) < FEWEST_FOR_PAUSES:
         return recorded
     gaps, after = np.diff(pooled), np.searchsorted(pooled, times)
     usual = np.quantile(gaps[gaps > 0], 0.99) if gaps.any() else 0
-    silence = np.r_[pooled[0] - times.min(), gaps, times.max() - pooled[-1]][after]
     since = times - pooled[np.maximum(after - 1, 0)]
-    is_pause = (silence > max(PAUSE * usual, SHORTEST_PAUSE)) & (abs(since) > usual)
+    is_pause = (_silence_around(times, pooled) > max(PAUSE * usual, SHORTEST_PAUSE)) & (abs(since) > usual)
     return recorded & ~is_pause
 
 
@@ -132,6 +133,17 @@ def check_short_window(spikes: Spikes, is_unit_given: bool) -> None:
             "unit='s', which holds for all plain numbers. If it is meant, give it its unit, as in "
             "numpy.array(window) * brian2.ms."
         )
+
+
+def _within(span: Times, begins: Times, ends: Times) -> tuple[NDArray[np.bool_], Times]:
+    """Whether each stretch lies in one row of ``span``, and the row that it is nearest to."""
+    row = np.searchsorted(span[:, 0], begins + 2 * ROUNDING, side="right") - 1
+    return (row >= 0) & (ends - 2 * ROUNDING <= span[row, 1]), span[np.maximum(row, 0)]
+
+
+def _silence_around(times: Times, pooled: Times) -> Times:
+    """For how long no unit fires. Before and after all spikes, that counts to the outermost of ``times``."""
+    return np.diff(pooled, prepend=times.min(), append=times.max())[np.searchsorted(pooled, times)]
 
 
 def _between(start: float, stop: float) -> str:
