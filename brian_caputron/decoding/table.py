@@ -32,13 +32,6 @@ def as_dict(report: DecodingReport) -> dict[str, Any]:
 def as_frame(report: DecodingReport, rivals: Estimate) -> pd.DataFrame:
     import pandas as pd
 
-    def rows(measure: str, decoder: str, estimate: Any, **axes: Any) -> pd.DataFrame:
-        places = (
-            pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(False) if axes else {}
-        )
-        numbers = dict(zip(Estimate._fields, map(np.ravel, estimate), strict=False))
-        return pd.DataFrame({"measure": measure, "decoder": decoder, **numbers, **places})
-
     linear, times = report.stand_in, report.times
     parts = [
         rows("accuracy", "model", (report.accuracy, *report.interval)),
@@ -54,16 +47,18 @@ def as_frame(report: DecodingReport, rivals: Estimate) -> pd.DataFrame:
         rows("unit_curve", "stand-in", linear.unit_curve, units=linear.unit_numbers),
     ]
     if (names := report.conditions) is not None:
-        parts.append(
-            rows(
-                "across_conditions",
-                "stand-in",
-                linear.across_conditions,
-                condition=names,
-                test_condition=names,
-            )
-        )
+        axes = {"condition": names, "test_condition": names}
+        parts.append(rows("across_conditions", "stand-in", linear.across_conditions, **axes))
     return pd.concat(parts, ignore_index=True)
+
+
+def rows(measure: str, decoder: str, estimate: Any, **axes: Any) -> pd.DataFrame:
+    """One for each place on the ``axes``. ``estimate`` holds the values, and may go on with low and high."""
+    import pandas as pd
+
+    places = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(False) if axes else {}
+    numbers = dict(zip(Estimate._fields, map(np.ravel, estimate), strict=False))
+    return pd.DataFrame({"measure": measure, "decoder": decoder, **numbers, **places})
 
 
 def as_plain(value: object) -> object:

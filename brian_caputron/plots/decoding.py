@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from brian_caputron.errors import InputError
+from brian_caputron.plots.panels import draw_ranks, panels_among
 from brian_caputron.plots.responses import draw_responses, mark_event
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # the other figures need no estimator
     from brian_caputron.decoding.estimates import Estimate
 
 COLUMNS, PANEL_INCHES, POINTS = 3, 2.4, 7  # three panels fill a journal's page of 183 mm
-UNITS_RANKED, MOST_WRITTEN, MOST_NAMED = 10, 8, 20
+MOST_WRITTEN, MOST_NAMED = 8, 20
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(("font.size", "axes.titlesize", "axes.labelsize", "legend.fontsize"), POINTS),
     **{"axes.linewidth": 0.6, "lines.linewidth": 1, "lines.markersize": 3},
@@ -75,12 +75,8 @@ def _draw_trials(report: DecodingReport, panels: Sequence[str] | None) -> tuple[
 
 
 def checked_panels(panels: Sequence[str], has_conditions: bool) -> list[str]:
-    names = list(dict.fromkeys([panels] if isinstance(panels, str) else panels))
     known = ["units", *(name for name in _PANELS if has_conditions or name != "conditions")]
-    if not names or not set(names) <= set(known):
-        hint = "" if has_conditions else ", or conditions if decode was given some"
-        raise InputError(f"The panels must be among {', '.join(known)}{hint}, not {names!r:.80}.")
-    return names
+    return panels_among(known, panels, "" if has_conditions else ", or conditions if decode was given some")
 
 
 def _usual_panels(report: DecodingReport) -> list[str]:
@@ -146,15 +142,10 @@ def _draw_generalisation(report: DecodingReport, ax: Axes) -> None:
 
 
 def _draw_importance(report: DecodingReport, ax: Axes) -> None:
-    units = np.argsort(-report.importance, kind="stable")[:UNITS_RANKED]
-    value, low, high = 100 * np.array(report.stand_in.importance)[:, units]
-    ax.barh(range(len(units)), value, color=COLOURS[5])
-    ax.hlines(range(len(units)), low, high, color="black", linewidth=0.7)
-    ax.axvline(0, color="black", linewidth=0.6)
-    ax.set_yticks(range(len(units)), [plain(report.names[unit], 14) for unit in units])
-    ax.set(title=_of_stand_in("Importance", report), ylabel="Unit", ylim=(max(len(units), 4) - 0.4, -0.6))
-    ax.set_xlabel("Label variance lost (%)")
-    ax.xaxis.set_major_locator(MaxNLocator(4))
+    value, low, high = 100 * np.array(report.stand_in.importance)
+    units = draw_ranks(value, report.names, ax)
+    ax.hlines(range(len(units)), low[units], high[units], color="black", linewidth=0.7)
+    ax.set(title=_of_stand_in("Importance", report), xlabel="Label variance lost (%)")
 
 
 def _draw_population(report: DecodingReport, ax: Axes) -> None:

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from brian_caputron.decoding.permutations import LEVEL
 from brian_caputron.decoding.signals.report import p_in_words
-from brian_caputron.errors import InputError
 from brian_caputron.intake.values import as_columns
+from brian_caputron.plots.panels import draw_ranks, panels_among
 from brian_caputron.plots.style import COLOURS, GREY, axes, plain
 
 if TYPE_CHECKING:
@@ -21,21 +20,14 @@ if TYPE_CHECKING:
     from brian_caputron.decoding.sharing import Numbers
 
 PANELS = ("path", "error", "importance")
-MOST_COLUMNS, UNITS_RANKED = 4, 10
+MOST_COLUMNS = 4
 GAPS_SHOWN, FEWEST_SHOWN, MOST_DRAWN = 10, 200, 3000  # the path's length; its samples
-
-
-def checked_signal_panels(panels: Sequence[str]) -> list[str]:
-    names = list(dict.fromkeys([panels] if isinstance(panels, str) else panels))
-    if not names or not set(names) <= set(PANELS):
-        raise InputError(f"The panels of a signal must be among {', '.join(PANELS)}, not {names!r:.80}.")
-    return names
 
 
 def draw_signal(report: SignalReport, panels: Sequence[str] | None) -> tuple[Figure, list[Axes]]:
     """The figure, and the first axes of each panel."""
     has_ranks = report.p_value < LEVEL and len(report.names) > 1
-    names = PANELS[: 2 + has_ranks] if panels is None else checked_signal_panels(panels)
+    names = PANELS[: 2 + has_ranks] if panels is None else panels_among(PANELS, panels)
     small, columns = [name for name in names if name != "path"], min(len(report.signal.titles), MOST_COLUMNS)
     heights = [0.7 + 1.1 * columns] * ("path" in names) + [2.0] * bool(small)
     figure = Figure((7.2 if "path" in names else 3.0 * len(small), sum(heights)), 200, layout="constrained")
@@ -113,10 +105,5 @@ def _draw_error(report: SignalReport, ax: Axes) -> None:
 
 
 def _draw_importance(report: SignalReport, ax: Axes) -> None:
-    units = np.argsort(-report.importance, kind="stable")[:UNITS_RANKED]
-    ax.barh(range(len(units)), report.importance[units], color=COLOURS[5])
-    ax.axvline(0, color="black", linewidth=0.6)
-    ax.set_yticks(range(len(units)), [plain(report.names[unit], 14) for unit in units])
-    ax.set(title="Importance\nto the model", ylabel="Unit", ylim=(max(len(units), 4) - 0.4, -0.6))
-    ax.set_xlabel("Error added when the unit fires steadily")
-    ax.xaxis.set_major_locator(MaxNLocator(4))
+    draw_ranks(report.importance, report.names, ax)
+    ax.set(title="Importance\nto the model", xlabel="Error added when the unit fires steadily")

@@ -10,7 +10,7 @@ from brian_caputron.decoding.folds import Fold
 from brian_caputron.decoding.permutations import LEVEL
 from brian_caputron.decoding.signals.signal import Signal
 from brian_caputron.decoding.summary import listed
-from brian_caputron.decoding.table import as_plain
+from brian_caputron.decoding.table import as_plain, rows
 from brian_caputron.estimators.regressor import r_squared
 from brian_caputron.intake.values import as_columns
 from brian_caputron.model.network import Array
@@ -72,7 +72,7 @@ class SignalReport:
     def fold_errors(self) -> Array:
         tests = [self.signal.known_among(fold.test) for fold in self.folds]
         both = self.predicted, self.linear_predicted
-        return np.array([[self._error(estimates, rows) for rows in tests] for estimates in both])
+        return np.array([[self._error(estimates, test) for test in tests] for estimates in both])
 
     @property
     def r2(self) -> float:
@@ -98,28 +98,25 @@ class SignalReport:
         """A row for each number: its ``measure``, ``decoder`` and ``value``, and its ``fold`` or ``unit``."""
         import pandas as pd
 
-        def rows(measure: str, decoder: str, value: Any, **place: Any) -> pd.DataFrame:
-            return pd.DataFrame({"measure": measure, "decoder": decoder, "value": np.ravel(value), **place})
-
         folds, (ours, linear) = range(len(self.folds)), self.fold_errors
         parts = [
-            rows("error", "model", self.error),
-            rows("linear_error", "linear", self.linear_error),
-            rows("chance_error", "chance", self.chance_error),
-            rows("r2", "model", self.r2),
-            rows("p_value", "model", self.p_value),
-            rows("coverage", "model", self.coverage, spreads=[1, 2]),
-            rows("fold_errors", "model", ours, fold=folds),
-            rows("fold_errors", "linear", linear, fold=folds),
-            rows("importance", "model", self.importance, unit=self.names),
+            rows("error", "model", [self.error]),
+            rows("linear_error", "linear", [self.linear_error]),
+            rows("chance_error", "chance", [self.chance_error]),
+            rows("r2", "model", [self.r2]),
+            rows("p_value", "model", [self.p_value]),
+            rows("coverage", "model", [self.coverage], spreads=[1, 2]),
+            rows("fold_errors", "model", [ours], fold=folds),
+            rows("fold_errors", "linear", [linear], fold=folds),
+            rows("importance", "model", [self.importance], unit=self.names),
         ]
         return pd.concat(parts, ignore_index=True)
 
     def __repr__(self) -> str:
         return "\n".join(textwrap.fill(paragraph, 100) for paragraph in self._paragraphs())
 
-    def _error(self, estimates: Array, rows: Any) -> float:
-        return self.signal.error(as_columns(estimates)[rows], rows)
+    def _error(self, estimates: Array, samples: Any) -> float:
+        return self.signal.error(as_columns(estimates)[samples], samples)
 
     def _paragraphs(self) -> list[str]:
         test, (one, two) = p_in_words(self.p_value), self.coverage
