@@ -7,6 +7,7 @@ from typing import NamedTuple
 from brian_caputron.cli.console import progress_bar
 from brian_caputron.cli.options import DataSource
 from brian_caputron.cli.outputs import Outputs
+from brian_caputron.errors import reworded
 
 
 class SignalTask(NamedTuple):
@@ -24,10 +25,11 @@ class SignalTask(NamedTuple):
         import pandas as pd
 
         from brian_caputron import CaputronRegressor, decode_signal, plots
-        from brian_caputron.io.signals.recording import read_signal
-        from brian_caputron.plots.signal import checked_signal_panels
+        from brian_caputron.io.signals.recording import read_signal, with_flags
+        from brian_caputron.plots.panels import panels_among
+        from brian_caputron.plots.signal import PANELS
 
-        panels = checked_signal_panels(panels) if panels else None
+        panels = panels_among(PANELS, panels) if panels else None
         dataset = read_signal(Path(os.path.expanduser(self.data.name)), self.signal, self.data.hints)
         period, notes = dataset.facts["period"] if self.period is None else self.period or None, dataset.notes
         if period and self.period is None:
@@ -36,7 +38,7 @@ class SignalTask(NamedTuple):
         figure = outputs.claim_figure(figure, skip, f"{dataset.name}-decode.png")
         y = pd.DataFrame(dataset.y, columns=dataset.facts["columns"])
         model = CaputronRegressor(period=period, lookahead=self.lookahead)
-        with progress_bar("Decoding", "folds") as progress:
+        with reworded(with_flags), progress_bar("Decoding", "folds") as progress:
             report = decode_signal(
                 dataset.X, y, None, self.seed, model=model, cv=self.folds, n_jobs=self.jobs, progress=progress
             )

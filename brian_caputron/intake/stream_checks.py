@@ -13,6 +13,7 @@ from brian_caputron.spikes.stream import ONE_CLOCK, SpikeStream, sample_times
 
 FEWEST_FOR_A_PACE = 50  # spikes
 MOST_UNRECORDED = 0.5  # of the samples; more look like a mistake of clocks
+ONLY_RECORDED = "If they were not recorded, fit on X[X.recorded], y[X.recorded]."
 
 
 def profile_of(stream: SpikeStream) -> SpikeProfile:
@@ -52,9 +53,7 @@ def recorded_samples(stream: SpikeStream, known: NDArray[np.bool_]) -> NDArray[n
             "outside the recording or in a pause of it"
         )
         if len(lost) > MOST_UNRECORDED * known.sum():
-            raise InputError(
-                f"{found}. {ONE_CLOCK} If they were not recorded, fit on X[X.recorded], y[X.recorded]."
-            )
+            raise InputError(f"{found}. {ONE_CLOCK} {ONLY_RECORDED}")
         warn(f"{found}, and are left out.")
     return known & stream.recorded
 

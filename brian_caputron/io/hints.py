@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 Window = tuple[float, float]
 SESSION_FLAGS = frozenset({"align", "trials", "units", "units_where", "trials_where", "same_units"})
+FORMAT_FLAGS = ("header", "skip", "sheet", "separator", "encoding", "decimal", "missing")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Hints:
     units_where: tuple[str, ...] = ()
     trials_where: tuple[str, ...] = ()
     same_units: bool = False
+
+    def of_format(self) -> "Hints":
+        """Only those that say how a table is written."""
+        return Hints(**{name: getattr(self, name) for name in FORMAT_FLAGS})
 
     def session_flag(self) -> str | None:
         """The first flag that was given of those for NWB files and Phy folders alone."""

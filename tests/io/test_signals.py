@@ -106,3 +106,11 @@ def test_flags_of_trials_and_of_signals_do_not_mix(tables):
         run("decode", tables[0], "--period", 360)
     with pytest.raises(InputError, match="--align does not apply"):
         run("decode", tables[0], "--signal", tables[1], "--align", "cue")
+
+
+@pytest.mark.parametrize("shift", [15, -15, 1000])
+def test_a_signal_on_another_clock_gets_remedies_that_the_command_has(tables, shift):
+    pd.DataFrame({"time": TIMES + shift, "angle": ANGLE}).to_csv(tables[1], index=False)
+    with pytest.raises(InputError, match="--time-unit") as refusal:
+        run("decode", tables[0], "--signal", tables[1], "--no-figure")
+    assert not any(python in str(refusal.value) for python in ("X.recorded", "span=", "unit="))

@@ -20,6 +20,24 @@ _VERDICT_NAME = re.compile(
 _NOISE = ("noise", "artifact", "artefact")
 
 
+class UnitChoice:
+    """``kept`` has the rows of the units that are no noise and meet the conditions. ``notes`` say why."""
+
+    def __init__(self, units: pd.DataFrame, conditions: Sequence[str], notes: list[str]) -> None:
+        self.kept, self._names, self._notes = np.arange(len(units)), units.index, notes
+        self.leave_out(_noise(units, conditions), "that the file calls noise")
+        for condition in conditions:
+            self.leave_out(~meet(units, condition, "--units-where")[self.kept], f"that fail {condition}")
+
+    def leave_out(self, which: NDArray[np.bool_], why: str) -> None:
+        """``which`` has an entry for each unit that is still kept."""
+        lost, self.kept = self._names[self.kept[which]], self.kept[~which]
+        if len(lost):
+            self._notes.append(f"Left out {len(lost):,} of {len(self._names):,} units {why}: {some(lost)}")
+        if not len(self.kept):
+            raise InputError(f"no unit is left after leaving out those {why}. Choose with --units-where.")
+
+
 def meet(table: pd.DataFrame, condition: str, flag: str) -> NDArray[np.bool_]:
     if not (parts := _CONDITION.fullmatch(condition)):
         raise InputError(f"{flag} takes a condition such as area=CA1,CA3 or depth>200, not {condition!r}.")
@@ -38,7 +56,7 @@ def meet(table: pd.DataFrame, condition: str, flag: str) -> NDArray[np.bool_]:
     return met
 
 
-def noise(units: pd.DataFrame, conditions: Sequence[str]) -> NDArray[np.bool_]:
+def _noise(units: pd.DataFrame, conditions: Sequence[str]) -> NDArray[np.bool_]:
     """The units that the file calls noise, in a column on which the user has set no condition."""
     chosen = {fold(parts[1]) for own in conditions if (parts := _CONDITION.fullmatch(own))}
     found = np.zeros(len(units), dtype=bool)

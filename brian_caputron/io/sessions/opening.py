@@ -7,11 +7,11 @@ import pandas as pd
 
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.errors import InputError
-from brian_caputron.io.hints import SESSION_FLAGS, Hints, Window
+from brian_caputron.io.hints import FORMAT_FLAGS, SESSION_FLAGS, Hints, Window
 from brian_caputron.io.sessions.nwb import read_nwb
 from brian_caputron.io.sessions.phy import SPIKE_TIMES, read_phy
 from brian_caputron.io.sessions.session import Session
-from brian_caputron.io.sessions.trials_file import FORMAT_FLAGS, read_trials
+from brian_caputron.io.sessions.trials_file import read_trials
 
 _FLAGS = (*SESSION_FLAGS, "label", "window", "time_unit", "missing", "sheet", "groups")
 

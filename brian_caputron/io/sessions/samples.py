@@ -17,7 +17,7 @@ from brian_caputron.io.events.spikes import PLACEHOLDER, describe
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.layout import event_layout
 from brian_caputron.io.limits import reading
-from brian_caputron.io.sessions.choosing import are_missing, as_numbers, meet, noise
+from brian_caputron.io.sessions.choosing import UnitChoice, are_missing, as_numbers
 from brian_caputron.io.sessions.observation import fullest_part
 from brian_caputron.io.sessions.opening import given_window, open_session
 from brian_caputron.io.sessions.session import DURATION, START, STOP, column
@@ -61,28 +61,13 @@ def read_recording(path: Path, hints: Hints, own_trials: pd.DataFrame | None = N
 
 def _choose_units(trials: Trials, hints: Hints) -> list[int]:
     """The rows of the units to use. The trials in which they were not all observed are left out."""
-    table = trials.session.units
-    kept = np.ones(len(table), dtype=bool)
-
-    def leave_out(which: NDArray[np.bool_], why: str) -> None:
-        if (lost := kept & which).any():
-            trials.notes.append(
-                f"Left out {lost.sum():,} of {len(lost):,} units {why}: {some(table.index[lost])}"
-            )
-            kept[lost] = False
-        if not kept.any():
-            raise InputError(f"no unit is left after leaving out those {why}. Choose with --units-where.")
-
-    leave_out(noise(table, hints.units_where), "that the file calls noise")
-    for condition in hints.units_where:
-        leave_out(~meet(table, condition, "--units-where"), f"that fail {condition}")
-    rows = np.flatnonzero(kept)
-    units, observed = fullest_part(trials.observed(rows))
+    units = UnitChoice(trials.session.units, hints.units_where, trials.notes)
+    throughout, observed = fullest_part(trials.observed(units.kept))
     trials.keep_observed(observed)
-    if not units.all():
-        leave_out(np.isin(np.arange(len(table)), rows[~units]), "not observed in every trial")
+    if not throughout.all():
+        units.leave_out(~throughout, "not observed in every trial")
         warn(f"{trials.notes[-1]}. To keep them, choose fewer trials with --trials-where.")
-    return np.flatnonzero(kept).tolist()
+    return units.kept.tolist()
 
 
 def _only_label(trials: Trials, groups: str | None) -> str:

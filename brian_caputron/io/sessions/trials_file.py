@@ -1,7 +1,6 @@
 """A table of trials in a text file or a workbook, read by the rules for all tables."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +16,12 @@ from brian_caputron.io.tables.header import Expected
 from brian_caputron.io.tables.opening import open_table
 from brian_caputron.io.tables.values import Column, ValueReader
 
-FORMAT_FLAGS = ("header", "skip", "sheet", "separator", "encoding", "decimal", "missing")
 _TRIAL_NAME = re.compile(r"id|trial([\W_]*(id|no|nr|number))?\.?", re.I)
 
 
 def read_trials(path: Path, hints: Hints) -> pd.DataFrame:
     """Times become seconds. Other cells stay as they were typed."""
-    form = replace(Hints(), **{name: getattr(hints, name) for name in FORMAT_FLAGS})
+    form = hints.of_format()
     flagged = [name for name in (hints.label, hints.align, hints.groups) if name]
     with open_table(path, form, Expected(frozenset(map(fold, flagged)))) as table:
         if table.header_line is None:

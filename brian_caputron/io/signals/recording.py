@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.units import MILLISECONDS
 from brian_caputron.datasets import Dataset
-from brian_caputron.errors import InputError
+from brian_caputron.errors import InputError, reworded
 from brian_caputron.intake.notation import some
-from brian_caputron.io.hints import Hints
+from brian_caputron.intake.stream_checks import ONLY_RECORDED
+from brian_caputron.io.hints import FORMAT_FLAGS, Hints
 from brian_caputron.io.limits import reading
-from brian_caputron.io.sessions.choosing import meet, noise
+from brian_caputron.io.sessions.choosing import UnitChoice
 from brian_caputron.io.sessions.nwb import read_time_series
 from brian_caputron.io.sessions.observation import fullest_part, lie_within, overlap
 from brian_caputron.io.sessions.opening import is_session, open_session
 from brian_caputron.io.sessions.phy import SPIKE_TIMES
 from brian_caputron.io.sessions.session import Session
-from brian_caputron.io.sessions.trials_file import FORMAT_FLAGS
 from brian_caputron.io.signals.series import Series, period_of
 from brian_caputron.io.signals.tables import read_signal_table, read_spike_table
-from brian_caputron.spikes.stream import SpikeStream
+from brian_caputron.spikes.stream import ONE_CLOCK, SpikeStream
 
 _FLAGS = ("units", "units_where", "window", "time_unit", "use", "ignore", *FORMAT_FLAGS)
 
@@ -49,9 +49,9 @@ def read_signal(path: Path, signal: str, hints: Hints) -> Dataset:
     notes = [f"Read as {session.form}"]
     units, observed = _observed(session, series.times[rows], hints, notes)
     rows, names = rows[observed], list(session.units.index[units])
-    X = SpikeStream(
-        {name: session.trains[n] for name, n in zip(names, units, strict=True)}, series.times[rows]
-    )
+    trains = {name: session.trains[n] for name, n in zip(names, units, strict=True)}
+    with reworded(with_flags):
+        X = SpikeStream(trains, series.times[rows])
     if is_own and X.recorded.any():  # one file has one clock, so the other samples are no mistake
         X, rows = X[X.recorded], rows[X.recorded]
     if lost := len(series.times) - len(rows):
@@ -63,6 +63,16 @@ def read_signal(path: Path, signal: str, hints: Hints) -> Dataset:
     facts = {"signal": series.name, "columns": series.titles, "units": names, "period": period}
     y = values[:, 0] if values.shape[1] == 1 else values
     return Dataset(path.name or path.resolve().name, X, y, None, tuple(notes), None, facts)
+
+
+def with_flags(message: str) -> str:
+    """A stream's remedies are for one who builds it in Python. These are for one who gave files."""
+    clock = (
+        "The spikes and the signal must share a clock. Give the unit of their times with --time-unit, or in "
+        "a header, as in time_ms."
+    )
+    window = "If they were not recorded, keep the time that was, with --window START STOP."
+    return message.replace(ONE_CLOCK, clock).replace(ONLY_RECORDED, window)
 
 
 def _picked(series: Series, hints: Hints) -> Series:
@@ -80,20 +90,12 @@ def _observed(
     session: Session, times: NDArray[np.float64], hints: Hints, notes: list[str]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """The units to use, and the samples at which all of them were observed."""
-    kept = ~noise(session.units, hints.units_where)
-    for condition in hints.units_where:
-        kept &= meet(session.units, condition, "--units-where")
-    if not len(units := np.flatnonzero(kept)):
-        raise InputError("No unit is left that is not noise and meets the conditions of --units-where.")
-    moments = np.c_[times, times]
+    units, moments = UnitChoice(session.units, hints.units_where, notes), np.c_[times, times]
     samples = ~overlap(moments, session.invalid)
     if session.observed:
-        seen = np.array([lie_within(moments, session.observed.get(unit)) & samples for unit in units])
+        seen = np.array([lie_within(moments, session.observed.get(unit)) & samples for unit in units.kept])
         throughout, samples = fullest_part(seen)
-        units = units[throughout]
+        units.leave_out(~throughout, "not observed throughout")
     if not samples.any():
         raise InputError("No sample of the signal lies in valid time in which the units were observed.")
-    if len(lost := session.units.index.delete(units)):
-        why = "that are noise, fail a condition or were not observed throughout"
-        notes.append(f"Left out {len(lost):,} of {len(kept):,} units {why}: {some(lost)}")
-    return units, samples
+    return units.kept, samples

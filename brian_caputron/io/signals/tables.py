@@ -15,7 +15,6 @@ from brian_caputron.io.columns.roles import INPUT_NAME, TIME_NAME, TRIAL_NAME, t
 from brian_caputron.io.events.rows import read_rows
 from brian_caputron.io.hints import Hints
 from brian_caputron.io.sessions.session import Session, Times
-from brian_caputron.io.sessions.trials_file import FORMAT_FLAGS
 from brian_caputron.io.signals.series import Series
 from brian_caputron.io.tables.header import Expected
 from brian_caputron.io.tables.opening import open_table
@@ -28,7 +27,7 @@ _COUNTER_NAME = re.compile(r"|unnamed: \d+|id|index|row|(frame|sample)([\W_]*(id
 
 def read_signal_table(path: Path, hints: Hints, usual_unit: str) -> Series:
     """All columns beside the time and the rows' numbers are the signal, unless the flags pick some."""
-    form = replace(Hints(), **{name: getattr(hints, name) for name in FORMAT_FLAGS})
+    form = hints.of_format()
     with open_table(path, form, Expected(frozenset(map(fold, (*hints.use, "time"))))) as table:
         time, ignored = _named(table, TIME_NAME, "time,x,y"), table.positions(hints.ignore, "--ignore")
         others = [n for n, name in enumerate(table.names) if not _COUNTER_NAME.fullmatch(name)]
@@ -46,7 +45,7 @@ def read_signal_table(path: Path, hints: Hints, usual_unit: str) -> Series:
 
 def read_spike_table(path: Path, hints: Hints) -> tuple[Session, str]:
     """A row for each spike, on the recording's clock; and the unit of its times."""
-    form = replace(Hints(), **{name: getattr(hints, name) for name in FORMAT_FLAGS if name != "sheet"})
+    form = replace(hints.of_format(), sheet=None)
     with open_table(path, form, Expected(frozenset({"unit", "time"}))) as table:
         time, owner = (_named(table, name, "unit,time") for name in (TIME_NAME, INPUT_NAME))
         trial = [n for n, name in enumerate(table.names) if TRIAL_NAME.fullmatch(name)][:1]
