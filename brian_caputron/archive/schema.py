@@ -16,6 +16,7 @@ from brian_caputron.estimators.counter import CaputronCounter
 from brian_caputron.estimators.layered.estimator import LayeredEstimator
 from brian_caputron.estimators.layered.recipe import Recipe
 from brian_caputron.estimators.one_layer.scale import Scale
+from brian_caputron.estimators.regressor import CaputronRegressor
 from brian_caputron.intake.census import Census
 from brian_caputron.intake.spike_checks import SpikeProfile
 from brian_caputron.learning.centred_rule import CentredRule
@@ -174,7 +175,7 @@ def _read_classifier(model: CaputronClassifier, content: Section) -> None:
 
 def _write_layered(model: LayeredEstimator) -> Section:
     rule = model.learner_.rule
-    if isinstance(rule.objective, Places):
+    if isinstance(model, CaputronRegressor):
         objective = PLACES.write(rule.objective) | {
             "space": SPACE.write(rule.objective.space),
             "shape": model.target_shape_,
@@ -197,7 +198,8 @@ def _write_layered(model: LayeredEstimator) -> Section:
 
 def _read_layered(model: LayeredEstimator, content: Section) -> None:
     def rule_of(rule: Section, _: Network) -> LearningRule:
-        if "space" in (own := rule["objective"]):
+        own = rule["objective"]
+        if isinstance(model, CaputronRegressor):
             objective, model.target_shape_ = PLACES.read(own, space=SPACE.read(own["space"])), own["shape"]
         else:
             objective = CROSS_ENTROPY.read(own)
