@@ -1,6 +1,6 @@
 """What a record is about: a case to run, and a simulator's answer to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from brian_caputron.core.grid import NO_STEP, TimeGrid
 from brian_caputron.learning.paper_rule import Rule
 from brian_caputron.model.kernel import Kernel
-from brian_caputron.model.network import THRESHOLD, Layer, Network
+from brian_caputron.model.network import THRESHOLD, Network, one_layer_network
 from brian_caputron.spikes.inputs import Raster
 
 Floats = NDArray[np.float64]
@@ -83,10 +83,7 @@ class Case:
 def classifier(
     weights: Floats, grid: TimeGrid, kernel: Kernel, winner_take_all: bool, shunting: bool
 ) -> Network:
-    layer = Layer(
-        weights[:, :, None], np.zeros(1, np.int64), np.zeros(len(weights)), kernel, "once", shunting
-    )
-    return Network(grid, (layer,), "spike", winner_take_all)
+    return replace(one_layer_network(weights, kernel, grid, winner_take_all, shunting), readout="spike")
 
 
 @dataclass(frozen=True)
