@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.12
   - chardet>=7.4
-  - joblib>=1.4
+  - joblib>=1.5
   - matplotlib-base>=3.8
   - numba>=0.61,<0.69
   - numpy>=2.0
