@@ -175,7 +175,7 @@ def _read_classifier(model: CaputronClassifier, content: Section) -> None:
 
 def _write_layered(model: LayeredEstimator) -> Section:
     rule = model.learner_.rule
-    if isinstance(model, CaputronRegressor):
+    if isinstance(rule.objective, Places):
         objective = PLACES.write(rule.objective) | {
             "space": SPACE.write(rule.objective.space),
             "shape": model.target_shape_,

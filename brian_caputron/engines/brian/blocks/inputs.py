@@ -134,7 +134,7 @@ class PatternGroup(InputGroup):
         self._patterns = patterns
         self._raster = patterns if isinstance(patterns, Raster) else None
         self._merged_for = -1
-        self._merged = (np.empty(0, np.int64),) * 2
+        self._merged: tuple[NDArray[np.integer], ...] = (np.empty(0, np.int64),) * 2
         options.setdefault("name", "patterngroup*")
         model = "spikes_in_step : integer\nstep : integer (shared)"
         super().__init__(len(patterns), patterns.n_inputs, copies, model, "spikes_in_step > 0", **options)
