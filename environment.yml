@@ -9,7 +9,7 @@ dependencies:
   - joblib>=1.5
   - matplotlib-base>=3.8
   - numba>=0.61,<0.69
-  - numpy>=2.0
+  - numpy>=2.0.1
   - openpyxl>=3.1
   - pandas>=2.2.2
   - pillow>=9.1
