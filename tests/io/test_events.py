@@ -11,7 +11,7 @@ from brian_caputron.io.hints import Hints
 from brian_caputron.io.unlabelled import read_batches
 from tests.io.forms import FORMS, ROWS, read, text_of, write
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:It looks like `register_random`")
 
 HEADER = ["trial", "input", "time", "label"]
 EVENTS = [[trial, (trial + n) % 3, 10 * n + trial, "ab"[trial % 2]] for trial in range(6) for n in range(3)]

@@ -325,6 +325,7 @@ def test_a_clock_that_restarts_is_refused(read):
 
 
 def test_a_zarr_store_is_read_without_its_pickled_references(tmp_path):
-    path = write_nwb(tmp_path / "a.nwb.zarr", observed={}, finish=add_electrodes)
+    with warnings.catch_warnings(action="ignore"):  # Zarr 3 warns of how hdmf-zarr writes
+        path = write_nwb(tmp_path / "a.nwb.zarr", observed={}, finish=add_electrodes)
     assert spikes(read_session(path, **CUT).X) == EXPECTED
     assert read_session(path, **CUT, units_where="location=CA1").X.names == ("3", "11")

@@ -125,6 +125,8 @@ def broken_names(promised, present):
 def _takes_the_same_calls(old, new):
     if new is None:
         return False
+    if [own[1] for own in old] == ["VAR_POSITIONAL", "VAR_KEYWORD"]:  # as Brian2 2.9 shows its classes
+        return True
     places, known = {own[0]: place for place, own in enumerate(new)}, {own[0] for own in old}
     for place, (name, kind, default) in enumerate(old):
         if name not in places:
