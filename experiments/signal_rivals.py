@@ -1,11 +1,18 @@
 """The usual decoders of a continuous signal.
 
-Each learns from the first n rows of the counts C and the points Y, and estimates every row.
+Each learns from the first n rows of the counts C and the points Y, and returns a function that estimates
+every row. What ``tuned`` finds is kept in build/rivals until that rival's code or settings change.
 """
 
+import inspect
+import time
 from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import signal_sets
+from joblib import Memory
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.cluster import KMeans
@@ -15,7 +22,8 @@ from sklearn.linear_model import Ridge
 def wiener(C, Y, n, lags, penalty):
     padded, known = np.vstack([np.zeros((lags, C.shape[1])), np.sqrt(C)]), np.isfinite(Y[:n]).all(axis=1)
     X = np.hstack([padded[lags - lag : len(padded) - lag] for lag in range(lags)], dtype=np.float32)
-    return Ridge(penalty).fit(X[:n][known], Y[:n][known]).predict(X)
+    model = Ridge(penalty).fit(X[:n][known], Y[:n][known])
+    return lambda: model.predict(X)
 
 
 def kalman(C, Y, n, doubt):
@@ -26,15 +34,20 @@ def kalman(C, Y, n, doubt):
     now, then = state[rows] - mean, state[rows + 1] - mean
     A, H = np.linalg.lstsq(now, then, rcond=None)[0].T, np.linalg.lstsq(now, X[rows], rcond=None)[0].T
     W, R = np.cov((then - now @ A.T).T), doubt * np.cov((X[rows] - now @ H.T).T) + 1e-3 * np.eye(X.shape[1])
-    P, x, estimates = W, np.zeros(len(A)), []
+    P = W
     for _ in range(200):
         P = A @ P @ A.T + W
         gain = np.linalg.solve(H @ P @ H.T + R, H @ P).T
         P = P - gain @ H @ P
-    for seen in X:
-        x = A @ x + gain @ (seen - H @ A @ x)
-        estimates.append(x + mean)
-    return np.array(estimates)[:, : Y.shape[1]]
+
+    def estimate():
+        x, estimates = np.zeros(len(A)), []
+        for seen in X:
+            x = A @ x + gain @ (seen - H @ A @ x)
+            estimates.append(x + mean)
+        return np.array(estimates)[:, : Y.shape[1]]
+
+    return estimate
 
 
 def bayes(C, Y, n, width, trust):
@@ -47,18 +60,23 @@ def bayes(C, Y, n, width, trust):
     rates = wide.T @ C[known] / wide.sum(axis=0)[:, None] + 0.02 * C[known].mean(axis=0) + 1e-4
     moves = narrow.T @ near(known + 1, 0.05 * spread_of_y) + 1e-4
     moves /= moves.sum(axis=1, keepdims=True)
-    belief, estimates = np.ones(200), []
-    for likelihood in softmax(trust * (C @ np.log(rates).T - rates.sum(axis=1)), axis=1):
-        belief = belief @ moves * likelihood
-        belief /= belief.sum()
-        estimates.append(belief @ places)
-    return np.array(estimates)
+
+    def estimate():
+        belief, estimates = np.ones(200), []
+        for likelihood in softmax(trust * (C @ np.log(rates).T - rates.sum(axis=1)), axis=1):
+            belief = belief @ moves * likelihood
+            belief /= belief.sum()
+            estimates.append(belief @ places)
+        return np.array(estimates)
+
+    return estimate
 
 
 def gru(C, Y, n, updates):
     import torch
     from torch.nn.functional import dropout
 
+    torch.set_num_threads(1)
     torch.manual_seed(0)
     X, rng = np.sqrt(C), np.random.default_rng(0)
     X = torch.tensor((X - X[:n].mean(0)) / np.sqrt(X[:n].var(0) + 0.1 * X[:n].var(0).mean())).float()
@@ -74,8 +92,7 @@ def gru(C, Y, n, updates):
         ((got - wanted.nan_to_num()) ** 2 * wanted.isfinite()).mean().backward()
         optimiser.step()
         schedule.step()
-    with torch.no_grad():
-        return out(cells(X[None])[0][0]).numpy() * scale + mean
+    return torch.no_grad()(lambda: out(cells(X[None])[0][0]).numpy() * scale + mean)
 
 
 SETTINGS = {
@@ -86,12 +103,28 @@ SETTINGS = {
 }
 
 
-def tuned_error(rival, recording):
-    """The rival's settings are chosen on the last fifth of the training rows."""
+class Tuned(NamedTuple):
+    error: float  # on the test rows
+    setting: tuple
+    seconds: float  # the processor's, for the last fit alone: without counting, tuning or estimating
+
+
+def tuned(rival, name):
+    """The rival's setting is chosen on the last fifth of the training rows of the set ``name``."""
+    return Tuned(*tune(rival, name, SETTINGS[rival], inspect.getsource(rival)))
+
+
+@Memory(Path(__file__).parents[1] / "build/rivals", verbose=0).cache
+def tune(rival, name, settings, code):
+    recording = signal_sets.SETS[name]()
     C, Y, n = recording.counts(), recording.points, recording.n_train
     inner = int(0.8 * n)
 
-    def tried(settings):
-        return recording.error(rival(C[:n], Y[:n], inner, *settings)[inner:], slice(inner, n))
+    def tried(setting):
+        return recording.error(rival(C[:n], Y[:n], inner, *setting)()[inner:], slice(inner, n))
 
-    return recording.error(rival(C, Y, n, *min(SETTINGS[rival], key=tried))[n:])
+    setting = min(settings, key=tried)  # which also warms it up
+    started = time.process_time()
+    estimate = rival(C, Y, n, *setting)
+    seconds = time.process_time() - started
+    return recording.error(estimate()[n:]), setting, seconds

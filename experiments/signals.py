@@ -7,19 +7,17 @@ GRU needs PyTorch. The rivals' errors are kept in build/rivals until their code 
 """
 
 import time
-from pathlib import Path
 
 import numpy as np
-import signal_rivals
 import signal_sets
 from common import MACHINE, parse_arguments, table, write_report
-from joblib import Memory
+from signal_rivals import bayes, gru, kalman, tuned, wiener
 from threadpoolctl import threadpool_limits
 
 from brian_caputron import CaputronRegressor, SpikeStream
 from brian_caputron.learning.places import shorter_way
 
-RIVALS = {"Wiener": "wiener", "Kalman": "kalman", "Bayes": "bayes", "GRU": "gru"}
+RIVALS = {"Wiener": wiener, "Kalman": kalman, "Bayes": bayes, "GRU": gru}
 CREDIT = """| Set | What | By |
 | --- | --- | --- |
 | `open_field` | Hippocampus; position in cm | Tampuu, Matiisen, Ólafsdóttir, Barry and Vicente (2019) |
@@ -30,16 +28,11 @@ CREDIT = """| Set | What | By |
 | `sensory_cortex` | Hand velocity in the file's units | As distributed with Benjamin and others (2018) |"""
 
 
-@Memory(Path(__file__).parents[1] / "build/rivals", verbose=0).cache
-def rival_error(name, rival, code):
-    return signal_rivals.tuned_error(getattr(signal_rivals, rival), signal_sets.SETS[name]())
-
-
 def rivals_of(name, quick):
-    if quick:
-        return {title: rival_error(name, "kalman", None) if title == "Kalman" else np.nan for title in RIVALS}
-    code = Path(signal_rivals.__file__).read_text("utf-8")
-    return {title: rival_error(name, rival, code) for title, rival in RIVALS.items()}
+    return {
+        title: np.nan if quick and rival is not kalman else tuned(rival, name).error
+        for title, rival in RIVALS.items()
+    }
 
 
 def ours(recording, seed, epochs):
