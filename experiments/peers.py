@@ -1,239 +1,219 @@
 """Test accuracy against training time, beside the same shapes in snnTorch and SpikingJelly.
 
     pip install ".[peers]"
-    python experiments/peers.py
+    python experiments/peers.py [--keep DIR]
 
-Writes results/peers.md and results/peers.png in about 45 minutes on two cores. spike_sets.py says where its
-files must be. A curve is an array of (seeds, points, 2): the processor's seconds, and the accuracy in %.
+Writes results/peers.md and results/peers.png in about 30 minutes on one core. spike_sets.py says where its
+files must be. DIR keeps each curve in a file, which is used as it is until you delete it. So after a change
+to this library, `rm DIR/*.CaputronNetwork.json` has ours measured again, and the peers' left alone.
 """
 
-import itertools
+import json
 import math
 import os
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import cache, partial
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import networks
 import numpy as np
 import peer_recipes as recipes
+import spike_sets
 import torch
 from common import MACHINE, parse_arguments, table, write_report
-from joblib import Memory
 from matplotlib.figure import Figure
-from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from brian_caputron import CaputronNetwork
+from brian_caputron import CaputronNetwork, Dense, Recurrent
 from brian_caputron.plots.style import axes, line_style
 
-OURS, MLP = "CaputronNetwork", "MLPClassifier"
-TITLES = {"mnist": "MNIST, dense", "mnist_conv": "MNIST, convolutions", "spoken_digits": "Spoken digits"}
-SHAPES = {"mnist": recipes.dense, "mnist_conv": recipes.convolutions, "spoken_digits": recipes.delayed}
-PEERS = {  # each one's recipe, and its seconds of training
-    ("mnist", "snnTorch"): (recipes.SnnTorchTutorial, 120),
-    ("mnist", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 135),
-    ("mnist", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 60),
-    ("mnist", MLP): (None, 30),
-    ("mnist_conv", "snnTorch"): (recipes.SnnTorchQuickstart, 180),
-    ("mnist_conv", "SpikingJelly, IF"): (recipes.SpikingJellyShort, 150),
-    ("spoken_digits", "snnTorch"): (recipes.SnnTorchQuickstart, 60),
-    ("spoken_digits", "SpikingJelly, LIF"): (recipes.SpikingJellyPoisson, 60),
-    ("spoken_digits", MLP): (None, 8),
+
+class Task(NamedTuple):
+    title: str
+    data: str
+    hidden: list
+    peers: dict  # each one's recipe
+    budget: float  # the seconds of a peer's longest fit
+    passes: tuple  # over the samples, in our shortest fit and our longest
+    seeds: int  # of ours
+
+
+OURS, SNNTORCH, JELLY = "CaputronNetwork", "snnTorch", "SpikingJelly"
+LOOPS = {SNNTORCH: recipes.SnnTorchLoop, JELLY: recipes.SpikingJellyLoop}
+TASKS = {
+    "braille": Task("Braille, recurrent", "braille", [Recurrent(128)], LOOPS, 40, (2, 48), 3),
+    "spoken_digits": Task(
+        "Spoken digits, recurrent", "spoken_digits", [Recurrent(128)], LOOPS, 40, (1, 24), 3
+    ),
+    "mnist_conv": Task(
+        "MNIST, convolutions",
+        "mnist",
+        networks.CONVOLUTIONS,
+        {JELLY: recipes.ConvolvedImages},
+        150,
+        (0.5, 4),
+        2,
+    ),
+    "mnist": Task("MNIST, dense", "mnist", [Dense(256)], {JELLY: recipes.DenseImages}, 60, (0.5, 8), 2),
 }
-# Our shorter fits, in passes over the samples. Less than one pass is one over that share of them.
-PASSES = {
-    "mnist": (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4, 6),
-    "mnist_conv": (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 3),
-    "spoken_digits": (1, 2, 3, 4, 6, 8, 12, 16),
-}
-SHARES = (1 / 27, 1 / 9, 1 / 3, 1)  # of a peer's time, for its fits
-RATE_STEP = 3
+APART, MARGIN = 1.5, 0.5  # the times of a peer's fits; points of accuracy
+FEWEST_FITS, MOST_FITS = 4, 12  # of a peer
+PASSES = [share * 2.0**power for power in range(-3, 7) for share in (1, APART)]
 METHOD = """\
-- Each point is a whole fit, on one thread, timed by the processor. Two fits run at a time. Lines and the
-  table give the mean of three seeds, and bands their range. The table takes the first point that reaches
-  each accuracy. A peer's points are three times apart, so its time, and the ratio, can be up to three times
-  too high.
-- The shapes are `Dense(256)`; `Conv(32, 5, stride=2), Conv(64, 4, stride=2)`; and `Dense(128, delays=4)`.
-  `MLPClassifier` has one hidden layer of the same size, and no spikes.
-- Each peer has the neuron, loss, steps and batch size of one of its own examples, which
-  [peer_recipes.py](../peer_recipes.py) names. It trains with Adam at a rate that falls along a cosine. The
-  rate was tuned on held-out training samples, and that time is not counted. Nor is the binning of the spoken
-  digits into 50 frames. The longest fit is a budget that we set; a peer may gain from more, or from a GPU.
-- Our last point is the default fit, with encoding and the choice of a time scale. The shorter ones include
-  encoding, and are given that time scale, as the peers are given their rate."""
+- Each point is a whole fit, on one thread, timed by the processor. A peer has one seed. Ours are means of
+  three seeds, or of two on MNIST, and bands give their range. A curve may have been kept from an earlier
+  run on the same machine.
+- A peer's time is that of its first point that reaches its best test accuracy, and ours that of our first
+  point that reaches the same. Neighbouring fits are at most 1.5 times apart, in a peer's seconds and in
+  our passes over the samples, so either time can be that much too high. On the two small sets one test
+  sample is worth about 0.4 points, so a peer's best, and the time of it, owe much to chance.
+- A peer's longest fit is a budget that we set: 40 s for a recurrent layer, 150 s for the convolutions and
+  60 s for the dense layer. It may gain from more, from compilation, or from a GPU.
+- The shapes are `Recurrent(128)`; `Conv(32, 5, stride=2), Conv(64, 4, stride=2)`; and `Dense(256)`.
+  Braille is tested on the first of five folds, and the others on their published test samples.
+- We give `CaputronNetwork` only `hidden` and `epochs`, and time all of `fit`, with its encoding. A
+  fraction of a pass leaves samples out. Our fits stop once they reach every peer's best. Our defaults were
+  designed on the training samples of these same sets.
+- The peers' recipes are in [peer_recipes.py](../peer_recipes.py). They train with Adam at a rate that
+  falls along a cosine. Neither their tuning nor the binning of their spikes is timed.
+- On MNIST, SpikingJelly has the neuron, loss, steps and batch size of its example `conv_fashion_mnist`,
+  which did better than its Poisson example and than snnTorch's tutorials. Its rate was found once, by
+  climbing in factors of 3 on 5,000 held-out training samples, and is now fixed.
+- The recurrent recipes are ours, from each tool's own layers. Their 32 frames, decays and surrogates were
+  chosen in a few dozen fits of up to 10 s, on a held-out fifth of the training samples. Each rate is tuned
+  on that fifth, by factors of 2, in fits of 10 s.
+- Other shapes may suit a peer better. With four delays in place of the loop, SpikingJelly has reached 99.2%
+  on the spoken digits in 60 s."""
 
 
 def split(task, arguments):
-    return networks.split(networks.TASKS[task][0], arguments)
+    """The training samples in a random order and their labels, then those of the test."""
+    if task.data not in spike_sets.SETS:
+        return networks.split(task.data, arguments)
+    X, y, [(train, test), *_] = spike_sets.patterns(task.data)
+    train = np.random.default_rng(0).permutation(train)[: 140 if arguments.quick else None]
+    return X[train], y[train], X[test], y[test]
 
 
-def as_arrays(X):
-    if isinstance(X, np.ndarray):
-        return X[:, None].astype(np.float32) / 255
-    edges = [np.linspace(0, X.duration, recipes.FRAMES + 1), np.arange(X.n_inputs + 1)]
-    return np.array([np.histogram2d(times, units, edges)[0] for units, times in X], np.float32)
-
-
-def torch_learner(recipe, shape, seed):
-    """Its batch size, a function that trains on one batch, and one that predicts."""
-    torch.manual_seed(seed)
-    model = recipe(shape)
-    optimiser = torch.optim.Adam(model.parameters(), fused=True)
-
-    def learn(X, y, rate):
-        optimiser.param_groups[0]["lr"] = rate
-        optimiser.zero_grad()
-        model.train().loss(torch.from_numpy(X), torch.from_numpy(y)).backward()
-        optimiser.step()
-
-    @torch.no_grad()
-    def predict(X):
-        return torch.cat([model.eval().scores(part).argmax(1) for part in torch.tensor(X).split(50)]).numpy()
-
-    return model.batch_size, learn, predict
-
-
-def mlp_learner(task, seed, rate):
-    """Its rate is constant, and its time is spent in whole passes, as ``partial_fit`` is slow to start."""
-    model = MLPClassifier(256 if task == "mnist" else 128, learning_rate_init=rate, random_state=seed)
-
-    def learn(X, y, _):
-        model.partial_fit(X.reshape(len(X), -1), y, classes=range(10))
-
-    return 10_000, learn, lambda X: model.predict(X.reshape(len(X), -1))
-
-
-def batches(samples, size, seed):
-    rng = np.random.default_rng(seed)
-    while True:
-        yield from np.array_split(rng.permutation(samples), -(-samples // size))
-
-
-def train_peer(task, recipe, data, seed, rate, seconds):
-    """A whole fit: Adam's rate falls along a cosine, to 0 when the time is up. Scoring is not timed."""
+def peer_curve(recipe, budget, data):
+    """Ever shorter fits, until two in a row miss the best by over the margin: its time is then bracketed."""
     X, y, X_test, y_test = data
-    size, learn, predict = (
-        torch_learner(recipe, SHAPES[task], seed) if recipe else mlp_learner(task, seed, rate)
-    )
-    spent, order = 0.0, batches(len(y), size, seed)
-    while spent < seconds:
-        started, chosen = time.process_time(), next(order)
-        learn(X[chosen], y[chosen], rate * (1 + math.cos(math.pi * spent / seconds)) / 2)
-        spent += time.process_time() - started
-    return spent, 100 * np.mean(predict(X_test) == y_test)
+    data = recipe.arrays(X), y.astype(np.int64), recipe.arrays(X_test), y_test.astype(np.int64)
+    recipes.fit_for(budget / 200, recipe, recipe.rate, data)  # warms it up
+    is_tuned = issubclass(recipe, recipes.Images)
+    rate, points = recipe.rate if is_tuned else recipes.tuned_rate(budget / 4, recipe, *data[:2]), []
+    while len(points) < MOST_FITS:
+        points.insert(0, recipes.fit_for(budget / APART ** len(points), recipe, rate, data))
+        accuracies = [accuracy for _, accuracy in points]
+        if len(points) >= FEWEST_FITS and max(accuracies[:2]) < max(accuracies) - MARGIN:
+            break
+    return {"points": [[point] for point in points], "rate": rate, "tested": len(y_test)}
 
 
-def tuned_rate(task, recipe, X, y, seconds, start, directions):
-    """Climb from ``start`` by factors of 3, for as long as held-out training samples gain."""
-    held, kept = np.split(np.random.default_rng(0).permutation(len(y)), [min(len(y) // 5, 5000)])
+def our_curve(task, goal, data):
+    """Ever longer fits, until the goal is reached. 1.5 passes are two epochs of 3/4 of the samples."""
+    X, y, X_test, y_test = data
 
-    @cache
-    def score(power):
-        rate = start * RATE_STEP**power
-        return train_peer(task, recipe, (X[kept], y[kept], X[held], y[held]), 0, rate, seconds)[1]
+    def fit(passes, seed):
+        samples = round(passes / math.ceil(passes) * len(y))
+        model = CaputronNetwork(task.hidden, epochs=math.ceil(passes), random_state=seed)
+        shown, started = (X[:samples], y[:samples]), time.process_time()
+        model.fit(*shown)
+        return time.process_time() - started, 100 * model.score(X_test, y_test)
 
-    best = 0
-    for direction in directions:
-        while score(best + direction) > score(best):
-            best += direction
-    return start * RATE_STEP**best
-
-
-def peer_curve(task, name, data, seeds, quick):
-    (recipe, seconds), (X, y, X_test, y_test) = PEERS[task, name], data
-    data, seconds = (as_arrays(X), y.astype(np.int64), as_arrays(X_test), y_test), 1 if quick else seconds
-    tune = partial(tuned_rate, task, recipe, *data[:2])
-    for_short = tune(seconds / 9, recipe.rate if recipe else 1e-3, (1, -1))  # which also warms it up
-    for_long = tune(seconds / 3, for_short, (-1,))  # short trials favour high rates
-    fits = [(for_short if share < 1 / 3 else for_long, share * seconds) for share in SHARES]
-    return np.array(
-        [[train_peer(task, recipe, data, seed, *fit) for fit in fits] for seed in seeds]
-    ), for_long
+    CaputronNetwork(task.hidden, epochs=1).fit(X[:500], y[:500]).predict(X[:1])  # compiles
+    (fewest, most), points = task.passes, []
+    for passes in (own for own in PASSES if fewest <= own <= most):
+        points.append([fit(passes, seed) for seed in range(task.seeds)])
+        if not math.isnan(first_at({"points": points}, goal)):
+            break
+    return {"points": points}
 
 
-def our_curve(task, data, seeds):
-    """Whole fits. The last is the default; the shorter ones get the kernel that it chose."""
-    (X, y, X_test, y_test), hidden = data, networks.TASKS[task][1]
-
-    def fit(samples, **settings):
-        started = time.process_time()
-        model = CaputronNetwork(hidden, **settings).fit(X[:samples], y[:samples])
-        return model, (time.process_time() - started, 100 * model.score(X_test, y_test))
-
-    def points(seed):
-        model, default = fit(len(y), random_state=seed)
-        given = {"kernel": model.kernel_, "random_state": seed}
-        shorter = [fit(round(min(n, 1) * len(y)), epochs=math.ceil(n), **given)[1] for n in PASSES[task]]
-        return [*shorter, default]
-
-    CaputronNetwork(hidden, epochs=1).fit(X[::20], y[::20]).predict(X[:1])  # compiles
-    return np.array([points(seed) for seed in seeds])
-
-
-def measure(task, name, data, quick):
+def on_one_thread(measure, *arguments):
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    seeds = range(1 if quick else 3)
+    torch.set_flush_denormal(measure is peer_curve)  # which spares the peers' slowest arithmetic
     with threadpool_limits(1):
-        if name == OURS:
-            return our_curve(task, data, seeds), None
-        return peer_curve(task, name, data, seeds, quick)
+        return measure(*arguments)
 
 
-def in_own_process(task, name, arguments):
-    # glibc would return each large tensor's memory to the system, and pay to get it back for the next batch.
-    os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_=str(2**32))
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        curve, rate = process.submit(measure, task, name, split(task, arguments), arguments.quick).result()
-    print(task, name, rate, curve.mean(axis=0).round(2).tolist(), flush=True)
-    return curve, rate
+def curve_of(key, name, arguments, goal=None):
+    """Its ``points`` have the shape (fits, seeds, 2): the processor's seconds, and the accuracy in %."""
+    task, file = TASKS[key], arguments.keep / f"{'quick.' * arguments.quick}{key}.{name}.json"
+    if arguments.quick:
+        task = task._replace(budget=0.3, passes=(1, 1.5), seeds=1)
+    if not file.exists():
+        work = (our_curve, task, goal) if name == OURS else (peer_curve, task.peers[name], task.budget)
+        # glibc would return each large tensor's memory to the system, and pay to get it back for the next.
+        os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_=str(2**32))
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            curve = process.submit(on_one_thread, *work, split(task, arguments)).result()
+        arguments.keep.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(curve), encoding="utf-8")
+    curve = json.loads(file.read_text(encoding="utf-8"))
+    print(key, name, means(curve).round(2).tolist(), flush=True)
+    return curve
+
+
+def curves_of(key, arguments):
+    peers = {name: curve_of(key, name, arguments) for name in TASKS[key].peers}
+    return {OURS: curve_of(key, OURS, arguments, max(map(best_of, peers.values()))), **peers}
+
+
+def means(curve):
+    return np.mean(curve["points"], axis=1)
+
+
+def best_of(curve):
+    return means(curve)[:, 1].max()
 
 
 def first_at(curve, level):
-    return min((seconds for seconds, accuracy in curve.mean(axis=0) if accuracy >= level), default=math.nan)
+    """A mean that equals the level may be rounded to just below it."""
+    return next((seconds for seconds, accuracy in means(curve) if accuracy >= level - 1e-9), math.nan)
+
+
+def race(theirs, ours, level):
+    slow, quick = first_at(theirs, level), first_at(ours, level)
+    if math.isnan(quick):
+        return f"{slow:.3g} s; not reached: {best_of(ours):.2f}% at best, in up to {means(ours)[-1, 0]:.3g} s"
+    return f"{slow:.3g} s; {quick:.3g} s, **{slow / quick:.1f}×**"
 
 
 def comparison(results):
     rows = []
-    for task, name in PEERS:
-        (theirs, rate), (ours, _) = results[task, name], results[task, OURS]
-        best, cells = theirs.mean(axis=0)[:, 1].max(), []
-        for level in (best, best - 0.5):
-            slow, quick = first_at(theirs, level), first_at(ours, level)
-            ratio = "we do not reach it" if math.isnan(quick) else f"{quick:.3g} s, **{slow / quick:.1f}×**"
-            cells.append(f"{slow:.3g} s; {ratio}")
-        rows.append([TITLES[task], name, f"{rate:.2g}", f"{best:.2f}", *cells])
-    header = ["Task", "Peer", "Its rate", "Its best (%)", "Its time; ours", "To half a point less"]
-    return table(header, rows)
+    for key, curves in results.items():
+        for name in TASKS[key].peers:
+            theirs, best = curves[name], best_of(curves[name])
+            races = (race(theirs, curves[OURS], level) for level in (best, best - MARGIN))
+            rows.append(
+                [
+                    TASKS[key].title,
+                    f"{theirs['tested']:,}",
+                    name,
+                    f"{theirs['rate']:.2g}",
+                    f"{best:.2f}",
+                    *races,
+                ]
+            )
+    header = ["Task", "Test samples", "Peer", "Its rate", "Its best (%)", "Its time; ours"]
+    return table([*header, "To half a point less"], rows)
 
 
 def draw(results, path):
-    figure, names = (
-        Figure(figsize=(11, 3.9), layout="constrained"),
-        [OURS, *dict.fromkeys(n for _, n in PEERS)],
-    )
-    lines = {}
-    for ax, (task, title) in zip(map(axes, figure.subplots(1, 3)), TITLES.items(), strict=True):
-        for number, name in enumerate(names):
-            if (task, name) in results:
-                curve, style = results[task, name][0], line_style(number)
-                seconds, accuracy = curve[..., 0].mean(axis=0), curve[..., 1]
-                (lines[name],) = ax.semilogx(seconds, accuracy.mean(axis=0), "os^vD"[number], ms=4, **style)
-                ax.fill_between(
-                    seconds,
-                    accuracy.min(axis=0),
-                    accuracy.max(axis=0),
-                    color=style["color"],
-                    alpha=0.15,
-                    lw=0,
-                )
-        ax.set(title=title, xlabel="Training time on one core (s)", ylabel="Test accuracy (%)")
-        ax.set_ylim(80 if task == "spoken_digits" else 90, 100)
+    figure, lines = Figure(figsize=(3.2 * len(results), 3.7), layout="constrained"), {}
+    for ax, (key, curves) in zip(map(axes, figure.subplots(1, len(results))), results.items(), strict=True):
+        for name, curve in curves.items():
+            number, accuracies = [OURS, SNNTORCH, JELLY].index(name), np.array(curve["points"])[..., 1]
+            (seconds, mean), style = means(curve).T, line_style(number)
+            (lines[name],) = ax.semilogx(seconds, mean, "os^"[number], ms=4, **style)
+            band = accuracies.min(axis=1), accuracies.max(axis=1)
+            ax.fill_between(seconds, *band, color=style["color"], alpha=0.15, lw=0)
+        ax.set(title=TASKS[key].title, xlabel="Training time on one core (s)", ylabel="Test accuracy (%)")
         ax.grid(alpha=0.25)
     figure.legend(lines.values(), lines, loc="outside upper center", ncols=len(lines), frameon=False)
     figure.savefig(path, dpi=100)
@@ -241,18 +221,12 @@ def draw(results, path):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        arguments = parse_arguments(
-            __doc__, keep=(Path(folder), "where a run that was cut short goes on from")
-        )
-        run = Memory(arguments.keep, verbose=0).cache(in_own_process, ignore=["arguments"])
-        # Ours go first, so that it is never we who have the machine to ourselves.
-        entries = [*itertools.product(TITLES, [OURS]), *PEERS]
-        with ThreadPoolExecutor(2) as lanes:
-            results = dict(zip(entries, lanes.map(lambda own: run(*own, arguments), entries), strict=True))
+        arguments = parse_arguments(__doc__, keep=(Path(folder), "a folder that keeps each curve"))
+        results = {
+            key: curves_of(key, arguments) for key in (["braille", "mnist"] if arguments.quick else TASKS)
+        }
     draw(results, arguments.out / "peers.png")
-    tools = ", ".join(
-        f"{own} {version(own)}" for own in ("snntorch", "spikingjelly", "torch", "scikit-learn")
-    )
+    tools = ", ".join(f"{own} {version(own)}" for own in ("snntorch", "spikingjelly", "torch"))
     write_report(
         arguments.out / "peers.md",
         "# Beside snnTorch and SpikingJelly",

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,17 @@ def test_counting(published_data, tmp_path):
     assert (tmp_path / "counting.png").stat().st_size > 10_000
 
 
+def test_peers(published_data, tmp_path):
+    if not (find_spec("snntorch") and find_spec("spikingjelly")):
+        pytest.skip("needs the extra `peers`")
+    kept = tmp_path / "kept"
+    text = report("peers", tmp_path, "--keep", kept)
+    assert "| Braille, recurrent | 232 | snnTorch |" in text
+    assert "| MNIST, dense | 400 | SpikingJelly |" in text
+    assert (tmp_path / "peers.png").stat().st_size > 10_000
+    assert report("peers", tmp_path, "--keep", kept) == text
+
+
 @pytest.mark.parametrize(
     ("name", "row"),
     [
@@ -62,6 +74,7 @@ def test_counting(published_data, tmp_path):
         ("network_speed", "| MNIST | `Dense(256)` |"),
         ("fair_test_depth", "| MNIST | 0.8 |"),
         ("signals", "| `open_field` | **"),
+        ("signal_race", "| `open_field` |"),
         ("mnist_recipe", "The pair gets **"),
     ],
 )
