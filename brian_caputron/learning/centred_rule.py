@@ -6,13 +6,14 @@ A loop magnifies both its gradient and any rise of its mean input. So the gradie
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from brian_caputron.learning.lessons import Lessons, Objective, Plastic
-from brian_caputron.learning.network_rule import GradientRule, adam, caputo_factor
+from brian_caputron.learning.lessons import Objective, Plastic
+from brian_caputron.learning.network_rule import GradientRule, Spikes, adam, caputo_factor
 from brian_caputron.model.network import Array, Network, Parameters
-from brian_caputron.model.record import Record
 
 CLIP = 2.0  # times the running norm of the gradient
 RUNNING = 0.05  # the share of a batch in that norm, and in the usual rates
@@ -33,10 +34,10 @@ class CentredRule(GradientRule):
     centred: tuple[int, ...]
     decay: float
 
-    def descend(self, plastic: Plastic, gradient: Parameters, batch: Lessons, record: Record) -> None:
-        network, parameters, rate = plastic.network, plastic.network.parameters, batch.rates[0]
+    def descend(self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float) -> None:
+        network, parameters = plastic.network, plastic.network.parameters
         for position in self.centred:
-            for name, usual in _usual_input(network, plastic.rates, position).items():
+            for name, usual in usual_input(network, plastic.rates, position).items():
                 gradient[position, name] -= np.multiply.outer(gradient[position, "drive"], usual)
         for key in self.steps:
             if key[1] == "time_scales":
@@ -53,24 +54,24 @@ class CentredRule(GradientRule):
                 np.clip(values * np.exp(change), *TIME_SCALES, out=values)
                 continue
             if key[1] != "bias":
-                change *= caputo_factor(values, self.alpha, np.float32)
+                change *= caputo_factor(values, self.alpha)
                 values *= 1 - rate * self.decay
             values += change
-        for usual, spikes in zip(plastic.rates[1:], record.hidden_spikes, strict=True):
-            usual += RUNNING * (spikes / (len(batch) * network.grid.steps) - usual)
+        for usual, fired in zip(plastic.rates[1:], spikes, strict=True):
+            usual += RUNNING * (fired / (trials * network.grid.steps) - usual)
         for position in self.centred:
             centre(network, plastic.rates, position)
 
 
 def centre(network: Network, rates: list[Array], position: int) -> None:
     """Set a dense layer's drive. ``rates`` holds the spikes in a step of the inputs and each hidden layer."""
-    layer, heard = network.layers[position], _usual_input(network, rates, position).items()
+    layer, heard = network.layers[position], usual_input(network, rates, position).items()
     layer.drive[:] = -sum(
         layer.parameters[name].reshape(len(layer.drive), -1) @ usual.ravel() for name, usual in heard
     )
 
 
-def _usual_input(network: Network, rates: list[Array], position: int) -> dict[str, Array]:
+def usual_input(network: Network, rates: list[NDArray[Any]], position: int) -> dict[str, NDArray[Any]]:
     """Through each of a neuron's weights."""
     layer = network.layers[position]
     usual = {"weights": np.repeat(rates[position][:, None], len(layer.delays), axis=1)}

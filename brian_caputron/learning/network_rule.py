@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from brian_caputron.learning.backpropagation import gradients
 from brian_caputron.learning.cross_entropy import CrossEntropy
@@ -13,6 +14,9 @@ from brian_caputron.model.network import Array, Network, Parameters
 from brian_caputron.model.record import Record
 
 MEAN_MEMORY, SQUARE_MEMORY, EPSILON = 0.9, 0.999, 1e-8  # Adam's
+
+Spikes = tuple[NDArray[np.int64], ...]
+"""For each hidden layer, each neuron's number of spikes in a batch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +47,16 @@ class GradientRule:
     objective: Objective
 
     def apply(self, plastic: Plastic, batch: Lessons, record: Record) -> None:
-        slopes = self.slopes(plastic.network, batch, record)
-        self.descend(plastic, gradients(plastic.network, batch.shown, record, slopes), batch, record)
+        slopes = self.slopes(plastic.network, record, batch.targets, batch.importance)
+        gradient = gradients(plastic.network, batch.shown, record, slopes)
+        self.descend(plastic, gradient, record.hidden_spikes, len(batch), batch.rates[0])
 
-    def slopes(self, network: Network, batch: Lessons, record: Record) -> Array:
-        slopes = self.objective.slopes(network, record, batch.targets)
-        return slopes if (batch.importance == 1).all() else batch.importance[:, None, None] * slopes
+    def slopes(self, network: Network, record: Record, targets: NDArray[Any], importance: Array) -> Array:
+        slopes = self.objective.slopes(network, record, targets)
+        return slopes if (importance == 1).all() else importance[:, None, None] * slopes
 
-    def descend(self, plastic: Plastic, gradient: Parameters, batch: Lessons, record: Record) -> None:
-        """Take one step. It may change ``gradient``."""
+    def descend(self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float) -> None:
+        """Take one step for so many ``trials``. It may change ``gradient``."""
         raise NotImplementedError
 
 
@@ -68,14 +73,14 @@ class NetworkRule(GradientRule):
     objective: Objective = CrossEntropy()  # noqa: RUF009
     metric: Metric | None = None
 
-    def descend(self, plastic: Plastic, gradient: Parameters, batch: Lessons, record: Record) -> None:
+    def descend(self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float) -> None:
         network = plastic.network
         if self.metric is None:
             downhill = {key: adam(plastic, key, gradient[key]) for key in self.steps}
         else:
-            downhill = _in_metric(plastic, self.metric, gradient, len(batch))
+            downhill = _in_metric(plastic, self.metric, gradient, trials)
         for key, direction in downhill.items():
-            values, change = network.parameters[key], -batch.rates[0] * self.steps[key] * direction
+            values, change = network.parameters[key], -rate * self.steps[key] * direction
             if key[1] == "weights":  # inside the gradient, Adam would divide the factor out again
                 change *= caputo_factor(values, self.alpha)
                 if self.metric is not None:  # so that the average sample's scores stay as they are
@@ -83,12 +88,12 @@ class NetworkRule(GradientRule):
             values += change
 
 
-def caputo_factor(weights: Array, alpha: float, precision: Any = np.float64) -> Array:
+def caputo_factor(weights: Array, alpha: float) -> Array:
     """(w − c)^(1 − α) of Equation 13, with c the neuron's lowest weight, in units of the mean w − c."""
     if alpha == 1:
         return np.ones_like(weights)
     by_neuron = weights.reshape(len(weights), -1)
-    height = (by_neuron - by_neuron.min(axis=1, keepdims=True)).astype(precision, copy=False)
+    height = by_neuron - by_neuron.min(axis=1, keepdims=True)
     height[~height.any(axis=1)] = 1
     height /= height.mean(axis=1, keepdims=True)
     with np.errstate(divide="ignore"):  # NumPy has vector code for these two, and none for a power
@@ -101,8 +106,13 @@ def adam(plastic: Plastic, key: tuple[int, str], gradient: Array, size: float = 
     root = np.sqrt(_averaged(plastic.memory(plastic.squares, key), gradient**2, SQUARE_MEMORY))
     root += EPSILON
     step = np.divide(mean, root, out=root)
-    step *= size * math.sqrt(1 - SQUARE_MEMORY**plastic.updates) / (1 - MEAN_MEMORY**plastic.updates)
+    step *= size * adam_correction(plastic.updates)
     return step
+
+
+def adam_correction(updates: int) -> float:
+    """For averages that began at 0."""
+    return math.sqrt(1 - SQUARE_MEMORY**updates) / (1 - MEAN_MEMORY**updates)
 
 
 def _averaged(average: Array, latest: Array, memory: float = MEAN_MEMORY) -> Array:

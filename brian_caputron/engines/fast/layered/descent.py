@@ -1,12 +1,22 @@
-"""Trains by any ``GradientRule``. The gradient is compiled; the objective and the step are NumPy's."""
+"""Trains by any ``GradientRule``. The gradient is compiled, and the objective is NumPy's.
+
+A batch is cut into two shares, whatever the number of threads, so that this does not change the result.
+"""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from brian_caputron.engines.fast.lanes import aligned_zeros
 from brian_caputron.engines.fast.layered import through_time
-from brian_caputron.engines.fast.layered.layout import LANES, Layout, Scratch
+from brian_caputron.engines.fast.layered.centred_step import CentredSteps
+from brian_caputron.engines.fast.layered.layout import LANES, Layout
+from brian_caputron.learning.centred_rule import CentredRule
 from brian_caputron.learning.lessons import Lessons, Plastic, updating
 from brian_caputron.learning.network_rule import GradientRule
 from brian_caputron.model.network import Network, Parameters
@@ -14,6 +24,7 @@ from brian_caputron.model.record import Record
 from brian_caputron.spikes.inputs import Raster
 
 BATCHES_AT_ONCE = 20  # which share the cost of varying their samples
+SHARES = 2
 
 
 def batches_at_once(network: Network, raster: Raster, size: int) -> int:
@@ -23,72 +34,91 @@ def batches_at_once(network: Network, raster: Raster, size: int) -> int:
 def teacher(
     plastic: Plastic, rule: GradientRule, first: Lessons, threads: int, precision: Any
 ) -> Callable[[Lessons], Record]:
-    gradients = Gradients(plastic.network, first.size, precision)
+    network, layout = plastic.network, Layout(plastic.network, precision, keeps_parts=True)
+    values, gradients = layout.pack_network(), aligned_zeros(SHARES, layout.n_values, precision)
+    size = -(-first.size // SHARES)
+    shares = [_Share(layout, rule, values, gradient, size) for gradient in gradients]
+    steps: CentredSteps | _NumPySteps
+    if type(rule) is CentredRule and all(own.limits is None for own in network.layers):
+        steps = CentredSteps(layout, values, plastic, rule)
+    else:
+        steps = _NumPySteps(layout, values, plastic, rule)
 
     def teach(lessons: Lessons) -> Record:
-        records, (offsets, *spikes) = [], gradients.layout.arrays(lessons.shown)
-        for number, batch in enumerate(lessons.batches()):
-            raster = offsets[number * lessons.size :], *spikes
-            records.append(record := gradients.run(raster, len(batch)))
-            with updating(plastic):
-                rule.descend(
-                    plastic, gradients.of(raster, rule.slopes(plastic.network, batch, record)), batch, record
-                )
-        scores, steps, potentials = map(
-            np.concatenate,
-            zip(*((own.scores, own.score_steps, own.potentials[0]) for own in records), strict=True),
-        )
-        hidden = tuple(map(sum, zip(*(own.hidden_spikes for own in records), strict=True)))
-        return Record(scores, steps, hidden_spikes=hidden, potentials=(potentials,))
+        raster, scores = layout.arrays(lessons.shown), np.empty((len(lessons), network.n_outputs))
+        cells = np.empty((len(lessons), network.grid.steps, network.n_outputs), precision)
+        record = Record(scores, np.empty(scores.shape, np.int32), potentials=(cells.swapaxes(1, 2),))
+        learn, spikes = partial(_Share.learn, lessons=lessons, raster=raster, record=record), 0
+        with ThreadPoolExecutor(SHARES) as pool, np.errstate(over="ignore", invalid="ignore"):
+            for number, rate in enumerate(lessons.rates):
+                start, stop = number * lessons.size, min((number + 1) * lessons.size, len(lessons))
+                own, *others = (slice(n, min(n + size, stop)) for n in range(start, stop, size))
+                rest = (pool.map if threads > 1 else map)(learn, shares[1:], others)
+                counts = learn(shares[0], own) + sum(rest)
+                steps.take(gradients, counts, stop - start, rate)
+                spikes += counts
+        steps.finish()
+        return replace(record, hidden_spikes=_of_hidden_layers(layout, spikes))
 
     return teach
 
 
-class Gradients:
-    """``run`` a batch with the network's present parameters, and then ask for the gradient ``of`` it."""
+class _Share:
+    """Room for some trials, whose ``gradient`` it adds up."""
 
-    def __init__(self, network: Network, size: int, precision: Any) -> None:
-        self.network, self.layout = network, Layout(network, precision, keeps_parts=True)
-        layout, neurons = self.layout, self.layout.plan.layers["size"].sum()
-        self._scratches: Scratch = layout.scratch(size)
-        self._weights, self._gradient = layout.zeros(layout.n_values), layout.zeros(layout.n_values)
-        self._room = np.zeros(layout.n_values // LANES, bool), layout.zeros(neurons), layout.zeros(neurons)
-        outputs = layout.plan.layers[-1]
-        self._cells = self._scratches.potentials[:, outputs["cells"] :].reshape(size, network.grid.steps, -1)
+    def __init__(
+        self, layout: Layout, rule: GradientRule, values: NDArray[Any], gradient: NDArray[Any], size: int
+    ) -> None:
+        self._layout, self._rule, self._values, self._gradient = layout, rule, values, gradient
+        self._scratches, self._neurons = layout.scratch(size), layout.plan.layers["size"].sum()
+        self._room = np.zeros(layout.n_values // LANES, bool), *aligned_zeros(2, self._neurons, values.dtype)
+        cells = self._scratches.potentials[:, layout.plan.layers[-1]["cells"] :]
+        self._cells = cells.reshape(size, layout.plan.steps, -1)
         self._slopes = np.zeros_like(self._cells, order="C")
 
-    def run(self, raster: tuple[Any, ...], trials: int) -> Record:
-        layout, outputs = self.layout, self.network.n_outputs
-        layout.pack_network(self._weights)
-        scores, counts = np.empty((trials, outputs)), np.zeros(len(self._room[1]), np.int64)
-        through_time.forward(layout.plan, self._weights, self._scratches, raster, scores, counts)
-        hidden = tuple(counts[layout.neurons(position)] for position in range(len(self.network.layers) - 1))
-        potentials = self._cells[:trials, :, :outputs].copy().swapaxes(1, 2)
-        return Record(
-            scores,
-            self._scratches.score_steps[:trials].copy(),
-            hidden_spikes=hidden,
-            potentials=(potentials,),
-        )
+    def learn(self, trials: slice, lessons: Lessons, raster: Any, record: Record) -> NDArray[np.int64]:
+        """Fill in these trials of the ``record``, and give each neuron's spikes."""
+        network, count, counts = self._layout.network, trials.stop - trials.start, np.zeros(self._neurons, int)
+        given = self._layout.plan, self._values, self._scratches, (raster[0][trials.start :], *raster[1:])
+        potentials, slopes = record.potentials[0][trials], self._slopes[:count]
+        through_time.forward(*given, record.scores[trials], counts)
+        record.score_steps[trials] = self._scratches.score_steps[:count]
+        potentials[:] = self._cells[:count, :, : network.n_outputs].swapaxes(1, 2)
+        own = Record(record.scores[trials], record.score_steps[trials], potentials=(potentials,))
+        found = self._rule.slopes(network, own, lessons.targets[trials], lessons.importance[trials])
+        slopes[:, :, : network.n_outputs] = found.swapaxes(1, 2)
+        through_time.backward(*given, slopes.reshape(count, -1), self._gradient, self._room)
+        return counts
 
-    def of(self, raster: tuple[Any, ...], slopes: Any) -> Parameters:
-        layout, network, given = self.layout, self.network, self._slopes[: len(slopes)]
-        given[:, :, : network.n_outputs], self._gradient[:] = slopes.swapaxes(1, 2), 0
-        through_time.backward(
-            layout.plan,
-            self._weights,
-            self._scratches,
-            raster,
-            given.reshape(len(given), -1),
-            self._gradient,
-            self._room,
+
+class _NumPySteps:
+    """For a rule that has no compiled twin."""
+
+    def __init__(self, layout: Layout, values: NDArray[Any], plastic: Plastic, rule: GradientRule) -> None:
+        self._layout, self._values, self._plastic, self._rule = layout, values, plastic, rule
+
+    def take(self, gradients: NDArray[Any], counts: NDArray[np.int64], trials: int, rate: float) -> None:
+        gradient, spikes = _by_name(self._layout, gradients.sum(axis=0)), _of_hidden_layers(self._layout, counts)
+        with updating(self._plastic):
+            self._rule.descend(self._plastic, gradient, spikes, trials, rate)
+        self._layout.pack_network(self._values)
+        gradients[:] = 0
+
+    def finish(self) -> None:
+        pass
+
+
+def _of_hidden_layers(layout: Layout, counts: Any) -> tuple[NDArray[np.int64], ...]:
+    return tuple(counts[layout.neurons(position)] for position in range(len(layout.places) - 1))
+
+
+def _by_name(layout: Layout, gradient: NDArray[Any]) -> Parameters:
+    network = layout.network
+    found = {key: np.empty_like(values) for key, values in network.parameters.items()}
+    layout.unpack(gradient, {key: own for key, own in found.items() if key[1] != "time_scales"})
+    for position, layer in enumerate(network.layers):
+        in_a, in_b = (
+            layout.view(gradient, position, name)[:, 0].astype(np.float64) for name in ("keep_slow", "keep_fast")
         )
-        found = {key: np.empty_like(values) for key, values in network.parameters.items()}
-        layout.unpack(self._gradient, {key: own for key, own in found.items() if key[1] != "time_scales"})
-        for position, layer in enumerate(network.layers):
-            in_a, in_b = (
-                layout.view(self._gradient, position, name)[:, 0].astype(np.float64)
-                for name in ("keep_slow", "keep_fast")
-            )
-            found[position, "time_scales"] = layer.slope_in_time_scales(in_a, -in_b, network.grid.dt)
-        return found
+        found[position, "time_scales"] = layer.slope_in_time_scales(in_a, -in_b, network.grid.dt)
+    return found

@@ -83,21 +83,26 @@ def find_errors(scores: Any, target: int, importance: float, confident: float, e
 @subroutine
 def measure_heights(plan: Any, learning: Any, position: int, start: int, stop: int) -> None:
     """Fill in ``lowest`` and ``per_height`` for the channels from ``start`` to ``stop``."""
-    layer, weights = plan.layers[position], learning.weights
-    lowest, per_height = learning.lowest[position], learning.per_height[position]
-    first = layer.weights
+    layer, lowest, per_height = plan.layers[position], learning.lowest[position], learning.per_height[position]
+    find_heights(learning.weights, layer.weights, layer.rows, layer.width, start, stop, lowest, per_height)
+
+
+@subroutine
+def find_heights(
+    weights: Any, first: int, rows: int, width: int, start: int, stop: int, lowest: Any, per_height: Any
+) -> None:
     for j in range(start, stop, LANES):
         store(lowest, j, load(BLOCK, weights, first + j))
         store(per_height, j, zeros_for(BLOCK, weights))
     # Heights above the first row sum to exactly 0 if all are equal.
-    for row in range(first, layer.bias, layer.width):
+    for row in range(first, first + rows * width, width):
         for j in range(start, stop, LANES):
             w, low = load(BLOCK, weights, row + j), load(BLOCK, lowest, j)
             store(lowest, j, where_greater(low, w, w, low))
             store(per_height, j, load(BLOCK, per_height, j) + (w - load(BLOCK, weights, first + j)))
     for j in range(start, stop, LANES):
         of_first = load(BLOCK, weights, first + j) - load(BLOCK, lowest, j)
-        height = load(BLOCK, per_height, j) / float(layer.rows) + of_first
+        height = load(BLOCK, per_height, j) / float(rows) + of_first
         store(per_height, j, where_greater(height, 0.0, 1.0 / height, 0.0))
 
 
