@@ -34,7 +34,9 @@ class CentredRule(GradientRule):
     centred: tuple[int, ...]
     decay: float
 
-    def descend(self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float) -> None:
+    def descend(
+        self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float
+    ) -> None:
         network, parameters = plastic.network, plastic.network.parameters
         for position in self.centred:
             for name, usual in usual_input(network, plastic.rates, position).items():

@@ -55,7 +55,9 @@ class GradientRule:
         slopes = self.objective.slopes(network, record, targets)
         return slopes if (importance == 1).all() else importance[:, None, None] * slopes
 
-    def descend(self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float) -> None:
+    def descend(
+        self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float
+    ) -> None:
         """Take one step for so many ``trials``. It may change ``gradient``."""
         raise NotImplementedError
 
@@ -73,7 +75,9 @@ class NetworkRule(GradientRule):
     objective: Objective = CrossEntropy()  # noqa: RUF009
     metric: Metric | None = None
 
-    def descend(self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float) -> None:
+    def descend(
+        self, plastic: Plastic, gradient: Parameters, spikes: Spikes, trials: int, rate: float
+    ) -> None:
         network = plastic.network
         if self.metric is None:
             downhill = {key: adam(plastic, key, gradient[key]) for key in self.steps}

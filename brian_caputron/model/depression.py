@@ -60,4 +60,6 @@ def _count(raster: Any, start: Any, fading: Any, use: float, room: Any, strength
         for spike in spikes:
             own = np.uint64(inputs[spike])
             now = fatigue[own] * fading[np.uint64(steps[spike] - since[own])]
-            strengths[spike], fatigue[own], since[own] = 1 / math.sqrt(1 + use * now), now + 1, steps[spike]
+            strengths[spike], fatigue[own], since[own] = now, now + 1, steps[spike]
+        for spike in spikes:  # apart, so that it is vectorised
+            strengths[spike] = 1 / math.sqrt(1 + use * strengths[spike])

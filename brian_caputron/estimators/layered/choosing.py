@@ -31,23 +31,24 @@ from brian_caputron.model.network import Network
 from brian_caputron.spikes.inputs import Raster
 
 # How many times τm fits into the input's duration. The first is taken where nothing can be validated.
-LINE_MOMENTS, HIDDEN_MOMENTS = (32, 8, 128), (6, 2.5, 24)
+LINE_MOMENTS, HIDDEN_MOMENTS = (32, 128), (6, 2.5, 24)
 LOOP_MOMENTS = (16,)
-USES = (1.0, 4.0)
+USUAL_USE, OTHER_USES = 1.0, (4.0, 0.0)
 HARDLY_TIRED = 0.98  # the mean strength of a spike, above which depression changes too little to try
 ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 
 FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600
 CLEAR_LEAD, OVERTAKEN = 1.5, 2.0  # in standard errors: of the first recipe, and of its one rival
+ENOUGH_TO_STAY, ENOUGH_TO_CHANGE = 100, 300  # held-out samples, if no rival is ahead and if one is
+LOOP_TRIAL_UPDATES = 300
 FLAWLESS = 50  # held-out samples without an error, after which the first recipe stands
-HEAD_START = 0.003  # of the line's usual time scale, in Brier's score: a finer one takes longer to train
 MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
 MOST_KERNELS = 25_000_000  # samples × inputs × delays, held at once
 LARGEST_LINE = 3_000_000  # weights
 MANY_INPUTS = 1000  # past which a hidden layer does without delays
 LARGE_SENSOR = 50_000  # inputs, past which the hidden layer is a convolution with about MANY_INPUTS places
 # In units of ``work_of``, of which a core does about 10¹⁰ in a second.
-WORK_TO_COMPARE, WORK_TO_TRAIN = 40e9, 120e9
+WORK_TO_COMPARE, WORK_TO_TRAIN = 15e9, 120e9
 FEWEST_EPOCHS = 4
 MOST_EPOCHS_SHOWN = 1000  # a bound for the progress bar, until the recipes are known
 
@@ -151,25 +152,26 @@ class Chooser:
         samples, folds = self._draw_folds(count)
         spikes_on = cache(lambda grid: self.spikes_of(samples, grid))
 
-        def validated(moments: float, use: float) -> Validated:
+        def validated(moments: float, use: float, like: Validated | None = None) -> Validated:
             blank = self._blank(line_recipe(task, moments, FREEDOMS[1], use))
             self.tally.expect(MOST_EPOCHS_SHOWN * task.samples)
-            return validate_line(spikes_on(blank.grid), self.targets[samples], blank, folds)
+            return validate_line(
+                spikes_on(blank.grid), self.targets[samples], blank, folds, self.threads, like
+            )
 
-        by_use = {0.0: validated(usual_moments, 0)}
-        tiring = task.tiring(USES[0]) if task.depression is None else None
-        if tiring and tiring.strengths(spikes_on(usual.grid), usual.grid.dt).mean() < HARDLY_TIRED:
-            for use in USES:  # a stronger one only where the last has gained
-                by_use[use] = validated(usual_moments, use)
-                if by_use[use].losses.min() > min(own.losses.min() for own in by_use.values()):
-                    break
-        use = min(by_use, key=lambda own: by_use[own].losses.min())
-        by_scale = [by_use[use], *(validated(moments, use) for moments, _ in others)]
-        losses = [own.losses - HEAD_START * (own is by_scale[0]) for own in by_scale]
-        scale, freedom = divmod(int(np.argmin(losses)), len(FREEDOMS))
+        tiring, moments = task.tiring(USUAL_USE) if task.depression is None else None, usual_moments
+        tires = tiring and tiring.strengths(spikes_on(usual.grid), usual.grid.dt).mean() < HARDLY_TIRED
+        best = validated(moments, use := USUAL_USE if tires else 0)
+        for other in OTHER_USES if tires else ():  # one on each side, of which only one can be better
+            if (rival := validated(moments, other, best)).beats(best):
+                best, use = rival, other
+                break
+        for finer, _ in others:
+            if (rival := validated(finer, use, best)).beats(best):
+                best, moments = rival, finer
         if len(samples) == task.samples:
-            self._line_trial = samples, folds, by_scale[scale].hits[freedom]
-        return line_recipe(task, list(lines.values())[scale][0], FREEDOMS[freedom], use)
+            self._line_trial = samples, folds, best.hits
+        return line_recipe(task, moments, best.freedom, use)
 
     def _draw_folds(self, most: int) -> tuple[NDArray[np.int64], list[Fold]]:
         """At most so many samples, and enough folds of them, each with its share of every class."""
@@ -188,13 +190,9 @@ class Chooser:
             samples, folds, line_hits = self._line_trial
         if not has_line:  # the user's own layers differ only in their time scale, so less is at stake
             folds = folds[: -(-len(folds) // 2)]
-        trained = sum(len(train) for train, _ in folds)
-        entrants = [
-            self._enter(recipe, samples, trained, 2 if has_line and not recipe.has_loop else 3)
-            for recipe in recipes
-        ]
+        entrants = [self._enter(recipe, samples, len(folds[0][0])) for recipe in recipes]
         weights = self.importance[np.concatenate([samples[test] for _, test in folds])]
-        due = sum(own.epochs for own in entrants) * trained
+        due = sum(own.epochs for own in entrants) * sum(len(train) for train, _ in folds)
         self.tally.expect(due + max(recipe.epochs for recipe in recipes) * self.task.samples)
         # Where the usual hidden layer is far behind the line, its other time scales need no trial.
         for fold, heat in product(folds, [entrants[:2], entrants[2:]] if has_line else [entrants]):
@@ -206,35 +204,42 @@ class Chooser:
             hits = np.array([own.hits for own in ranked], dtype=np.float64)
             leads = (hits - hits[0]) * weights[: hits.shape[1]]
             lead, by_chance = leads.sum(axis=1), np.sqrt((leads**2).sum(axis=1))
-            is_far_ahead = (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
-            is_overtaken = len(entrants) == 2 and lead[-1] > OVERTAKEN * by_chance[-1]
-            if is_far_ahead or is_overtaken or (hits[0].all() and hits.shape[1] >= FLAWLESS):
+            is_complete = len(ranked) == len(entrants)
+            is_settled = (
+                (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
+                or (len(entrants) == 2 and lead[-1] > OVERTAKEN * by_chance[-1])
+                or (hits[0].all() and hits.shape[1] >= FLAWLESS)
+                or (is_complete and hits.shape[1] >= (ENOUGH_TO_CHANGE if lead.max() > 0 else ENOUGH_TO_STAY))
+            )
+            if is_settled:
                 break
-        # A loop gains most from its longer last training, so any lead will do.
-        best = int(np.argmax(lead * (lead > by_chance) if has_line and not recipes[-1].has_loop else lead))
+        # A loop gains most from its longer last training, so it needs less of a lead.
+        needed = has_line * by_chance / (1 + recipes[-1].has_loop)
         accuracies = {str(own.recipe): float(np.mean(own.hits)) for own in ranked}
-        return Choice(ranked[best].recipe, accuracies, hits.shape[1])
+        return Choice(ranked[int(np.argmax(lead * (lead > needed)))].recipe, accuracies, hits.shape[1])
 
-    def _enter(
-        self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int, shorter_by: int
-    ) -> "_Entrant":
+    def _enter(self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int) -> "_Entrant":
         """Hidden layers get a shorter training than their last one. A line's rate suits its own epochs."""
-        shorter = min(
-            -(-recipe.epochs // shorter_by),
-            self._epochs_within(WORK_TO_COMPARE, recipe, trials_per_epoch) + 1,
-        )
+        shorter = -(-recipe.epochs // 3)
+        if recipe.has_loop:
+            enough = LOOP_TRIAL_UPDATES * recipe.batch_size / trials_per_epoch
+            shorter = math.ceil(np.clip(enough, recipe.epochs / 4, recipe.epochs / 2))
+        shorter = min(shorter, self._epochs_within(WORK_TO_COMPARE, recipe, trials_per_epoch) + 1)
         raster, (generator,) = self.spikes_of(samples, recipe.grid), self.generator.spawn(1)
         return _Entrant(recipe, shorter if recipe.hidden else recipe.epochs, raster, generator)
 
     def _validate(self, heat: list["_Entrant"], samples: NDArray[np.int64], fold: Fold, n: int) -> None:
         (train, test), own, targets = fold, heat[n], self.targets[samples]
-        shown = own.raster.take(train), targets[train]
+        shown, engine = (
+            (own.raster.take(train), targets[train]),
+            FastEngine(max(self.threads // len(heat), 1)),
+        )
         learner = new_learner(self._blank(own.recipe), own.recipe, self.task.alpha, *shown, own.generator)
         # As one long epoch, since nobody reads the history.
         schedule = replace(own.recipe.schedule(), epochs=1, samples=np.tile(train, own.epochs))
         examples = Examples(own.raster, targets, self.importance[samples])
-        Training(learner, examples, schedule, self.tally.of_a_trial_run()).run(FastEngine())
-        scores = FastEngine().run(learner.network, own.raster.take(test)).scores
+        Training(learner, examples, schedule, self.tally.of_a_trial_run()).run(engine)
+        scores = engine.run(learner.network, own.raster.take(test)).scores
         own.hits.extend(scores.argmax(axis=1) == targets[test])
 
 

@@ -9,70 +9,120 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
+from brian_caputron.core.threads import in_threads
 from brian_caputron.estimators.layered.metric import Moments, Windows, kernels_in_windows
 from brian_caputron.model.network import Network
 from brian_caputron.spikes.inputs import Raster
 
 FREEDOMS = (3.0, 20.0, 150.0)
-SHARPNESS = np.geomspace(0.03, 30, 31)
+SHARPNESS = np.geomspace(0.03, 30, 21, dtype=np.float32)
 MOST_ROUNDS = 120
 
 Fold = tuple[NDArray[np.int64], NDArray[np.int64]]
+Floats = NDArray[np.float32]
+
+
+class Regression(NamedTuple):
+    """Of shape (classes, training samples), and (classes, 1)."""
+
+    coefficients: Floats
+    bias: Floats
 
 
 class Validated(NamedTuple):
-    """At each of ``FREEDOMS``: the loss, and whether each held-out sample was right, fold after fold."""
+    """``losses`` and ``hits`` have an entry for each held-out sample, fold after fold."""
 
-    losses: NDArray[np.float64]
+    freedom: float
+    losses: Floats
     hits: NDArray[np.bool_]
+    regressions: list[Regression]
+
+    def beats(self, other: "Validated") -> bool:
+        """By more than a standard error."""
+        gains = other.losses - self.losses
+        return bool(gains.sum() > np.linalg.norm(gains - gains.mean()))
 
 
 def validate_line(
-    raster: Raster, targets: NDArray[np.int64], line: Network, folds: Sequence[Fold]
+    raster: Raster,
+    targets: NDArray[np.int64],
+    line: Network,
+    folds: Sequence[Fold],
+    threads: int,
+    like: Validated | None = None,
 ) -> Validated:
-    windows = Windows.over(len(line.layers[0].delays))
-    kernels, scores = kernels_in_windows(raster, line, windows), []
-    for train, _ in folds:
-        moments = Moments()
-        for target in np.unique(targets[train]):
-            moments.add_class([kernels[train[targets[train] == target]]])
-        scaled = kernels - moments.mean.astype(np.float32)
-        scaled *= np.sqrt(moments.gains(windows), dtype=np.float32)
-        flat = scaled.reshape(len(scaled), -1)
-        scores.append(_regress((flat @ flat.T)[:, train], train, _one_hot(targets[train], line.n_outputs)))
-    held_out = np.concatenate([own[:, test] for own, (_, test) in zip(scores, folds, strict=True)], axis=1)
-    answers = np.concatenate([targets[test] for _, test in folds])
-    return Validated(np.array([_error(own, answers) for own in held_out]), held_out.argmax(axis=2) == answers)
+    """At the best freedom. ``like`` is the result of a similar line, from whose freedom and fit it starts."""
+    windows, numbers = Windows.of(line), range(len(folds))
+    kernels, wanted = kernels_in_windows(raster, line, windows), targets == np.arange(line.n_outputs)[:, None]
+    products = list(in_threads(lambda n: _products(kernels, targets, windows, *folds[n]), numbers, threads))
+    tested = np.concatenate([test for _, test in folds])
+
+    def validated(freedom: float, last: Validated | None) -> Validated:
+        def regress(n: int) -> Regression:
+            start = last.regressions[n] if last else None
+            return _regress(products[n][0], wanted[:, folds[n][0]], freedom, start, is_near=like is not None)
+
+        found = list(in_threads(regress, numbers, threads))
+        scores = np.hstack(
+            [own.coefficients @ of[1] + own.bias for own, of in zip(found, products, strict=True)]
+        )
+        return Validated(
+            freedom, _errors(scores, wanted[:, tested]), scores.argmax(axis=0) == targets[tested], found
+        )
+
+    if like:
+        return validated(like.freedom, like)
+    best = validated(FREEDOMS[0], None)
+    for freedom in FREEDOMS[1:]:
+        if (freer := validated(freedom, best)).losses.mean() >= best.losses.mean():
+            break
+        best = freer
+    return best
+
+
+def _products(
+    kernels: Floats,
+    targets: NDArray[np.int64],
+    windows: Windows,
+    train: NDArray[np.int64],
+    test: NDArray[np.int64],
+) -> tuple[Floats, Floats]:
+    """Of the training samples with each other, and with the test samples."""
+    moments = Moments()
+    for target in np.unique(targets[train]):
+        moments.add_class([kernels[train[targets[train] == target]]])
+    scaled = kernels[np.r_[train, test]]
+    scaled -= moments.mean.astype(np.float32)
+    scaled *= np.sqrt(moments.gains(windows), dtype=np.float32)
+    taught, tested = np.split(scaled.reshape(len(scaled), -1), [len(train)])
+    return taught @ taught.T, taught @ tested.T
 
 
 def _regress(
-    products: NDArray[np.float32], train: NDArray[np.int64], wanted: NDArray[np.bool_]
-) -> NDArray[np.float32]:
-    """Every sample's scores at each freedom, by Nesterov's method on the training samples' coefficients."""
-    own, direction = products[train], np.linspace(-1, 2, len(train), dtype=np.float32)
+    products: Floats, wanted: NDArray[np.bool_], freedom: float, start: Regression | None, is_near: bool
+) -> Regression:
+    """By Nesterov's method on the samples' coefficients."""
+    direction = np.linspace(-1, 2, len(products), dtype=np.float32)
     for _ in range(10):
-        direction = own @ direction / (np.linalg.norm(direction) or 1)
-    largest_eigenvalue = float(np.linalg.norm(direction))
-    coefficients, bias = np.zeros(wanted.shape, np.float32), np.zeros(wanted.shape[1], np.float32)
-    scores = []
-    for freedom in FREEDOMS:
-        curvature = 1 + freedom * largest_eigenvalue / 2
-        momentum, previous = (curvature**0.5 - 1) / (curvature**0.5 + 1), coefficients
-        for _ in range(min(10 + round(2 * curvature**0.5), MOST_ROUNDS)):
-            ahead, previous = coefficients + momentum * (coefficients - previous), coefficients
-            errors = softmax(own @ ahead + bias, axis=1) - wanted
-            coefficients, bias = ahead - (freedom * errors + ahead) / curvature, bias - errors.mean(axis=0)
-        scores.append(products @ coefficients + bias)
-    return np.array(scores)
+        direction = products @ direction / (np.linalg.norm(direction) or 1)
+    curvature = 1 + freedom * float(np.linalg.norm(direction)) / 2
+    coefficients, bias = start or (np.zeros(wanted.shape, np.float32), np.zeros((len(wanted), 1), np.float32))
+    momentum, previous = (curvature**0.5 - 1) / (curvature**0.5 + 1), coefficients
+    for _ in range(min(10 + round(2 * curvature**0.5), MOST_ROUNDS) // (1 + is_near)):
+        ahead, previous = coefficients + momentum * (coefficients - previous), coefficients
+        errors = _softmax(ahead @ products + bias) - wanted
+        coefficients = ahead - (freedom * errors + ahead) / curvature
+        bias = bias - errors.mean(axis=1, keepdims=True)
+    return Regression(coefficients, bias)
 
 
-def _one_hot(targets: NDArray[np.int64], classes: int) -> NDArray[np.bool_]:
-    return targets[:, None] == np.arange(classes)
-
-
-def _error(scores: NDArray[np.float32], answers: NDArray[np.int64]) -> float:
+def _errors(scores: Floats, wanted: NDArray[np.bool_]) -> Floats:
     """Brier's score at the sharpness that suits it: like the error rate, but it varies less by chance."""
-    wanted = _one_hot(answers, scores.shape[1])
-    return min(((softmax(each * scores, axis=1) - wanted) ** 2).sum(axis=1).mean() for each in SHARPNESS)
+    return min((((_softmax(each * scores) - wanted) ** 2).sum(axis=0) for each in SHARPNESS), key=np.sum)
+
+
+def _softmax(scores: Floats) -> Floats:
+    """Of shape (classes, samples), in which NumPy takes it several times as fast."""
+    shares = np.exp(scores - scores.max(axis=0))
+    return shares / shares.sum(axis=0)

@@ -2,11 +2,13 @@
 
 Each input is seen through windows of time of several widths, so that a rate code and a timing code share
 their strength and no bin width has to be chosen. A window gains where the classes differ by more than noise:
-in that input, over all times, and at that time, over all inputs.
+in that input, over all times, and at that time and width, over all inputs. Weak differences call for that
+focus. Strong ones show themselves, so then every time and width keeps its usual share.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,19 +22,27 @@ from brian_caputron.spikes.inputs import Raster
 WIDENING = 4  # each width of window is this many times the last
 WHOLE_TRIAL_SHARE = 0.1  # of a score's prior variance; the other widths share the rest
 NOISE_FLOOR = 0.2  # of the mean variance, so that an input that hardly fires is not blown up
-RELEVANCE_FLOOR = 0.3  # of the mean relevance, so that no input or time is ruled out
+INPUT_FLOOR, TIME_FLOOR = 0.3, 0.15  # of the mean relevance, so that no input or time is ruled out
+STRONG = 2.0  # a mean excess at which the usual shares count as much as the measured ones
+LEAST_USUAL = 0.02
+LATITUDE, ROUNDS = 0.5, 50  # the prior spread of a window's share, as a part of it; steps to solve for them
 VALUES_AT_ONCE = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """``basis`` is of shape (delays, windows). ``widths`` numbers each window's width."""
+    """``basis`` is of shape (delays, windows), and ``widths`` numbers each window's width.
+
+    ``by_step`` holds what a spike of each step leaves in each window.
+    """
 
     basis: NDArray[np.float64]
     widths: NDArray[np.int64]
+    by_step: NDArray[np.float64]
 
     @classmethod
-    def over(cls, delays: int) -> "Windows":
+    def of(cls, line: Network) -> "Windows":
+        delays = len(line.layers[0].delays)
         groups, width = [np.eye(delays)], WIDENING
         while 2 * width <= delays:
             count = round(delays / width)
@@ -40,7 +50,15 @@ class Windows:
             groups.append(np.exp(-(distance**2)) * (abs(distance) < 2))
             width *= WIDENING
         groups.append(np.ones((delays, 1)))
-        return cls(np.hstack(groups), np.repeat(np.arange(len(groups)), [own.shape[1] for own in groups]))
+        by_step = line.layers[0].kernels_at_end(line.grid) @ (basis := np.hstack(groups))
+        by_step[by_step < 1e-12] = 0  # or their squares would be subnormal, and slow
+        return cls(basis, np.repeat(np.arange(len(groups)), [own.shape[1] for own in groups]), by_step)
+
+    @cached_property
+    def overlaps(self) -> NDArray[np.float64]:
+        """The squared correlation of each two windows, under Poisson spikes."""
+        shapes = self.by_step / np.linalg.norm(self.by_step, axis=0).clip(1e-12)
+        return (shapes.T @ shapes) ** 2
 
     @property
     def shares(self) -> NDArray[np.float64]:
@@ -57,19 +75,16 @@ class Windows:
 
 def kernels_in_windows(raster: Raster, line: Network, windows: Windows) -> NDArray[np.float32]:
     """Equation 4 at the last step, summed over each window's delays: (samples, inputs, windows)."""
-    layer, grid = line.layers[0], line.grid
-    by_step = layer.kernels_at_end(grid) @ windows.basis
-    by_step[by_step < 1e-12] = 0  # or their squares would be subnormal, and slow
     samples, indices, steps = raster.listed()
     rows = samples * raster.n_inputs + indices
-    shape = (len(raster) * raster.n_inputs, grid.steps)
+    shape = (len(raster) * raster.n_inputs, line.grid.steps)
     strengths = (
         line.strengths(raster)[raster.offsets[0] : raster.offsets[-1]]
         if line.depression
         else np.ones(len(rows))
     )
     spikes = csr_array((strengths.astype(np.float32), (rows, steps)), shape)
-    return (spikes @ by_step.astype(np.float32)).reshape(len(raster), raster.n_inputs, -1)
+    return (spikes @ windows.by_step.astype(np.float32)).reshape(len(raster), raster.n_inputs, -1)
 
 
 class Moments:
@@ -100,21 +115,36 @@ class Moments:
         noise = pooled + NOISE_FLOOR * pooled.mean(axis=0) + 1e-12
         between = (self.of_classes - self.samples * self.mean**2) / max(self.classes - 1, 1)
         excess = (between - variance) / noise  # 0 on average, if the classes do not differ
-        of_input, of_time = np.maximum(excess @ windows.shares, 0), np.maximum(excess.mean(axis=0), 0)
-        relevance = np.outer(
-            _relative(of_input, of_input.mean()), _relative(of_time, windows.mean_by_width(of_time))
+        of_time = _shares_of_time(
+            windows, np.maximum(excess.mean(axis=0), 0), len(excess) * (self.classes - 1)
         )
-        gains = windows.shares / noise * np.sqrt(relevance)
+        of_input = np.maximum(excess @ of_time, 0)
+        own_noise = np.sqrt(noise * (variance + INPUT_FLOOR * noise))
+        gains = np.outer(np.sqrt(_relative(of_input, of_input.mean(), INPUT_FLOOR)), of_time) / own_noise
         return gains / (gains * variance).sum()
 
 
-def _relative(values: NDArray[np.float64], usual: Any) -> NDArray[np.float64]:
-    return values / (usual + 1e-12) + RELEVANCE_FLOOR
+def _shares_of_time(windows: Windows, excess: NDArray[np.float64], measures: int) -> NDArray[np.float64]:
+    """The shares that explain each window's ``excess``, which is a mean of so many ``measures``.
+
+    A difference in one window also shows in those that overlap it. Least squares traces it back, with no
+    share below 0, and with a pull towards a first guess that weakens as the measures grow in number.
+    """
+    guess = windows.shares * _relative(excess, windows.mean_by_width(excess), TIME_FLOOR)
+    shares = guess = guess * (excess @ guess + 1e-9) / (guess @ windows.overlaps @ guess + 1e-12)
+    pull = 2 / max(measures, 1) * ((1 + excess) / (LATITUDE * guess)) ** 2
+    for _ in range(ROUNDS):
+        shares = shares * (excess + pull * guess) / (windows.overlaps @ shares + pull * shares)
+    return shares / shares.sum() + windows.shares * (LEAST_USUAL + (excess @ windows.shares / STRONG) ** 2)
+
+
+def _relative(values: NDArray[np.float64], usual: Any, floor: float) -> NDArray[np.float64]:
+    return values / (usual + 1e-12) + floor
 
 
 def measure_metric(raster: Raster, targets: NDArray[np.int64], line: Network, freedom: float) -> Metric:
     delays = len(line.layers[0].delays)
-    windows, moments = Windows.over(delays), Moments()
+    windows, moments = Windows.of(line), Moments()
     size = VALUES_AT_ONCE // (raster.n_inputs * len(windows.widths)) + 1
     for target in np.unique(targets):
         own = np.flatnonzero(targets == target)

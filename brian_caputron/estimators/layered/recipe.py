@@ -26,7 +26,7 @@ RECOVERY = 1 / 8  # of the input's duration
 # A loop starts from a τm of five steps. It trains for so many batches, and its trials are stretched in time.
 LOOP_STEPS_PER_TAU, LOOP_UPDATES, LOOP_BATCH, LOOP_RATE, LOOP_LOST, WARP = 5, 2400, 16, 0.15, 0.15, 0.15
 STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
-LINE_BATCH, FASTEST_LINE_RATE = 16, 20.0
+LINE_BATCH, FASTEST_LINE_RATE, LINE_UPDATES = 16, 20.0, 500
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,10 @@ def line_recipe(task: Task, moments: float, freedom: float, use: float = 0) -> R
     settled = 6 * freedom
     fewest = max(15, round(settled / FASTEST_LINE_RATE)) if task.samples < 10_000 else 8
     epochs = task.epochs or int(np.clip(round(12_000 / task.samples), fewest, 100))
-    batch_size = task.batch_size or int(np.clip(task.samples // 8, 1, LINE_BATCH))
+    # A step costs more than a trial does, so batches grow for as long as they stay stable and many.
+    stable = LINE_BATCH * FASTEST_LINE_RATE * epochs / settled
+    largest = np.clip(min(stable, epochs * task.samples / LINE_UPDATES), LINE_BATCH, 8 * LINE_BATCH)
+    batch_size = task.batch_size or int(np.clip(task.samples // 8, 1, largest))
     rate = min(settled / epochs, FASTEST_LINE_RATE * min(LINE_BATCH / batch_size, 1))
     return Recipe(
         (),

@@ -50,7 +50,9 @@ class CentredSteps:
             _by_place({key: plastic.memory(own, key) for key in rule.steps})
             for own in (plastic.means, plastic.squares)
         )
-        self._time_scales = _by_place({key: own for key, own in parameters.items() if key[1] == "time_scales"})
+        self._time_scales = _by_place(
+            {key: own for key, own in parameters.items() if key[1] == "time_scales"}
+        )
         steps = {key: np.broadcast_to(step, parameters[key].shape) for key, step in rule.steps.items()}
         self._ends = np.cumsum([len(own) for own in plastic.rates])
         numbers = np.split(np.arange(self._ends[-1]), self._ends[:-1])
@@ -79,7 +81,9 @@ class CentredSteps:
         plastic.updates += 1
         numbers = rate * adam_correction(plastic.updates), rate * self._rule.decay, float(self._rule.alpha)
         per_step = counts / (trials * plan.steps)
-        plastic.norm = _step(plan.layers, plan.tiny, self._arrays, gradients, per_step, plastic.norm, *numbers)
+        plastic.norm = _step(
+            plan.layers, plan.tiny, self._arrays, gradients, per_step, plastic.norm, *numbers
+        )
 
     def finish(self) -> None:
         layout, arrays, plastic = self._layout, self._arrays, self._plastic
@@ -143,7 +147,9 @@ def _slope_in_time_scales(layer: Any, pace: Any, time_scales: Any, gradient: Any
     """In their logarithm."""
     for channel in range(layer.channels):
         at = layer.keep_slow + channel
-        gradient[at] = (gradient[at] * pace[0] - gradient[layer.keep_fast + channel] * pace[1]) / time_scales[at]
+        gradient[at] = (gradient[at] * pace[0] - gradient[layer.keep_fast + channel] * pace[1]) / time_scales[
+            at
+        ]
 
 
 @subroutine
@@ -151,7 +157,11 @@ def _centre_gradient(matrix: Any, arrays: Any, gradient: Any) -> None:
     for row in range(matrix.rows):
         at, usual = matrix.first + row * matrix.width, arrays.rates[arrays.sources[matrix.heard + row]]
         for j in range(0, matrix.width, LANES):
-            store(gradient, at + j, load(BLOCK, gradient, at + j) - load(BLOCK, gradient, matrix.drive + j) * usual)
+            store(
+                gradient,
+                at + j,
+                load(BLOCK, gradient, at + j) - load(BLOCK, gradient, matrix.drive + j) * usual,
+            )
 
 
 @subroutine
@@ -204,7 +214,9 @@ def _set_drives(arrays: Any) -> None:
     values, last = arrays.values, 0
     for matrix in arrays.matrices:
         for j in range(0, matrix.width * (matrix.drive > 0), LANES):
-            drive = load(BLOCK, values, matrix.drive + j) if matrix.drive == last else zeros_for(BLOCK, values)
+            drive = (
+                load(BLOCK, values, matrix.drive + j) if matrix.drive == last else zeros_for(BLOCK, values)
+            )
             for row in range(matrix.rows):
                 usual = arrays.rates[arrays.sources[matrix.heard + row]]
                 drive = drive - load(BLOCK, values, matrix.first + row * matrix.width + j) * usual

@@ -78,7 +78,11 @@ class _Share:
 
     def learn(self, trials: slice, lessons: Lessons, raster: Any, record: Record) -> NDArray[np.int64]:
         """Fill in these trials of the ``record``, and give each neuron's spikes."""
-        network, count, counts = self._layout.network, trials.stop - trials.start, np.zeros(self._neurons, int)
+        network, count, counts = (
+            self._layout.network,
+            trials.stop - trials.start,
+            np.zeros(self._neurons, int),
+        )
         given = self._layout.plan, self._values, self._scratches, (raster[0][trials.start :], *raster[1:])
         potentials, slopes = record.potentials[0][trials], self._slopes[:count]
         through_time.forward(*given, record.scores[trials], counts)
@@ -98,7 +102,10 @@ class _NumPySteps:
         self._layout, self._values, self._plastic, self._rule = layout, values, plastic, rule
 
     def take(self, gradients: NDArray[Any], counts: NDArray[np.int64], trials: int, rate: float) -> None:
-        gradient, spikes = _by_name(self._layout, gradients.sum(axis=0)), _of_hidden_layers(self._layout, counts)
+        gradient, spikes = (
+            _by_name(self._layout, gradients.sum(axis=0)),
+            _of_hidden_layers(self._layout, counts),
+        )
         with updating(self._plastic):
             self._rule.descend(self._plastic, gradient, spikes, trials, rate)
         self._layout.pack_network(self._values)
@@ -118,7 +125,8 @@ def _by_name(layout: Layout, gradient: NDArray[Any]) -> Parameters:
     layout.unpack(gradient, {key: own for key, own in found.items() if key[1] != "time_scales"})
     for position, layer in enumerate(network.layers):
         in_a, in_b = (
-            layout.view(gradient, position, name)[:, 0].astype(np.float64) for name in ("keep_slow", "keep_fast")
+            layout.view(gradient, position, name)[:, 0].astype(np.float64)
+            for name in ("keep_slow", "keep_fast")
         )
         found[position, "time_scales"] = layer.slope_in_time_scales(in_a, -in_b, network.grid.dt)
     return found

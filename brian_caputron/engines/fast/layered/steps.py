@@ -83,7 +83,11 @@ def find_errors(scores: Any, target: int, importance: float, confident: float, e
 @subroutine
 def measure_heights(plan: Any, learning: Any, position: int, start: int, stop: int) -> None:
     """Fill in ``lowest`` and ``per_height`` for the channels from ``start`` to ``stop``."""
-    layer, lowest, per_height = plan.layers[position], learning.lowest[position], learning.per_height[position]
+    layer, lowest, per_height = (
+        plan.layers[position],
+        learning.lowest[position],
+        learning.per_height[position],
+    )
     find_heights(learning.weights, layer.weights, layer.rows, layer.width, start, stop, lowest, per_height)
 
 
