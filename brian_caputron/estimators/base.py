@@ -40,6 +40,7 @@ from brian_caputron.spikes.patterns import SpikePatterns
 from brian_caputron.writing import AnyPath
 
 Model = TypeVar("Model")
+Validator = Callable[[], dict[str, float]]
 
 ENOUGH_TO_JUDGE = 50  # trials, in which a layer that is alive would fire
 
@@ -74,10 +75,9 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         with drafting(self) as model:
             engine, tally = engine_of(model), Tally(progress)
             examples = start(model, X, y, sample_weight, tally=tally)
-            training = Training(model.learner_, *model._plan(examples), tally.of_training)
-            if validation is not None:
-                training.validate = model._validator(*validation, engine)
-            training.run(engine)
+            model._train(
+                examples, tally, None if validation is None else model._validator(*validation, engine)
+            )
             model._review(examples)
         return self
 
@@ -126,7 +126,7 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         """The samples that teach something."""
         return without_weightless(X, y, sample_weight)
 
-    def _validator(self, X: Any, y: Any, engine: Engine) -> Callable[[], dict[str, float]]:
+    def _validator(self, X: Any, y: Any, engine: Engine) -> Validator:
         """What gives the objective's figures on these samples, with the parameters of that moment."""
         inputs = engine.encode(inputs_of(self, X), self.grid_)
         targets, objective = self._targets(y, len(inputs)), self.learner_.rule.objective
@@ -160,6 +160,11 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
     def _plan(self, examples: Examples, is_partial: bool = False) -> tuple[Examples, Schedule]:
         """What to show and how. It brings the rule up to date, as settings may change within a stream."""
         raise NotImplementedError
+
+    def _train(self, examples: Examples, tally: Tally, validate: Validator | None) -> None:
+        Training(self.learner_, *self._plan(examples), tally.of_training, validate or dict).run(
+            engine_of(self)
+        )
 
     def _review(self, examples: Examples) -> None:
         """Warn if the training came to nothing."""

@@ -1,6 +1,8 @@
 """The layered estimator for numbers: a signal along a stream, or a value for each trial or row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +15,16 @@ from brian_caputron.core.checks import check_alpha, make_generator
 from brian_caputron.core.grid import TimeGrid
 from brian_caputron.core.progress import Tally
 from brian_caputron.core.units import time_ms
+from brian_caputron.engines.by_name import count_threads
 from brian_caputron.engines.contract import Engine
 from brian_caputron.errors import InputError
-from brian_caputron.estimators.base import engine_of
+from brian_caputron.estimators.base import Validator, engine_of
 from brian_caputron.estimators.layered.estimator import LayeredEstimator
 from brian_caputron.estimators.layered.one_pass import for_one_pass
-from brian_caputron.estimators.signals.course import ROUGH_CLASSES, Course, Rehearsed, plan, potentials_of
+from brian_caputron.estimators.signals.course import ROUGH_CLASSES, Course, plan, potentials_of, summary_of
 from brian_caputron.estimators.signals.following import Live
 from brian_caputron.estimators.signals.places import clusters, space_of
+from brian_caputron.estimators.signals.team import Team
 from brian_caputron.estimators.signals.timing import step_for, stream_recipe
 from brian_caputron.intake.images import settle_shape
 from brian_caputron.intake.samples import Samples, samples_of, without_weightless
@@ -51,7 +55,8 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         On a stream, the ms of later spikes that an estimate may use.
     hidden, input_shape, depression, alpha, learning_rate, epochs, batch_size, kernel, grid, encoder, backend, n_jobs, random_state
         As in ``CaputronNetwork``. A stream is learned in stretches, which are then the trials: ``grid`` is
-        that of one stretch. Unless ``hidden`` is given, a stream gets a ``Recurrent`` layer.
+        that of one stretch. Unless ``hidden`` is given, a stream gets three ``Recurrent`` layers that learn
+        apart, each for so many ``epochs``, and are then joined into one.
 
     Attributes
     ----------
@@ -175,11 +180,30 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
     def _start(self, samples: Samples, targets: Array, importance: Array, tally: Tally) -> Inputs:
         space = space_of(targets, periods_of(self.period, targets))
         course, examples = self._course(samples, targets, importance, space, tally)
-        left_open = {name for name, own in self.get_params(deep=False).items() if own is None}
-        rehearsed = course.rehearse(self.recipe_, examples, left_open)
-        self.recipe_, self.summary_ = rehearsed.recipe, str(rehearsed)
-        self.learner_ = course.begin(self.recipe_, examples, rehearsed.widening)
+        self.learner_ = course.begin(self.recipe_, examples)
         return examples.inputs
+
+    def _train(self, examples: Examples, tally: Tally, validate: Validator | None) -> None:
+        """Beside the training, a trial run learns how far to trust the spreads."""
+        recipe, first, engine = self.recipe_, self.learner_, engine_of(self)
+        course = Course(
+            self._places.space, self.input_shape_, check_alpha(self.alpha), first.generator, tally
+        )
+        team = None
+        if recipe.follows and self.hidden is None:
+            team = Team(course, recipe, first, examples, self.grid is None, keeps_epochs=validate is not None)
+        trainings = (
+            team.trainings if team else [partial(course.train, recipe, first, examples, on_epoch=validate)]
+        )
+        rehearsed = course.run(trainings, recipe, examples, engine, count_threads(self.n_jobs))
+        if team:
+            for self.learner_ in team.after_each_epoch():  # which is what ``validate`` runs
+                team.note((validate or dict)())
+            self.learner_, self.recipe_ = team.as_one(), team.recipe
+        if rehearsed:
+            places = replace(self._places, widening=rehearsed.widening)
+            self.learner_.rule = replace(self.learner_.rule, objective=places)
+        self.summary_ = summary_of(self.recipe_, bool(team), rehearsed)
 
     def _start_for_one_pass(self, samples: Samples, targets: Array, rows: list[int]) -> Inputs:
         """The places cover all the ``targets``. A second start keeps them: Brian2 has built the outputs."""
@@ -188,7 +212,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         course, examples = self._course(samples, targets[rows], np.ones(len(rows)), space, Tally(None))
         learner = course.begin(self.recipe_, examples, places=known or course.places(self.recipe_, targets))
         self.learner_, self.recipe_ = for_one_pass(learner, self.recipe_, examples.inputs)
-        self.summary_ = str(Rehearsed(self.recipe_))
+        self.summary_ = summary_of(self.recipe_, False, None)
         return examples.inputs
 
     def _course(
@@ -223,7 +247,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
             self._take_settings()
         return plan(self.recipe_, self._places, examples, is_partial)
 
-    def _validator(self, X: Any, y: Any, engine: Engine) -> Callable[[], dict[str, float]]:
+    def _validator(self, X: Any, y: Any, engine: Engine) -> Validator:
         X, y, _ = self._usable(X, y, None)
         samples = samples_of(self, X)
         inputs, targets = self._inputs(samples), self._targets(y, len(samples))

@@ -14,9 +14,11 @@ from brian_caputron import (
     crosscheck,
     load,
 )
+from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import DataWarning, InputError
-from brian_caputron.estimators.signals import following
-from brian_caputron.estimators.signals.course import Course, Rehearsed
+from brian_caputron.estimators.base import inputs_of
+from brian_caputron.estimators.signals import following, team
+from brian_caputron.estimators.signals.following import follow
 from brian_caputron.estimators.signals.stretches import Cutting
 from brian_caputron.estimators.signals.timing import step_for
 from brian_caputron.learning.places import shorter_way
@@ -270,13 +272,25 @@ def test_muting_silences_some_units_of_a_stretch_and_doubles_as_many(model):
     assert (first != second).any()
 
 
-@pytest.mark.parametrize(
-    ("errors", "chosen"),
-    [((1, 2, 3), (0, 192, 200)), ((2, 1, 3), (0.15, 192, 100)), ((3, 2, 1), (0, 384, 200))],
-)
-def test_the_best_trial_run_sets_the_training(monkeypatch, errors, chosen):
-    due, calls = iter(errors), []
-    monkeypatch.setattr(Course, "_try", lambda _, recipe, *parts: Rehearsed(recipe, None, 1, next(due)))
-    recipe = small(epochs=None).fit(X[:40], Y[:40], progress=lambda *both: calls.append(both)).recipe_
-    assert (recipe.muted, recipe.grid.steps, recipe.epochs) == chosen
+def test_the_default_answers_with_the_mean_of_three_layers_that_learned_apart(monkeypatch):
+    members, joined = [], team._joined
+    monkeypatch.setattr(team, "_joined", lambda own: joined(members.append(own) or own))
+    model = CaputronRegressor(epochs=6, random_state=0).fit(X[:N], Y[:N])
+    stream = inputs_of(model, X[N:])
+    together, *apart = (follow(FastEngine(), own.network, stream) for own in (model.learner_, *members[0]))
+    assert model.hidden_ == [Recurrent(384)]
+    assert abs(together - np.mean(apart, axis=0)).mean() < 0.2 * min(
+        abs(together - own).mean() for own in apart
+    )
+
+
+def test_threads_validation_and_progress_do_not_change_the_default(tmp_path):
+    calls, plain = [], CaputronRegressor(epochs=2, random_state=0).fit(X[:N], Y[:N])
+    watched = CaputronRegressor(epochs=2, n_jobs=2, random_state=0)
+    watched.fit(X[:N], Y[:N], validation=(X[N:], Y[N:]), progress=lambda *both: calls.append(both))
+    watched.save(tmp_path / "model.npz")
+    estimates = load(tmp_path / "model.npz").predict(X[N:], return_std=True)
+    assert np.array_equal(estimates, plain.predict(X[N:], return_std=True))
+    assert watched.history_["validation_error"][-1] == pytest.approx(abs(estimates[0] - Y[N:]).mean())
+    assert all(done <= total for done, total in calls)
     assert calls[-1][0] == calls[-1][1]

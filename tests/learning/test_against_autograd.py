@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from brian_caputron.engines.fast.engine import FastEngine
-from brian_caputron.engines.fast.layered.descent import Gradients
 from brian_caputron.learning.backpropagation import REACH, gradients
 from brian_caputron.learning.cross_entropy import CrossEntropy
+from brian_caputron.learning.lessons import Lessons, Plastic
+from brian_caputron.learning.network_rule import GradientRule
 from brian_caputron.model.record import Keep
 from tests.engines import drawn
 from tests.engines.plain import plain_strengths
@@ -56,16 +57,23 @@ def autograd(network, inputs, targets, reach):
     return {key: values.grad.numpy() for key, values in learned.items()}
 
 
+class Listener(GradientRule):
+    objective = CrossEntropy(1, 0.1)
+
+    def descend(self, plastic, gradient, *_):
+        self.gradient = gradient
+
+
 @pytest.mark.parametrize("kind", [*drawn.KINDS, *drawn.LOOP_KINDS, "tiring line"])
 def test_gradients_are_autograds(kind):
     network = drawn.network(kind)
     inputs, targets = drawn.raster(network.n_inputs), np.arange(6) % 3
-    record, compiled = FastEngine().run(network, inputs, Keep.ALL), Gradients(network, 6, np.float64)
-    slopes, raster = CrossEntropy(1, 0.1).slopes(network, record, targets), compiled.layout.arrays(inputs)
-    compiled.run(raster, 6)
+    record, compiled = FastEngine().run(network, inputs, Keep.ALL), Listener()
+    slopes, batch = compiled.objective.slopes(network, record, targets), Lessons.of(inputs, targets, 0.0)
+    FastEngine(precision=np.float64).train(Plastic(network), compiled, [batch], lambda *_: None)
     expected, in_numpy = autograd(network, inputs, targets, REACH), gradients(network, inputs, record, slopes)
     assert in_numpy.keys() == expected.keys() or kind not in drawn.LOOP_KINDS
-    for ours in (in_numpy, compiled.of(raster, slopes)):
+    for ours in (in_numpy, compiled.gradient):
         for key, values in ours.items():
             np.testing.assert_allclose(values, expected[key], atol=1e-10, err_msg=str(key))
     if len(network.layers) > 1:

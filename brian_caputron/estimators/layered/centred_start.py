@@ -27,6 +27,7 @@ def centred_learner(
     shown: Raster,
     taught: Raster,
     generator: np.random.Generator,
+    slowest: float = TIME_SCALES[1],
 ) -> Learner[CentredRule]:
     """Layer by layer, on what the layers below make of the trials ``shown``. Loops start at 0.
 
@@ -48,9 +49,7 @@ def centred_learner(
             weights=weights,
             bias=np.zeros(channels),
             recurrent=np.zeros((channels, channels)) if has_loop else None,
-            time_scales=np.exp(
-                generator.uniform(math.log(TIME_SCALES[0]), math.log(TIME_SCALES[1]), channels)
-            )
+            time_scales=np.exp(generator.uniform(math.log(TIME_SCALES[0]), math.log(slowest), channels))
             if has_loop
             else np.ones(channels),
             drive=np.zeros(channels),

@@ -62,6 +62,26 @@ def test_float32_follows_to_three_digits_and_another_alpha_does_not(kind):
     assert not np.allclose(*trained_both_ways(kind, 0.6, np.float32, numpy_alpha=0.8), atol=2e-3)
 
 
+def centred_training(kind, engine, train=FastEngine.train, alpha=0.8):
+    network, rng, rows = drawn.network(kind), np.random.default_rng(1), np.arange(11)
+    inputs, targets = drawn.raster(network.n_inputs, 11), rng.integers(3, size=11)
+    rates = np.array([0.1, 0.2, 0.1, 0.1])
+    lessons = Lessons(inputs, rows, rows, targets, np.r_[np.ones(9), 30, 30], rates, 3)  # the last is clipped
+    plastic, rule = drawn.centred(network, alpha)
+    plastic.network.layers[0].time_scales[0] = 1.5  # NumPy finds no slope in those of plain layers
+    train(engine, plastic, rule, [lessons, lessons], lambda *_: None)
+    learned = flattened(plastic.network.parameters, plastic.means)
+    return np.r_[learned, np.concatenate(plastic.rates), plastic.norm, plastic.updates]
+
+
+@pytest.mark.parametrize("kind", [*drawn.LOOP_KINDS, *drawn.KINDS])
+def test_the_compiled_centred_rule_is_numpys_on_any_number_of_threads(kind):
+    compiled = centred_training(kind, FastEngine(1, np.float64))
+    np.testing.assert_array_equal(centred_training(kind, FastEngine(2, np.float64)), compiled)
+    np.testing.assert_allclose(compiled, centred_training(kind, FastEngine(), Engine.train), atol=1e-7)
+    assert not np.allclose(compiled, centred_training(kind, FastEngine(), Engine.train, 0.7), atol=1e-7)
+
+
 def trained_in_shares(kind, shares, threads, monkeypatch):
     monkeypatch.setattr(hidden_rule, "count_shares", lambda *_: shares)
     network, rng = drawn.network(kind), np.random.default_rng(1)

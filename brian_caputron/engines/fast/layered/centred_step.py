@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brian_caputron.core.compiled import in_place, subroutine
-from brian_caputron.engines.fast.lanes import lane_sum, load, store, where_greater, zeros_for
-from brian_caputron.engines.fast.layered.lane_math import root
+from brian_caputron.engines.fast.lanes import aligned_zeros, lane_sum, load, store, where_greater, zeros_for
+from brian_caputron.engines.fast.layered.lane_math import magnitude, root
 from brian_caputron.engines.fast.layered.layout import BLOCK, LANES, Layout
 from brian_caputron.engines.fast.layered.steps import averaged, caputo_factor, find_heights
 from brian_caputron.learning.centred_rule import CLIP, RUNNING, TIME_SCALES, CentredRule, usual_input
@@ -66,13 +66,16 @@ class CentredSteps:
         hidden = (layout.neurons(position) for position in range(len(network.layers) - 1))
         self._arrays = Arrays(
             values,
-            *map(layout.packed, (_by_place(steps), self._means, self._squares, self._time_scales)),
+            layout.packed(_by_place(steps)),
+            layout.packed(self._means),
+            layout.packed(self._squares),
+            layout.packed(self._time_scales),
             np.array(matrices, _MATRIX),
             network.grid.dt / np.array([(own.kernel.tau_m, own.kernel.tau_s) for own in network.layers]),
             np.concatenate(plastic.rates),
             np.array(sources, np.int64),
             np.concatenate([np.empty(0, np.int64), *hidden]),
-            *(layout.zeros(layout.plan.layers["width"].max()) for _ in range(2)),
+            *aligned_zeros(2, layout.plan.layers["width"].max(), layout.precision),
         )
 
     def take(self, gradients: NDArray[Any], counts: NDArray[np.int64], trials: int, rate: float) -> None:
@@ -176,9 +179,10 @@ def _norm(gradient: Any, steps: Any) -> float:
 @subroutine
 def _adam(arrays: Any, gradient: Any, clip: float, tiny: float, size: float) -> None:
     for j in range(0, len(gradient), LANES):
-        slope = load(BLOCK, gradient, j) * clip + tiny
+        slope = load(BLOCK, gradient, j) * clip
         mean = averaged(arrays.means, j, slope, MEAN_MEMORY)
-        square = averaged(arrays.squares, j, slope * slope, SQUARE_MEMORY)
+        store(arrays.means, j, where_greater(magnitude(mean), tiny, mean, 0.0))  # a silent input's stays 0
+        square = averaged(arrays.squares, j, slope * slope + tiny * tiny, SQUARE_MEMORY)
         store(gradient, j, mean * -size * load(BLOCK, arrays.steps, j) / (root(square) + EPSILON))
 
 

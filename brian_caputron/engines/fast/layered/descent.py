@@ -48,7 +48,8 @@ def teacher(
         raster, scores = layout.arrays(lessons.shown), np.empty((len(lessons), network.n_outputs))
         cells = np.empty((len(lessons), network.grid.steps, network.n_outputs), precision)
         record = Record(scores, np.empty(scores.shape, np.int32), potentials=(cells.swapaxes(1, 2),))
-        learn, spikes = partial(_Share.learn, lessons=lessons, raster=raster, record=record), 0
+        learn = partial(_Share.learn, lessons=lessons, raster=raster, record=record)
+        spikes = np.zeros(layout.plan.layers["size"].sum(), np.int64)
         with ThreadPoolExecutor(SHARES) as pool, np.errstate(over="ignore", invalid="ignore"):
             for number, rate in enumerate(lessons.rates):
                 start, stop = number * lessons.size, min((number + 1) * lessons.size, len(lessons))
