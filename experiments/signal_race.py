@@ -15,7 +15,7 @@ from common import MACHINE, parse_arguments, table, write_report
 from signal_rivals import gru, kalman, tuned
 from threadpoolctl import threadpool_limits
 
-from brian_caputron import CaputronRegressor, SpikeStream
+from brian_caputron import CaputronRegressor, Recurrent, SpikeStream
 
 EPOCHS = (2, 3, 4, 6, 9, 13, 19, 28, 42, 63, 94, 141, 211)  # at most 1.5 times apart
 SEEDS, LONGEST = 2, 0.5  # we stop after a fit that takes this share of the GRU's time
@@ -25,18 +25,20 @@ METHOD = f"""\
 - The GRU has 128 cells and one seed. Its updates, 300 or 900, were chosen on the last fifth of the
   training samples. Neither that nor the counting of its spikes is timed. Its fit is a whole one, so a
   shorter one might reach the same error. It may have been timed in an earlier run on the same machine.
-- Ours is `CaputronRegressor` with `epochs`, and `period` for an angle. A time is that of all of `fit`, and
+- Ours is `CaputronRegressor([Recurrent(128)])` with `epochs`, and `period` for an angle. A time is that of
+  all of `fit`, of which the trial run that calibrates the spreads takes almost half. The
   figures are means of {SEEDS} seeds. The fits are at most 1.5 times apart in epochs. They stop at the
   first that reaches the GRU's test error, or takes {LONGEST:.0%} of its time, or has {EPOCHS[-1]} epochs.
   So our epochs are picked by the test error, which favours us where the error is noisy.
 
-[signals.md](signals.md) has the default regressor, which chooses its epochs, and credits the data."""
+[signals.md](signals.md) has the default regressor, which joins three such layers, and credits the data."""
 
 
 def one_fit(recording, epochs, seed):
     """The processor's seconds, and the test error."""
     X, y, n = SpikeStream(recording.trains, recording.times), recording.target, recording.n_train
-    model = CaputronRegressor(period=2 * np.pi * recording.circular or None, epochs=epochs, random_state=seed)
+    period = 2 * np.pi * recording.circular or None
+    model = CaputronRegressor([Recurrent(128)], period=period, epochs=epochs, random_state=seed)
     shown, started = (X[:n], y[:n]), time.process_time()
     model.fit(*shown)
     return time.process_time() - started, recording.error(model.predict(X[n:]))

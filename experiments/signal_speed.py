@@ -47,7 +47,7 @@ def advance(live, X, rows):
 
 def main():
     arguments = parse_arguments(__doc__)
-    _, model, X = cost(300, 100, hidden=[Recurrent(256)], epochs=1)
+    _, model, X = cost(300, 100, epochs=1)
     live = model.live(X.times[0], "ms")
     share = advance(live, X, slice(1, 5000))
     tracemalloc.start()
@@ -60,7 +60,7 @@ def main():
     took, _, hour = cost(3600, 300)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     rows = [
-        ["`live.advance`: 100 units, 256 neurons, steps of 20 ms", f"1/{1 / share:.0f} of the time covered"],
+        ["`live.advance`: 100 units, the default network, steps of 20 ms", f"1/{1 / share:.0f} of the time covered"],
         ["Memory gained in 5,000 further calls", f"{grown:,} bytes"],
         ["Ten times the recording, at three epochs", f"{long / short:.1f} times the time"],
         [

@@ -2,7 +2,7 @@
 
     python experiments/signals.py
 
-Writes results/signals.md in about 25 minutes on one core. signal_sets.py says where the files must be. The
+Writes results/signals.md in about 20 minutes on one core. signal_sets.py says where the files must be. The
 GRU needs PyTorch. The rivals' errors are kept in build/rivals until their code changes.
 """
 
@@ -71,10 +71,9 @@ def main():
         table(["Set", "Ours", *RIVALS, "Over the best rival", "Within 1, 2 spreads", "A fit"], rows),
         f"The geometric mean of our error over the GRU's is **{np.exp(np.mean(np.log(ratios))):.3f}**. "
         "Normal errors would lie within one spread 68% of the time, and within two 95%. A fit's time is the "
-        "processor's, and includes its trial runs.",
+        "processor's, and includes its trial run.",
         "The default was designed on the training samples of these same sets, so expect less on new data. "
-        "How it chooses its training was revised twice, by validation, after earlier runs had shown "
-        "test errors.",
+        "It was revised three times, by validation, after earlier runs had shown test errors.",
         "## The data",
         CREDIT,
     )
