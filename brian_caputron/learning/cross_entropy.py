@@ -1,10 +1,10 @@
 """The objective of a network that classifies: one output for each class, and the softmax of their scores."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from brian_caputron.learning.backpropagation import through_readout
 from brian_caputron.model.network import Array, Network
@@ -23,7 +23,7 @@ class CrossEntropy:
 
     def errors(self, scores: Array, targets: NDArray[np.int64]) -> Array:
         """Ψ: the loss's slope in each score."""
-        errors, right = softmax(scores, axis=1), (np.arange(len(targets)), targets)
+        errors, right = softmax(scores), (np.arange(len(targets)), targets)
         is_learned = errors[right] > self.confident
         errors -= self.smoothing / scores.shape[1]
         errors[right] -= 1 - self.smoothing
@@ -37,3 +37,9 @@ class CrossEntropy:
         below_best = record.scores - record.scores.max(axis=1, keepdims=True)
         losses = np.log(np.exp(below_best).sum(axis=1)) - below_best[np.arange(len(targets)), targets]
         return {"loss": losses.sum(), "accuracy": (record.scores.argmax(axis=1) == targets).sum()}
+
+
+def softmax(scores: NDArray[Any], axis: int = 1) -> NDArray[Any]:
+    """SciPy's takes longer to check a batch than to work on it."""
+    shares = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    return shares / shares.sum(axis=axis, keepdims=True)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from brian_caputron.learning.backpropagation import through_readout
+from brian_caputron.learning.cross_entropy import softmax
 from brian_caputron.model.network import Array, Network
 from brian_caputron.model.record import Record
 
@@ -64,11 +65,11 @@ class Places:
 
     def estimates(self, potentials: Array) -> Array:
         """From the outputs' potentials, of shape (samples, places), to (samples, columns)."""
-        shares = _softmax(potentials)
+        shares = softmax(potentials)
         return self.space.values(np.einsum("sp,pc->sc", shares, self.centres))  # the same for any batch
 
     def spreads(self, potentials: Array) -> Array:
-        shares, estimates = _softmax(potentials), self.estimates(potentials)
+        shares, estimates = softmax(potentials), self.estimates(potentials)
         variance = np.zeros_like(estimates)
         for share, place in zip(shares.T, self.space.values(self.centres), strict=True):
             variance += share[:, None] * self.space.misses(estimates, place) ** 2
@@ -76,7 +77,7 @@ class Places:
 
     def slopes(self, network: Network, record: Record, targets: Array) -> Array:
         potentials, values, weights = self._judged(record, targets)
-        shares, points = _softmax(potentials), self.space.points(values)
+        shares, points = softmax(potentials), self.space.points(values)
         estimates = shares @ self.centres
         away = (estimates - points) / _rounded_length(estimates - points)[:, None]
         in_distance = shares * (away @ self.centres.T - (away * estimates).sum(axis=1, keepdims=True))
@@ -116,7 +117,7 @@ class Places:
         return potentials[is_known], known[:, :-1], known[:, -1]
 
     def _tuning(self, points: Array) -> Array:
-        return _softmax(cdist(points, self.centres, "sqeuclidean") / (-2 * self.width**2))
+        return softmax(cdist(points, self.centres, "sqeuclidean") / (-2 * self.width**2))
 
 
 def shorter_way(differences: Array, periods: Array) -> Array:
@@ -126,9 +127,3 @@ def shorter_way(differences: Array, periods: Array) -> Array:
 
 def _rounded_length(misses: Array) -> Array:
     return np.sqrt((misses**2).sum(axis=1) + ROUNDED_WITHIN**2)
-
-
-def _softmax(rows: Array) -> Array:
-    """SciPy's takes a sixth of a live step."""
-    shares = np.exp(rows - rows.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)

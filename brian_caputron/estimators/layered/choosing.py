@@ -194,6 +194,7 @@ class Chooser:
         weights = self.importance[np.concatenate([samples[test] for _, test in folds])]
         due = sum(own.epochs for own in entrants) * sum(len(train) for train, _ in folds)
         self.tally.expect(due + max(recipe.epochs for recipe in recipes) * self.task.samples)
+        enough = min(ENOUGH_TO_STAY, len(samples) / 2)
         # Where the usual hidden layer is far behind the line, its other time scales need no trial.
         for fold, heat in product(folds, [entrants[:2], entrants[2:]] if has_line else [entrants]):
             if line_hits is not None and heat:
@@ -209,12 +210,11 @@ class Chooser:
                 (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
                 or (len(entrants) == 2 and lead[-1] > OVERTAKEN * by_chance[-1])
                 or (hits[0].all() and hits.shape[1] >= FLAWLESS)
-                or (is_complete and hits.shape[1] >= (ENOUGH_TO_CHANGE if lead.max() > 0 else ENOUGH_TO_STAY))
+                or (is_complete and hits.shape[1] >= (ENOUGH_TO_CHANGE if lead.max() > 0 else enough))
             )
             if is_settled:
                 break
-        # A loop gains most from its longer last training, so it needs less of a lead.
-        needed = has_line * by_chance / (1 + recipes[-1].has_loop)
+        needed = has_line * by_chance
         accuracies = {str(own.recipe): float(np.mean(own.hits)) for own in ranked}
         return Choice(ranked[int(np.argmax(lead * (lead > needed)))].recipe, accuracies, hits.shape[1])
 

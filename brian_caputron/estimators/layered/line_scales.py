@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from brian_caputron.core.threads import in_threads
 from brian_caputron.estimators.layered.metric import Moments, Windows, kernels_in_windows
+from brian_caputron.learning.cross_entropy import softmax
 from brian_caputron.model.network import Network
 from brian_caputron.spikes.inputs import Raster
 
@@ -24,7 +25,7 @@ Floats = NDArray[np.float32]
 
 
 class Regression(NamedTuple):
-    """Of shape (classes, training samples), and (classes, 1)."""
+    """Of shape (classes, training samples), and (classes, 1). NumPy sums over the first axis sooner."""
 
     coefficients: Floats
     bias: Floats
@@ -111,7 +112,7 @@ def _regress(
     momentum, previous = (curvature**0.5 - 1) / (curvature**0.5 + 1), coefficients
     for _ in range(min(10 + round(2 * curvature**0.5), MOST_ROUNDS) // (1 + is_near)):
         ahead, previous = coefficients + momentum * (coefficients - previous), coefficients
-        errors = _softmax(ahead @ products + bias) - wanted
+        errors = softmax(ahead @ products + bias, axis=0) - wanted
         coefficients = ahead - (freedom * errors + ahead) / curvature
         bias = bias - errors.mean(axis=1, keepdims=True)
     return Regression(coefficients, bias)
@@ -119,10 +120,6 @@ def _regress(
 
 def _errors(scores: Floats, wanted: NDArray[np.bool_]) -> Floats:
     """Brier's score at the sharpness that suits it: like the error rate, but it varies less by chance."""
-    return min((((_softmax(each * scores) - wanted) ** 2).sum(axis=0) for each in SHARPNESS), key=np.sum)
-
-
-def _softmax(scores: Floats) -> Floats:
-    """Of shape (classes, samples), in which NumPy takes it several times as fast."""
-    shares = np.exp(scores - scores.max(axis=0))
-    return shares / shares.sum(axis=0)
+    return min(
+        (((softmax(each * scores, axis=0) - wanted) ** 2).sum(axis=0) for each in SHARPNESS), key=np.sum
+    )
