@@ -73,7 +73,7 @@ def main():
         "Normal errors would lie within one spread 68% of the time, and within two 95%. A fit's time is the "
         "processor's, and includes its trial run.",
         "The default was designed on the training samples of these same sets, so expect less on new data. "
-        "It was revised three times, by validation, after earlier runs had shown test errors.",
+        "It was revised four times, by validation, after earlier runs had shown test errors.",
         "## The data",
         CREDIT,
     )

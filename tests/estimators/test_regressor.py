@@ -18,6 +18,7 @@ from brian_caputron.engines.fast.engine import FastEngine
 from brian_caputron.errors import DataWarning, InputError
 from brian_caputron.estimators.base import inputs_of
 from brian_caputron.estimators.signals import following, team
+from brian_caputron.estimators.signals.course import Course
 from brian_caputron.estimators.signals.following import follow
 from brian_caputron.estimators.signals.stretches import Cutting
 from brian_caputron.estimators.signals.timing import step_for
@@ -294,3 +295,12 @@ def test_threads_validation_and_progress_do_not_change_the_default(tmp_path):
     assert watched.history_["validation_error"][-1] == pytest.approx(abs(estimates[0] - Y[N:]).mean())
     assert all(done <= total for done, total in calls)
     assert calls[-1][0] == calls[-1][1]
+
+
+@pytest.mark.parametrize(("period", "muted"), [(20.0, [0, 0.15, 0]), (0.4, [0, 0, 0])])
+def test_units_are_muted_only_where_the_signal_seldom_changes(monkeypatch, period, muted):
+    recipes, times = [], np.arange(0.02, 100, 0.02)
+    monkeypatch.setattr(Course, "train", lambda _, recipe, *rest, **more: recipes.append(recipe))
+    monkeypatch.setattr(CaputronRegressor, "_review", lambda *_: None)
+    CaputronRegressor(random_state=0).fit(SpikeStream(TRAINS, times), np.sin(2 * np.pi * times / period))
+    assert [own.muted for own in recipes[:3]] == muted

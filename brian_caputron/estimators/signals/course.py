@@ -105,7 +105,7 @@ class Course:
             *(partial(own, engine) for own in trainings),
             partial(self.apart().rehearse, recipe, examples),
         ]
-        self.tally.expect(len(jobs) * recipe.epochs * _most_trials(recipe, examples))
+        self.tally.expect((len(jobs) + 1) * recipe.epochs * _most_trials(recipe, examples))
         *_, rehearsed = in_threads(lambda n: jobs[n](), range(len(jobs)), threads)
         self.tally.of_training(0, 0)
         return rehearsed
@@ -130,12 +130,13 @@ class Course:
 def plan(
     recipe: Recipe, places: Places, examples: Examples, is_steady: bool = False
 ) -> tuple[Examples, Schedule]:
-    """An epoch of a stream draws as many stretches as would cover it."""
+    """An epoch of a stream draws as many stretches as would cover it, or twice as many if units are muted."""
     schedule, length = recipe.schedule(is_steady), recipe.grid.steps
     if not isinstance(examples.inputs, StreamRaster):
         return examples, schedule
     examples, starts = as_stretches(examples, places, length)
     drawn = recipe.batch_size * math.ceil(len(starts) / (length - places.settle) / recipe.batch_size)
+    drawn *= 2 if recipe.muted else 1
     return examples, replace(
         schedule, distort=Cutting(recipe.muted, recipe.distortion), samples=starts, drawn=drawn
     )

@@ -14,19 +14,23 @@ from scipy.linalg import block_diag
 
 from brian_caputron.estimators.layered.recipe import Recipe
 from brian_caputron.estimators.signals.course import Course
-from brian_caputron.estimators.signals.timing import NEURONS
+from brian_caputron.estimators.signals.timing import NEURONS, count_changes
 from brian_caputron.learning.centred_rule import CentredRule, centre
 from brian_caputron.learning.learner import Learner
 from brian_caputron.learning.lessons import Plastic
 from brian_caputron.learning.schedule import Examples
 from brian_caputron.model.hidden import Recurrent
+from brian_caputron.spikes.stream import StreamRaster
 
-MUTED = 0.15  # the share of the units
+MUTED, FEW_CHANGES = 0.15, 1000
 SLOWEST = 12.0  # the longest time scale at the start
 
 
 class Team:
-    """The ``first`` member follows the recipe. One more learns a longer memory, and one to miss any unit."""
+    """The ``first`` member follows the recipe. One more learns a longer memory.
+
+    Where the signal has few changes to learn from, the third learns to miss any unit.
+    """
 
     def __init__(
         self,
@@ -41,11 +45,13 @@ class Team:
         patient = (
             replace(recipe, grid=longer, batch_size=-(-recipe.batch_size // 2)) if may_lengthen else recipe
         )
-        recipes = recipe, patient, replace(recipe, muted=MUTED)
+        assert isinstance(examples.inputs, StreamRaster)
+        changes = count_changes(examples.inputs.reads.astype(float), course.space.points(examples.targets))
+        recipes = recipe, replace(recipe, muted=MUTED * (changes < FEW_CHANGES)), patient
         self._members = [
             first,
-            course.apart().begin(patient, examples, places, SLOWEST),
             course.apart().begin(recipe, examples, places),
+            course.apart().begin(patient, examples, places, SLOWEST),
         ]
         self._epochs: list[list[Learner[Any]]] = [[] for _ in recipes]
         self._validated: list[dict[str, float]] = []

@@ -36,13 +36,26 @@ def time_to_change(times: Array, points: Array, spacing: float) -> float:
     return lag
 
 
-def step_for(times: Array, points: Array, source_dt: float | None) -> float:
-    """In ms. It goes evenly into the samples' spacing, or that into it, and so does a simulation's dt."""
+def _pace(times: Array, points: Array) -> tuple[float, float] | None:
+    """The usual spacing of the samples, and the ``time_to_change``. None if they share one time."""
     times, first = np.unique(times, return_index=True)
     if len(times) < 2:
-        return source_dt or USUAL_STEP
+        return None
     spacing = float(f"{np.median(np.diff(times)):.6g}")
-    slowness = time_to_change(times, points[first], spacing)
+    return spacing, time_to_change(times, points[first], spacing)
+
+
+def count_changes(times: Array, points: Array) -> float:
+    """About how many independent values the signal takes."""
+    spacing, slowness = _pace(times, points) or (0, 1)
+    return len(np.unique(times)) * spacing / slowness
+
+
+def step_for(times: Array, points: Array, source_dt: float | None) -> float:
+    """In ms. It goes evenly into the samples' spacing, or that into it, and so does a simulation's dt."""
+    if (pace := _pace(times, points)) is None:
+        return source_dt or USUAL_STEP
+    spacing, slowness = pace
     wanted = np.clip(USUAL_STEP, slowness / MOST_STEPS, slowness / FEWEST_STEPS)
     wanted = max(wanted, spacing / (SETTLING * STRETCH))
     step = spacing * 2.0 ** round(math.log2(wanted / spacing))
