@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import median
 
 from common import MACHINE, parse_arguments, table, write_report
+from release import RELEASE, ROOT, unpack_release
 
-ROOT, RELEASE = Path(__file__).resolve().parents[1], "89017dc"
 ROUNDS = 2
 
 
@@ -24,11 +24,6 @@ def this_version(folder):
     shutil.copy(ROOT / "Makefile", folder)
     package = "brian_caputron"
     shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__"))
-
-
-def the_release(folder):
-    files = subprocess.check_output(["git", "archive", RELEASE, "Makefile", "brian_caputron"], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=files, cwd=folder, check=True)
 
 
 def make_run(folder):
@@ -59,7 +54,7 @@ def main():
     for _ in range(1 if arguments.quick else ROUNDS):
         rows.append(in_fresh_clone(this_version, 2))
         if not arguments.quick:  # which then also works in a clone without the history
-            rows[-1] += in_fresh_clone(the_release, 1)
+            rows[-1] += in_fresh_clone(unpack_release, 1)
     verdict = []
     if not arguments.quick:
         header.append(f"First run of {RELEASE} (s)")

@@ -1,13 +1,10 @@
 """Networks on two threads, on one sample, and at ten times the size. Use an idle machine.
 
-    python experiments/network_speed.py [--release FOLDER]
+    python experiments/network_speed.py
 
-Writes results/network_speed.md in about five minutes. spike_sets.py says where its files must be. FOLDER is a
-checkout of an earlier release, whose fit of the paper's recipe is timed beside this one's.
+Writes results/network_speed.md in about five minutes. spike_sets.py says where its files must be.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -22,23 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from brian_caputron import CaputronNetwork, Dense, Kernel, SpikePatterns, TimeGrid, load
 
-PAPERS_FIT = """
-import time
-from brian_caputron import CaputronClassifier
-from brian_caputron.io import load_dataset
-mnist = load_dataset("mnist")
-model = CaputronClassifier.from_paper("mnist", random_state=0)
-model.fit(mnist.X[:100], mnist.y[:100])
-started = time.perf_counter()
-model.fit(mnist.X, mnist.y)
-print(time.perf_counter() - started)
-"""
-
 
 def on_two_threads(arguments, rounds):
     rows = []
-    for task in ["mnist"] if arguments.quick else ["mnist", "mnist_conv", "spoken_digits"]:
-        (name, hidden), fits = TASKS[task], {1: [], 2: []}
+    defaults = [("auditory_cortex", None), ("spoken_digits", None)]
+    for name, hidden in [TASKS["mnist"]] if arguments.quick else [TASKS["mnist"], *defaults]:
+        fits = {1: [], 2: []}
         X, y, _, _ = split(name, arguments)
         one, two = (CaputronNetwork(hidden, n_jobs=jobs, random_state=0) for jobs in fits)
         CaputronNetwork(hidden, epochs=1).fit(X[::20], y[::20])  # compiles
@@ -46,9 +32,9 @@ def on_two_threads(arguments, rounds):
             fits[model.n_jobs].append(seconds(model.fit, X, y))
         for alone, shared in zip(one.network_.layers, two.network_.layers, strict=True):
             if not np.array_equal(alone.weights, shared.weights):
-                sys.exit(f"Two threads changed the weights on {task}.")
+                sys.exit(f"Two threads changed the weights on {name}.")
         alone, shared = map(median, fits.values())
-        shape = ", ".join(map(repr, hidden))
+        shape = ", ".join(map(repr, hidden or [None]))
         rows.append(
             [TITLES.get(name, f"`{name}`"), f"`{shape}`", f"{alone:.1f}", f"**{alone / shared:.2f}×**"]
         )
@@ -89,33 +75,19 @@ def growth(samples, rounds):
     return table(["Ten times the", "Time", "Memory (MB)"], rows)
 
 
-def against_release(folder, rounds):
-    def fit(checkout):
-        settings = {"cwd": checkout, "env": {**os.environ, "PYTHONPATH": str(checkout)}}
-        return float(subprocess.check_output([sys.executable, "-c", PAPERS_FIT], **settings))
-
-    pairs = [(fit(Path(__file__).resolve().parents[1]), fit(folder.resolve())) for _ in range(rounds)]
-    now, then = map(median, zip(*pairs, strict=True))
-    commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], cwd=folder, text=True).strip()
-    return (
-        f"The paper's MNIST recipe takes {now:.2f} s, which is **{now / then:.2f}** of its time in {commit}."
-    )
-
-
 def main():
     arguments = parse_arguments(
         __doc__,
         fashion=(FASHION, "the folder of Fashion-MNIST's four files"),
-        release=(Path(), "a checkout of an earlier release"),
     )
-    rounds, release = 1 if arguments.quick else 3, arguments.release
+    rounds = 1 if arguments.quick else 3
     write_report(
         arguments.out / "network_speed.md",
         "# Speed of networks",
         f"Written by `python experiments/network_speed.py`, with {MACHINE}. Times are by the clock, once "
         f"compiled. They are medians of {rounds} rounds, in which the two sides take turns.",
         "## Two threads",
-        "Whole default fits, with encoding and the choice of a time scale. The weights are identical.",
+        "Whole fits, with their encoding and choosing. The weights are identical.",
         on_two_threads(arguments, rounds),
         "## One sample",
         on_one_sample(arguments),
@@ -123,7 +95,6 @@ def main():
         "Three epochs of one `Dense` layer on random spike patterns. Memory is the peak of what the fit "
         "allocates.",
         growth(100 if arguments.quick else 3000, rounds),
-        *(["## The one-layer classifier", against_release(release, rounds)] if release != Path() else []),
     )
 
 

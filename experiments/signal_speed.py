@@ -60,7 +60,10 @@ def main():
     took, _, hour = cost(3600, 300)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     rows = [
-        ["`live.advance`: 100 units, the default network, steps of 20 ms", f"1/{1 / share:.0f} of the time covered"],
+        [
+            "`live.advance`: 100 units, 384 neurons, steps of 20 ms",
+            f"1/{1 / share:.0f} of the time covered",
+        ],
         ["Memory gained in 5,000 further calls", f"{grown:,} bytes"],
         ["Ten times the recording, at three epochs", f"{long / short:.1f} times the time"],
         [

@@ -69,6 +69,7 @@ def test_peers(published_data, tmp_path):
 @pytest.mark.parametrize(
     ("name", "row"),
     [
+        ("default_speed", "| Default fit, `it_cortex` |"),
         ("recordings", "| `auditory_cortex` | **"),
         ("networks", "| MNIST | `Dense(256)` | **"),
         ("network_speed", "| MNIST | `Dense(256)` |"),
