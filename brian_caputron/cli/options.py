@@ -79,7 +79,9 @@ _FORMAT_FLAGS = {
     "decimal": _flag(str, "point|comma", "The decimal mark, where 1,234 could be either."),
     "dates": _flag(str, "dmy|mdy", "Whether 01/02/2024 has the day or the month first."),
     "missing": _flag(list[str], "TEXT", "What marks a missing value, such as -999. May be repeated."),
-    "time_unit": _flag(str, "s|ms|us", "The unit of spike times. Unless the header gives one, ms."),
+    "time_unit": _flag(
+        str, "s|ms|us", "The unit of spike times. Unless a header gives it, ms; for NWB and --signal, s."
+    ),
     "align": _flag(str, "COLUMN", "The event in an NWB file's trials. Unless given, start_time."),
     "window": _flag(
         tuple[float, float], "START STOP", "A trial's extent from its event, in the file's unit (NWB: s)."

@@ -53,8 +53,9 @@ class DecodingReport:
     tested, predicted, count_predicted
         The trials that were tested, in rising order (all, unless ``cv`` says otherwise), and two decoders'
         first answers to them.
-    stand_in_agrees
-        Whether the linear stand-in, which gives all that follows, decodes about as the model does.
+    stand_in, stand_in_agrees
+        The linear decoder that gives all that follows, with the number of ``trials`` that it saw; and whether
+        it decodes about as the model does.
     times, time_course
         In ms from the event, and the accuracy from the spikes up to each of these times.
     moving_course, generalisation

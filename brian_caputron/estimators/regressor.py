@@ -146,7 +146,8 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         if not self._recipe().follows:
             raise InputError("Only a model that was fitted on a SpikeStream can run live.")
         names = self.spike_profile_.names if self.spike_profile_ else None
-        return Live(self.network_, self._places, self.target_shape_, names, start, unit)
+        usual_gap = self.grid_.dt / (self.learner_.plastic.rates[0].sum() or 1e-12)
+        return Live(self.network_, self._places, self.target_shape_, names, usual_gap, start, unit)
 
     @property
     def places_(self) -> Array:

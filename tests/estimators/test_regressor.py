@@ -100,6 +100,16 @@ def test_a_refused_advance_changes_nothing(model, units, times, until, cause):
     assert live.advance([], [], 1.1) == twin.advance([], [], 1.1)
 
 
+def test_live_refuses_milliseconds_that_pass_for_seconds(model):
+    def follow_in(unit, pause=0):
+        live, times = model.live(X.start, unit), X.spike_times[:60] + pause * (np.arange(60) > 20)
+        return [live.advance([own], [time], time) for own, time in zip(X.spike_units, times, strict=False)]
+
+    assert np.isfinite(follow_in("ms", pause=60_000)).all()
+    with pytest.raises(InputError, match='unit="ms"'):
+        follow_in("s")
+
+
 def test_a_saved_model_gives_the_same_numbers(model, tmp_path):
     model.save(tmp_path / "model.npz")
     again = load(tmp_path / "model.npz")

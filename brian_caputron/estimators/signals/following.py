@@ -17,6 +17,7 @@ from brian_caputron.spikes.inputs import Raster
 from brian_caputron.spikes.stream import MAX_STREAM_STEPS, StreamRaster, positions_of, steps_since
 
 CELLS_AT_ONCE, LIVE_STEPS_AT_ONCE = 500_000, 256  # neurons × steps; steps
+SPIKES_JUDGED, SLOWER = 50, 100
 
 
 def follow(engine: Engine, network: Network, stream: StreamRaster) -> Array:
@@ -46,15 +47,17 @@ class Live:
         places: Places,
         shape: tuple[int, ...],
         names: tuple[str, ...] | None,
+        usual_gap: float,
         start: Any,
         unit: str,
     ) -> None:
+        """``usual_gap`` is the ms between two spikes in training, or somewhat more."""
         self._unit, self._places, self._shape = check_choice("unit", unit, MILLISECONDS), places, shape
         self._start = self._now = time_ms(start, "start", unit)
         self._names, self._fitted = names, network
         self._runner, self._step = Runner(network, LIVE_STEPS_AT_ONCE, State.at_rest(network)), 0
         self._waiting = np.empty((2, 0), np.int64)  # the spikes of a step that is not yet over
-        self._ids = _ids_of(names)
+        self._ids, self._usual_gap, self._first_times = _ids_of(names), usual_gap, np.empty(0)
 
     def advance(self, units: Any, times: Any, until: Any, return_std: bool = False) -> Any:
         """Take the spikes since the last call, all before ``until``, and give the estimate for that time.
@@ -69,7 +72,9 @@ class Live:
                 f"until is {until / 1000:.10g} s, but the stream is at {self._now / 1000:.10g} s. Time "
                 "must go forward, on the clock and in the unit of live(start=..., unit=...)."
             )
-        spikes = self._with(units, milliseconds(times, "Each spike time", self._unit).ravel(), until)
+        spikes = self._with(units, times := milliseconds(times, "Each spike time", self._unit).ravel(), until)
+        if len(self._first_times) < SPIKES_JUDGED:
+            self._first_times = self._paced(np.sort(np.r_[self._first_times, times])[:SPIKES_JUDGED])
         while self._step < end:
             steps = min(end - self._step, LIVE_STEPS_AT_ONCE)
             count = spikes[1].searchsorted(self._step + steps)
@@ -80,6 +85,15 @@ class Live:
         return (
             (estimate, self._places.spreads(potentials).reshape(self._shape)[()]) if return_std else estimate
         )
+
+    def _paced(self, times: Array) -> Array:
+        """The first spikes, unless they are so far apart that their unit must be another. Some may pause."""
+        if len(times) == SPIKES_JUDGED and np.sort(np.diff(times))[:-5].mean() > SLOWER * self._usual_gap:
+            raise InputError(
+                f"Spikes come over {SLOWER} times more slowly than in training, if their times are in "
+                f'{self._unit!r}. For ms, such as the attributes of a SpikeStream, use live(unit="ms").'
+            )
+        return times
 
     def _with(self, units: Any, times: Array, until: float) -> NDArray[np.int64]:
         """These spikes and those that wait, in two rows and in order: units and steps."""
