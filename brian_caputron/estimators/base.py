@@ -1,7 +1,7 @@
 """The one ``fit`` of the spiking estimators. They differ in their targets, their start and their schedule."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -30,7 +30,7 @@ from brian_caputron.intake.samples import (
     without_weightless,
 )
 from brian_caputron.learning.learner import AnyRule, Learner
-from brian_caputron.learning.schedule import Examples, Schedule, Training
+from brian_caputron.learning.schedule import Examples, Schedule, Training, Validator
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.model.network import Array, Network
 from brian_caputron.model.record import Keep, Record
@@ -40,7 +40,6 @@ from brian_caputron.spikes.patterns import SpikePatterns
 from brian_caputron.writing import AnyPath
 
 Model = TypeVar("Model")
-Validator = Callable[[], dict[str, float]]
 
 ENOUGH_TO_JUDGE = 50  # trials, in which a layer that is alive would fire
 
@@ -69,6 +68,7 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         ``sample_weight`` scales each sample's loss; only the ratios matter, and 0 leaves a sample out.
         ``validation=(X, y)`` is scored into ``history_`` after each epoch, and changes nothing else.
         ``progress(done, total)`` is called with the number of trials; ``total`` falls as choices are made.
+        With ``n_jobs``, other threads may call it.
         """
         if not (validation is None or (isinstance(validation, tuple | list) and len(validation) == 2)):
             raise InputError("validation must be a pair (X, y).")
@@ -127,12 +127,11 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         return without_weightless(X, y, sample_weight)
 
     def _validator(self, X: Any, y: Any, engine: Engine) -> Validator:
-        """What gives the objective's figures on these samples, with the parameters of that moment."""
         inputs = engine.encode(inputs_of(self, X), self.grid_)
         targets, objective = self._targets(y, len(inputs)), self.learner_.rule.objective
 
-        def figures() -> dict[str, float]:
-            totals = objective.figures(self.network_, engine.run(self.network_, inputs), targets)
+        def figures(network: Network) -> dict[str, float]:
+            totals = objective.figures(network, engine.run(network, inputs), targets)
             return {name: total / len(inputs) for name, total in totals.items()}
 
         return figures
@@ -162,9 +161,7 @@ class SpikingEstimator(SampleReader, Generic[AnyRule]):
         raise NotImplementedError
 
     def _train(self, examples: Examples, tally: Tally, validate: Validator | None) -> None:
-        Training(self.learner_, *self._plan(examples), tally.of_training, validate or dict).run(
-            engine_of(self)
-        )
+        Training(self.learner_, *self._plan(examples), tally.of_training, validate).run(engine_of(self))
 
     def _review(self, examples: Examples) -> None:
         """Warn if the training came to nothing."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,20 +17,27 @@ from brian_caputron.core.units import time_ms
 from brian_caputron.engines.by_name import count_threads
 from brian_caputron.engines.contract import Engine
 from brian_caputron.errors import InputError
-from brian_caputron.estimators.base import Validator, engine_of
+from brian_caputron.estimators.base import engine_of
 from brian_caputron.estimators.layered.estimator import LayeredEstimator
 from brian_caputron.estimators.layered.one_pass import for_one_pass
-from brian_caputron.estimators.signals.course import ROUGH_CLASSES, Course, plan, potentials_of, summary_of
+from brian_caputron.estimators.signals.course import (
+    ROUGH_CLASSES,
+    Course,
+    Member,
+    plan,
+    potentials_of,
+    summary_of,
+)
 from brian_caputron.estimators.signals.following import Live
 from brian_caputron.estimators.signals.places import clusters, space_of
-from brian_caputron.estimators.signals.team import Team
+from brian_caputron.estimators.signals.team import companions_of, joined
 from brian_caputron.estimators.signals.timing import step_for, stream_recipe
 from brian_caputron.intake.images import settle_shape
 from brian_caputron.intake.samples import Samples, samples_of, without_weightless
 from brian_caputron.intake.stream_checks import check_own_times, recorded_samples
 from brian_caputron.intake.values import are_known, as_columns, as_values, periods_of, whole_samples
 from brian_caputron.learning.places import Places, Space
-from brian_caputron.learning.schedule import Examples, Schedule
+from brian_caputron.learning.schedule import Examples, Schedule, Validator
 from brian_caputron.model.hidden import Conv, Dense, check_hidden
 from brian_caputron.model.kernel import Kernel
 from brian_caputron.model.network import Array
@@ -64,6 +70,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         What each output stands for, of shape (outputs, columns).
     history_
         As in ``CaputronNetwork``, with the mean ``error`` in the units of ``y`` in place of the accuracy.
+        Of layers that learn apart, it holds the mean of their own figures.
     network_, summary_, hidden_, encoder_, kernel_, grid_, epochs_, batch_size_, learning_rate_
         As in ``CaputronNetwork``.
 
@@ -190,21 +197,16 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         course = Course(
             self._places.space, self.input_shape_, check_alpha(self.alpha), first.generator, tally
         )
-        team = None
-        if recipe.follows and self.hidden is None:
-            team = Team(course, recipe, first, examples, self.grid is None, keeps_epochs=validate is not None)
-        trainings = (
-            team.trainings if team else [partial(course.train, recipe, first, examples, on_epoch=validate)]
-        )
-        rehearsed = course.run(trainings, recipe, examples, engine, count_threads(self.n_jobs))
-        if team:
-            for self.learner_ in team.after_each_epoch():  # which is what ``validate`` runs
-                team.note((validate or dict)())
-            self.learner_, self.recipe_ = team.as_one(), team.recipe
+        is_team, members = recipe.follows and self.hidden is None, [Member(recipe, first)]
+        if is_team:
+            members += companions_of(members[0], course, examples, may_lengthen=self.grid is None)
+        rehearsed = course.run(members, examples, engine, count_threads(self.n_jobs), validate)
+        if is_team:
+            self.recipe_, self.learner_ = joined(members)
         if rehearsed:
             places = replace(self._places, widening=rehearsed.widening)
             self.learner_.rule = replace(self.learner_.rule, objective=places)
-        self.summary_ = summary_of(self.recipe_, bool(team), rehearsed)
+        self.summary_ = summary_of(self.recipe_, is_team, rehearsed)
 
     def _start_for_one_pass(self, samples: Samples, targets: Array, rows: list[int]) -> Inputs:
         """The places cover all the ``targets``. A second start keeps them: Brian2 has built the outputs."""
@@ -252,7 +254,7 @@ class CaputronRegressor(MultiOutputMixin, RegressorMixin, LayeredEstimator):
         X, y, _ = self._usable(X, y, None)
         samples = samples_of(self, X)
         inputs, targets = self._inputs(samples), self._targets(y, len(samples))
-        return lambda: self._places.mean_figures(potentials_of(engine, self.network_, inputs), targets)
+        return lambda network: self._places.mean_figures(potentials_of(engine, network, inputs), targets)
 
     def _inputs(self, samples: Samples) -> Inputs:
         lookahead = self.recipe_.lookahead

@@ -14,7 +14,7 @@ from brian_caputron.core.progress import Progress
 from brian_caputron.errors import DivergenceError
 from brian_caputron.learning.learner import Learner
 from brian_caputron.learning.lessons import Lessons
-from brian_caputron.model.network import Array
+from brian_caputron.model.network import Array, Network
 from brian_caputron.model.record import Record
 from brian_caputron.spikes.inputs import Inputs, Raster
 
@@ -28,6 +28,9 @@ LARGEST = math.sqrt(np.finfo(np.float64).max)  # of a parameter, so that no sum 
 
 Distortion = Callable[[Raster, NDArray[np.int64], NDArray[np.uint64], Learner], Raster]
 """From all samples, those to show and a seed for each, to the trials."""
+
+Validator = Callable[[Network], dict[str, float]]
+"""The objective's figures for a network, on samples that it does not learn from."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Training:
     examples: Examples
     schedule: Schedule
     progress: Progress | None = None
-    validate: Callable[[], dict[str, float]] = dict
+    validate: Validator | None = None
 
     def run(self, engine: "Engine") -> None:
         learner, given = self.learner, self.schedule.samples
@@ -153,8 +156,9 @@ class Training:
             self._update_average()
         if position == 0:
             figures = {name: float(total / self._count) for name, total in self._totals.items()}
+            validated = self.validate(learner.network) if self.validate else {}
             learner.history.append(
-                figures | {f"validation_{name}": float(own) for name, own in self.validate().items()}
+                figures | {f"validation_{name}": float(own) for name, own in validated.items()}
             )
             self._totals.clear()
         if self.progress is not None:

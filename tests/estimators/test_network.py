@@ -4,13 +4,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
+from sklearn.model_selection import StratifiedKFold
+from sklearn.neighbors import NearestCentroid
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from brian_caputron import CaputronNetwork, Conv, Dense, Kernel, SpikePatterns, TimeGrid
 from brian_caputron.engines.fast.layered.distort import distorted
 from brian_caputron.errors import DataWarning, DivergenceError, InputError, TrainingWarning
+from brian_caputron.estimators.base import inputs_of
 from brian_caputron.estimators.layered.distortion import moves as moves_of
+from brian_caputron.estimators.layered.line_scales import validate_line
 from brian_caputron.estimators.network import adopt
+from brian_caputron.learning.schedule import Examples
 from brian_caputron.spikes.patterns import rasterize
 from tests.engines import drawn
 from tests.networks import as_any_stochastic_learner
@@ -298,3 +303,31 @@ def test_a_network_is_adopted_only_if_it_fits_together():
     np.testing.assert_array_equal(twin.decision_function(X), model.decision_function(X))
     with pytest.raises(InputError, match="In the output layer, it takes 2 inputs"):
         adopt(CaputronNetwork(), replace(model.network_, layers=model.network_.layers[:1] * 2))
+
+
+def test_the_line_is_validated_with_the_weights_that_it_will_train_with():
+    rng, y = np.random.default_rng(0), (np.arange(500) % 10 == 0).astype(int)
+    units = [np.repeat(np.arange(10), rng.poisson(4 + own, 10)) for own in y]
+    X = SpikePatterns.from_events([(own, rng.uniform(0, 100, len(own))) for own in units], 10, 100)
+    line = CaputronNetwork([], epochs=1, random_state=0).fit(X, y)
+    folds, raster = list(StratifiedKFold(5).split(y, y)), inputs_of(line, X)
+    is_rare = y[np.concatenate([test for _, test in folds])] == 1
+    plain, balanced = (
+        validate_line(Examples(raster, y, weights), line.network_, folds, 1).hits[is_rare].mean()
+        for weights in (np.ones(500), np.where(y, 5, 5 / 9))
+    )
+    assert balanced > plain + 0.2
+
+
+def test_a_line_finds_a_weak_response_in_a_short_window():
+    rng, y = np.random.default_rng(0), np.arange(900) % 4
+
+    def trial(label):
+        usual = np.repeat(np.arange(100), rng.poisson(10, 100))
+        tuned = np.repeat(np.arange(label, 40, 4), rng.poisson(1.2, 10))
+        return np.r_[usual, tuned], np.r_[rng.uniform(0, 1000, len(usual)), rng.uniform(300, 450, len(tuned))]
+
+    X = SpikePatterns.from_events(map(trial, y), 100, 1000)
+    told = np.sqrt(X.crop(300, 450).counts())
+    rival = NearestCentroid().fit(told[:200], y[:200]).score(told[200:], y[200:])
+    assert CaputronNetwork([], random_state=0).fit(X[:200], y[:200]).score(X[200:], y[200:]) > rival - 0.08

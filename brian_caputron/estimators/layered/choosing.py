@@ -40,7 +40,7 @@ ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600
 CLEAR_LEAD, OVERTAKEN = 1.5, 2.0  # in standard errors: of the first recipe, and of its one rival
 ENOUGH_TO_STAY, ENOUGH_TO_CHANGE = 100, 300  # held-out samples, if no rival is ahead and if one is
-LOOP_TRIAL_UPDATES = 300
+LOOP_TRIAL_UPDATES, MOST_LOOP_TRIAL_EPOCHS = 300, 20
 FLAWLESS = 50  # held-out samples without an error, after which the first recipe stands
 MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
 MOST_KERNELS = 25_000_000  # samples × inputs × delays, held at once
@@ -60,6 +60,7 @@ class Choice:
     recipe: Recipe
     accuracies: dict[str, float] = field(default_factory=dict)
     validated: int = 0
+    is_weighted: bool = False
 
     def __str__(self) -> str:
         chosen = str(self.recipe)
@@ -70,7 +71,7 @@ class Choice:
         )
         return (
             f"Chose {chosen}. It got {self.accuracies[chosen]:.1%} of {self.validated:,} held-out training "
-            f"samples right ({others})."
+            f"samples right{', by their weights' * self.is_weighted} ({others})."
         )
 
 
@@ -155,9 +156,8 @@ class Chooser:
         def validated(moments: float, use: float, like: Validated | None = None) -> Validated:
             blank = self._blank(line_recipe(task, moments, FREEDOMS[1], use))
             self.tally.expect(MOST_EPOCHS_SHOWN * task.samples)
-            return validate_line(
-                spikes_on(blank.grid), self.targets[samples], blank, folds, self.threads, like
-            )
+            shown = Examples(spikes_on(blank.grid), self.targets[samples], self.importance[samples])
+            return validate_line(shown, blank, folds, self.threads, like)
 
         tiring, moments = task.tiring(USUAL_USE) if task.depression is None else None, usual_moments
         tires = tiring and tiring.strengths(spikes_on(usual.grid), usual.grid.dt).mean() < HARDLY_TIRED
@@ -200,7 +200,8 @@ class Chooser:
             if line_hits is not None and heat:
                 line, *heat = heat
                 line.hits = list(line_hits[: len(line.hits) + len(fold[1])])
-            list(in_threads(partial(self._validate, heat, samples, fold), range(len(heat)), self.threads))
+            validate = partial(self._validate, heat, samples, fold)
+            list(in_threads(validate, range(len(heat)), self.threads, self.tally.stop))
             ranked = [own for own in entrants if len(own.hits) == len(entrants[0].hits)]
             hits = np.array([own.hits for own in ranked], dtype=np.float64)
             leads = (hits - hits[0]) * weights[: hits.shape[1]]
@@ -214,15 +215,15 @@ class Chooser:
             )
             if is_settled:
                 break
-        needed = has_line * by_chance
-        accuracies = {str(own.recipe): float(np.mean(own.hits)) for own in ranked}
-        return Choice(ranked[int(np.argmax(lead * (lead > needed)))].recipe, accuracies, hits.shape[1])
+        best, weights = np.argmax(lead * (lead > has_line * by_chance)), weights[: hits.shape[1]]
+        accuracies = {str(own.recipe): float(np.average(own.hits, weights=weights)) for own in ranked}
+        return Choice(ranked[best].recipe, accuracies, len(weights), is_weighted=bool(np.ptp(weights)))
 
     def _enter(self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int) -> "_Entrant":
         """Hidden layers get a shorter training than their last one. A line's rate suits its own epochs."""
         shorter = -(-recipe.epochs // 3)
         if recipe.has_loop:
-            enough = LOOP_TRIAL_UPDATES * recipe.batch_size / trials_per_epoch
+            enough = min(LOOP_TRIAL_UPDATES * recipe.batch_size / trials_per_epoch, MOST_LOOP_TRIAL_EPOCHS)
             shorter = math.ceil(np.clip(enough, recipe.epochs / 4, recipe.epochs / 2))
         shorter = min(shorter, self._epochs_within(WORK_TO_COMPARE, recipe, trials_per_epoch) + 1)
         raster, (generator,) = self.spikes_of(samples, recipe.grid), self.generator.spawn(1)

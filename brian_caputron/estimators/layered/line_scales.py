@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from brian_caputron.core.threads import in_threads
 from brian_caputron.estimators.layered.metric import Moments, Windows, kernels_in_windows
 from brian_caputron.learning.cross_entropy import softmax
+from brian_caputron.learning.schedule import Examples
 from brian_caputron.model.network import Network
 from brian_caputron.spikes.inputs import Raster
 
@@ -46,14 +47,11 @@ class Validated(NamedTuple):
 
 
 def validate_line(
-    raster: Raster,
-    targets: NDArray[np.int64],
-    line: Network,
-    folds: Sequence[Fold],
-    threads: int,
-    like: Validated | None = None,
+    examples: Examples, line: Network, folds: Sequence[Fold], threads: int, like: Validated | None = None
 ) -> Validated:
     """At the best freedom. ``like`` is the result of a similar line, from whose freedom and fit it starts."""
+    raster, targets, weights = examples.inputs, examples.targets, examples.importance.astype(np.float32)
+    assert isinstance(raster, Raster)
     windows, numbers = Windows.of(line), range(len(folds))
     kernels, wanted = kernels_in_windows(raster, line, windows), targets == np.arange(line.n_outputs)[:, None]
     products = list(in_threads(lambda n: _products(kernels, targets, windows, *folds[n]), numbers, threads))
@@ -61,15 +59,20 @@ def validate_line(
 
     def validated(freedom: float, last: Validated | None) -> Validated:
         def regress(n: int) -> Regression:
-            start = last.regressions[n] if last else None
-            return _regress(products[n][0], wanted[:, folds[n][0]], freedom, start, is_near=like is not None)
+            start, (train, _) = last.regressions[n] if last else None, folds[n]
+            return _regress(
+                products[n][0], wanted[:, train], weights[train], freedom, start, like is not None
+            )
 
         found = list(in_threads(regress, numbers, threads))
         scores = np.hstack(
             [own.coefficients @ of[1] + own.bias for own, of in zip(found, products, strict=True)]
         )
         return Validated(
-            freedom, _errors(scores, wanted[:, tested]), scores.argmax(axis=0) == targets[tested], found
+            freedom,
+            _errors(scores, wanted[:, tested], weights[tested]),
+            scores.argmax(axis=0) == targets[tested],
+            found,
         )
 
     if like:
@@ -101,25 +104,30 @@ def _products(
 
 
 def _regress(
-    products: Floats, wanted: NDArray[np.bool_], freedom: float, start: Regression | None, is_near: bool
+    products: Floats,
+    wanted: NDArray[np.bool_],
+    weights: Floats,
+    freedom: float,
+    start: Regression | None,
+    is_near: bool,
 ) -> Regression:
     """By Nesterov's method on the samples' coefficients."""
-    direction = np.linspace(-1, 2, len(products), dtype=np.float32)
+    direction: NDArray[np.floating] = np.linspace(-1, 2, len(products), dtype=np.float32)
     for _ in range(10):
-        direction = products @ direction / (np.linalg.norm(direction) or 1)
+        direction = products @ (weights * direction) / (float(np.linalg.norm(direction)) or 1.0)
     curvature = 1 + freedom * float(np.linalg.norm(direction)) / 2
     coefficients, bias = start or (np.zeros(wanted.shape, np.float32), np.zeros((len(wanted), 1), np.float32))
+    total = float(weights.sum()) or 1.0
     momentum, previous = (curvature**0.5 - 1) / (curvature**0.5 + 1), coefficients
     for _ in range(min(10 + round(2 * curvature**0.5), MOST_ROUNDS) // (1 + is_near)):
         ahead, previous = coefficients + momentum * (coefficients - previous), coefficients
-        errors = softmax(ahead @ products + bias, axis=0) - wanted
+        errors = weights * (softmax(ahead @ products + bias, axis=0) - wanted)
         coefficients = ahead - (freedom * errors + ahead) / curvature
-        bias = bias - errors.mean(axis=1, keepdims=True)
+        bias = bias - errors.sum(axis=1, keepdims=True) / total
     return Regression(coefficients, bias)
 
 
-def _errors(scores: Floats, wanted: NDArray[np.bool_]) -> Floats:
+def _errors(scores: Floats, wanted: NDArray[np.bool_], weights: Floats) -> Floats:
     """Brier's score at the sharpness that suits it: like the error rate, but it varies less by chance."""
-    return min(
-        (((softmax(each * scores, axis=0) - wanted) ** 2).sum(axis=0) for each in SHARPNESS), key=np.sum
-    )
+    squares = ((softmax(each * scores, axis=0) - wanted) ** 2 for each in SHARPNESS)
+    return min((weights * own.sum(axis=0) for own in squares), key=np.sum)

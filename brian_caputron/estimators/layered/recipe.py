@@ -23,8 +23,8 @@ HEADROOM = 1.05  # a new trial's spikes may come a little later than any in trai
 SMALLEST_SHIFTED = 20  # side of an image in which one pixel is a small move
 HIDDEN_RATE = 0.05
 RECOVERY = 1 / 8  # of the input's duration
-# A loop starts from a τm of five steps. It trains for so many batches, and its trials are stretched in time.
-LOOP_STEPS_PER_TAU, LOOP_UPDATES, LOOP_BATCH, LOOP_RATE, LOOP_LOST, WARP = 5, 2400, 16, 0.15, 0.15, 0.15
+# A loop starts from a τm of five steps. Its trials are stretched in time.
+LOOP_STEPS_PER_TAU, LOOP_BATCH, LOOP_RATE, LOOP_LOST, WARP = 5, 16, 0.15, 0.15, 0.15
 STEADY_RATE = 0.25  # of the highest, where there is no end for the rate to fall towards
 LINE_BATCH, FASTEST_LINE_RATE, LINE_UPDATES = 16, 20.0, 500
 
@@ -92,7 +92,8 @@ class Recipe:
         return Distortion(self.lost, self.shift, self.lost * (self.has_loop or self.follows), self.warp)
 
     def __str__(self) -> str:
-        shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {len(self.line_delays)} delays"
+        delays = len(self.line_delays)
+        shape = ", ".join(map(repr, self.hidden)) or f"a delay line of {delays} delay{'s' * (delays > 1)}"
         tiring = "" if self.depression is None else f" and depression={self.depression.use:g}"
         return f"{shape} with τm = {float(f'{self.kernel.tau_m:.3g}'):g} ms{tiring}"
 
@@ -208,7 +209,7 @@ def _loop_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
     delayed = sum(min(delays_of(own, spacing)[-1], 2 * steps) for own in hidden if isinstance(own, Dense))
     grid = fixed or TimeGrid(steps + max(round(WARP * steps), 2 * len(hidden) + 2) + delayed, dt)
     batch_size = task.batch_size or (LOOP_BATCH if task.samples < 20_000 else 64)
-    epochs = task.epochs or int(np.clip(round(LOOP_UPDATES * LOOP_BATCH / task.samples), 4, 60))
+    epochs = task.epochs or int(np.clip(round(600 / math.sqrt(task.samples)), 4, 60))
     rate, (lost, warp) = task.learning_rate or LOOP_RATE, (0, 0) if is_sparse else (LOOP_LOST, WARP)
     return Recipe(
         hidden, kernel, grid, spacing, epochs, batch_size, rate, lost, warp=warp, depression=task.tiring(0)

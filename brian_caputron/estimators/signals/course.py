@@ -22,7 +22,7 @@ from brian_caputron.estimators.signals.stretches import Cutting, as_stretches, c
 from brian_caputron.estimators.signals.timing import SETTLING
 from brian_caputron.learning.learner import Learner
 from brian_caputron.learning.places import Places, Space
-from brian_caputron.learning.schedule import Examples, Schedule, Training
+from brian_caputron.learning.schedule import Examples, Schedule, Training, Validator
 from brian_caputron.model.network import Array, Network
 from brian_caputron.spikes.inputs import Inputs, Raster
 from brian_caputron.spikes.stream import StreamRaster
@@ -30,6 +30,13 @@ from brian_caputron.spikes.stream import StreamRaster
 ROUGH_CLASSES = 4  # into which trials are sorted, for what was made to tell classes apart
 PULL = 20.0
 HELD_OUT, FEWEST_TO_REHEARSE = 0.2, 20  # the share of the samples; their number
+
+
+class Member(NamedTuple):
+    """A network in training, alone or as one of a team."""
+
+    recipe: Recipe
+    learner: Learner[Any]
 
 
 class Rehearsed(NamedTuple):
@@ -80,33 +87,28 @@ class Course:
         return replace(self, generator=self.generator.spawn(1)[0])
 
     def train(
-        self,
-        recipe: Recipe,
-        learner: Learner[Any],
-        examples: Examples,
-        engine: Engine,
-        on_epoch: Callable[[], dict[str, float]] | None = None,
+        self, member: Member, examples: Examples, engine: Engine, validate: Validator | None = None
     ) -> None:
-        shown, schedule = plan(recipe, learner.rule.objective, examples)
-        Training(learner, shown, schedule, self.tally.of_a_trial_run(), on_epoch or dict).run(engine)
+        shown, schedule = plan(member.recipe, member.learner.rule.objective, examples)
+        Training(member.learner, shown, schedule, self.tally.of_a_trial_run(), validate).run(engine)
 
     def run(
         self,
-        trainings: Sequence[Callable[[Engine], None]],
-        recipe: Recipe,
+        members: Sequence[Member],
         examples: Examples,
         engine: Engine,
         threads: int,
+        validate: Validator | None,
     ) -> Rehearsed | None:
-        """The ``trainings`` and a trial run of the ``recipe``, side by side on the fast engine."""
-        threads = threads if type(engine) is FastEngine else 1
-        engine = FastEngine(max(threads // (len(trainings) + 1), 1)) if threads > 1 else engine
+        """Train the ``members``, and rehearse the first. On the fast engine, they run side by side."""
+        threads, recipe = threads if type(engine) is FastEngine else 1, members[0].recipe
+        engine = FastEngine(max(threads // (len(members) + 1), 1)) if threads > 1 else engine
         jobs: list[Callable[[], Any]] = [
-            *(partial(own, engine) for own in trainings),
-            partial(self.apart().rehearse, recipe, examples),
+            partial(self.train, own, examples, engine, validate) for own in members
         ]
+        jobs.append(partial(self.apart().rehearse, recipe, examples))
         self.tally.expect((len(jobs) + 1) * recipe.epochs * _most_trials(recipe, examples))
-        *_, rehearsed = in_threads(lambda n: jobs[n](), range(len(jobs)), threads)
+        *_, rehearsed = in_threads(lambda n: jobs[n](), range(len(jobs)), threads, self.tally.stop)
         self.tally.of_training(0, 0)
         return rehearsed
 
@@ -121,7 +123,7 @@ class Course:
             else self.generator.permutation(count)
         )
         taught, tried = (part_of(examples, rows) for rows in np.split(order, [round((1 - HELD_OUT) * count)]))
-        self.train(recipe, learner := self.begin(recipe, taught), taught, engine)
+        self.train(Member(recipe, learner := self.begin(recipe, taught)), taught, engine)
         places, potentials = learner.rule.objective, potentials_of(engine, learner.network, tried.inputs)
         error = places.mean_figures(potentials, tried.targets)["error"]
         return Rehearsed(widening_of(places, potentials, tried.targets), len(tried.targets), error)
@@ -143,13 +145,12 @@ def plan(
 
 
 def summary_of(recipe: Recipe, is_team: bool, rehearsed: Rehearsed | None) -> str:
-    words = f"{str(recipe)[0].upper()}{str(recipe)[1:]}, in steps of {recipe.grid.dt:.4g} ms."
-    words += " It joins three layers that learned apart." * is_team
-    if rehearsed:
-        words += (
-            f" A trial run missed {rehearsed.held_out:,} held-out training samples by {rehearsed.error:.3g}."
-        )
-    return words
+    words, joins = str(recipe), ", joined from three layers" * is_team
+    words = f"{words[0].upper()}{words[1:]}{joins}, in steps of {recipe.grid.dt:.4g} ms."
+    if rehearsed is None:
+        return words
+    missed = f"missed {rehearsed.held_out:,} held-out training samples by {rehearsed.error:.3g}"
+    return f"{words} A trial run{' of one layer' * is_team} {missed}."
 
 
 def _most_trials(recipe: Recipe, examples: Examples) -> int:

@@ -6,11 +6,11 @@ slope in what arrived at each cell. ``last`` is the latest step at which a poten
 peak in the output layer, and a step earlier for each layer below.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from brian_caputron.core.compiled import subroutine
+from brian_caputron.core.compiled import inlined, subroutine
 from brian_caputron.engines.fast.lanes import (
     greater_bits,
     lane_sum,
@@ -75,9 +75,16 @@ def credit_synapses(
 ) -> None:
     layer, (neurons, steps, strengths) = plan.layers[position], spikes
     cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
+    is_direct, first = layer.is_direct, layer.weights
     too_late = layer.cells + last * layer.size
     for spike in range(len(neurons)):
         now, strength = cells + steps[spike] * size, strengths[spike] if len(strengths) else 1.0
+        if is_direct:
+            if now < too_late:
+                row = first + neurons[spike] * width
+                touched[unsigned(row) // unsigned(LANES)] = True
+                add_row(gradient, row, slopes, now, width, strength)
+            continue
         for link in links_of(plan, sources + neurons[spike]):
             cell, row = now + plan.arrival[link], plan.row[link]
             if cell >= too_late:
@@ -90,7 +97,7 @@ def credit_synapses(
 def _pass_down(plan: Any, position: int, last: int, weights: Any, scratch: Any) -> None:
     """Only the potentials within reach of the threshold cost any work."""
     layer, below, slopes = plan.layers[position], plan.layers[position - 1], scratch.potentials
-    size, width, sources, too_late = below.size, layer.width, layer.sources, layer.cells + last * layer.size
+    size, above, too_late = below.size, synapses_of(layer), layer.cells + last * layer.size
     for step in range(last):
         own, now = below.cells + step * size, layer.cells + step * layer.size
         scratch.marks[(size - 1) // 64] = 0
@@ -103,10 +110,34 @@ def _pass_down(plan: Any, position: int, last: int, weights: Any, scratch: Any) 
             while marks:
                 neuron = 64 * word + np.int64(trailing_zeros(marks))
                 marks &= marks - unsigned(1)
-                total = zeros_for(BLOCK, weights)
-                for link in links_of(plan, sources + neuron):
-                    cell, row = now + plan.arrival[link], plan.row[link]
-                    if cell >= too_late:
-                        break
-                    total = row_products(total, slopes, cell, weights, row, width)
+                total = through_synapses(plan, above, neuron, now, too_late, weights, slopes)
                 slopes[unsigned(own + neuron)] *= lane_sum(total)
+
+
+class Synapses(NamedTuple):
+    """A layer's numbers, as values that can stay in registers."""
+
+    is_direct: int
+    weights: int
+    width: int
+    sources: int
+
+
+@inlined
+def synapses_of(layer: Any) -> Any:
+    return Synapses(layer.is_direct, layer.weights, layer.width, layer.sources)
+
+
+@inlined
+def through_synapses(
+    plan: Any, above: Any, neuron: int, now: int, too_late: int, weights: Any, slopes: Any
+) -> Any:
+    """The sum of its lanes is the loss's slope in a spike that ``neuron`` sends to the cells from ``now``."""
+    total = zeros_for(BLOCK, weights)
+    if above.is_direct:
+        return row_products(total, slopes, now, weights, above.weights + neuron * above.width, above.width)
+    for link in links_of(plan, above.sources + neuron):
+        if now + plan.arrival[link] >= too_late:
+            break
+        total = row_products(total, slopes, now + plan.arrival[link], weights, plan.row[link], above.width)
+    return total

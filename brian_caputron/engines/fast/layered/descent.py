@@ -50,7 +50,7 @@ def teacher(
         record = Record(scores, np.empty(scores.shape, np.int32), potentials=(cells.swapaxes(1, 2),))
         learn = partial(_Share.learn, lessons=lessons, raster=raster, record=record)
         spikes = np.zeros(layout.plan.layers["size"].sum(), np.int64)
-        with ThreadPoolExecutor(SHARES) as pool, np.errstate(over="ignore", invalid="ignore"):
+        with ThreadPoolExecutor(SHARES) as pool:
             for number, rate in enumerate(lessons.rates):
                 start, stop = number * lessons.size, min((number + 1) * lessons.size, len(lessons))
                 own, *others = (slice(n, min(n + size, stop)) for n in range(start, stop, size))
@@ -77,6 +77,7 @@ class _Share:
         self._cells = cells.reshape(size, layout.plan.steps, -1)
         self._slopes = np.zeros_like(self._cells, order="C")
 
+    @np.errstate(over="ignore", invalid="ignore")  # the caller looks for an overflow
     def learn(self, trials: slice, lessons: Lessons, raster: Any, record: Record) -> NDArray[np.int64]:
         """Fill in these trials of the ``record``, and give each neuron's spikes."""
         network, count, counts = (
@@ -102,6 +103,7 @@ class _NumPySteps:
     def __init__(self, layout: Layout, values: NDArray[Any], plastic: Plastic, rule: GradientRule) -> None:
         self._layout, self._values, self._plastic, self._rule = layout, values, plastic, rule
 
+    @np.errstate(over="ignore", invalid="ignore")
     def take(self, gradients: NDArray[Any], counts: NDArray[np.int64], trials: int, rate: float) -> None:
         gradient, spikes = (
             _by_name(self._layout, gradients.sum(axis=0)),

@@ -78,6 +78,7 @@ def clear(array: Any, start: int, stop: int) -> None:
 def _transmit(plan: Any, position: int, weights: Any, spikes: Any, scratch: Any) -> None:
     layer, arriving, (neurons, steps, strengths) = plan.layers[position], scratch.arriving, spikes
     cells, size, width, sources = layer.cells, layer.size, layer.width, layer.sources
+    is_direct, first = layer.is_direct, layer.weights
     too_late = (
         cells + (scratch.span[1] - scratch.span[2]) * size
     )  # the last step's input only moves the state
@@ -89,6 +90,10 @@ def _transmit(plan: Any, position: int, weights: Any, spikes: Any, scratch: Any)
         clear(arriving, cells, too_late)
     for spike in range(len(neurons)):
         now, strength = cells + steps[spike] * size, strengths[spike] if len(strengths) else 1.0
+        if is_direct:
+            if now < too_late:
+                add_row(arriving, now, weights, first + neurons[spike] * width, width, strength)
+            continue
         for link in links_of(plan, sources + neurons[spike]):
             cell, row = now + plan.arrival[link], plan.row[link]
             if cell >= too_late:

@@ -32,6 +32,7 @@ _LAYER = np.dtype(
         ),  # where its parts begin
         *((name, np.int64) for name in ("drive", "keep_slow", "keep_fast", "recurrent")),  # 0: no loop
         ("is_driven", np.int64),
+        ("is_direct", np.int64),  # source s has one link, with no delay, and its row is the s-th
         ("v0", np.float64),
     ]
 )
@@ -103,6 +104,7 @@ class Layout:
             )
             rows.append(entry["weights"] + row[order] * entry["width"])
             arrivals.append(arrival[order])
+            entry["is_direct"] = not arrival.any() and np.array_equal(source, row)
             self.n_parameters = entry["bias"] + entry["width"]
             self.n_cells += steps * entry["size"]
             n_sources += len(counts[-1])

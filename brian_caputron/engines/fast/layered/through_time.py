@@ -16,10 +16,9 @@ from brian_caputron.engines.fast.lanes import (
     store,
     trailing_zeros,
     where_greater,
-    zeros_for,
 )
-from brian_caputron.engines.fast.layered.backward import credit_synapses
-from brian_caputron.engines.fast.layered.forward import clear, links_of, run_trial, spikes_into
+from brian_caputron.engines.fast.layered.backward import credit_synapses, synapses_of, through_synapses
+from brian_caputron.engines.fast.layered.forward import clear, run_trial, spikes_into
 from brian_caputron.engines.fast.layered.lane_math import magnitude
 from brian_caputron.engines.fast.layered.layout import BLOCK, LANES, SUBTRACT, Scratch, unsigned
 from brian_caputron.engines.fast.layered.rows import add_row, row_products
@@ -123,12 +122,11 @@ def _through_spikes(
     """Multiply each surrogate slope by the loss's slope in that neuron's spike."""
     layer, above, cells = plan.layers[position], plan.layers[position + 1], scratch.potentials
     now, too_late = above.cells + step * above.size, above.cells + plan.steps * above.size
-    own, loop, width, width_above, sources = (
+    own, loop, width, synapses = (
         layer.cells + step * layer.size,
         layer.recurrent,
         layer.width,
-        above.width,
-        above.sources,
+        synapses_of(above),
     )
     through_reset = loop > 0 and layer.reset == SUBTRACT
     for word in range((layer.size + 63) // 64):
@@ -136,13 +134,7 @@ def _through_spikes(
         while marks:
             neuron = 64 * word + np.int64(trailing_zeros(marks))
             marks &= marks - unsigned(1)
-            total = zeros_for(BLOCK, weights)
-            for link in links_of(plan, sources + neuron):
-                if now + plan.arrival[link] >= too_late:
-                    break
-                total = row_products(
-                    total, cells, now + plan.arrival[link], weights, plan.row[link], width_above
-                )
+            total = through_synapses(plan, synapses, neuron, now, too_late, weights, cells)
             if loop > 0:
                 total = row_products(total, cells, own, weights, loop + neuron * width, width)
             in_spike = lane_sum(total)
