@@ -37,7 +37,7 @@ USUAL_USE, OTHER_USES = 1.0, (4.0, 0.0)
 HARDLY_TIRED = 0.98  # the mean strength of a spike, above which depression changes too little to try
 ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 
-FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 600
+FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 500
 CLEAR_LEAD, OVERTAKEN = 1.5, 2.0  # in standard errors: of the first recipe, and of its one rival
 ENOUGH_TO_STAY, ENOUGH_TO_CHANGE = 100, 300  # held-out samples, if no rival is ahead and if one is
 LOOP_TRIAL_UPDATES, MOST_LOOP_TRIAL_EPOCHS = 300, 20
@@ -48,8 +48,8 @@ LARGEST_LINE = 3_000_000  # weights
 MANY_INPUTS = 1000  # past which a hidden layer does without delays
 LARGE_SENSOR = 50_000  # inputs, past which the hidden layer is a convolution with about MANY_INPUTS places
 # In units of ``work_of``, of which a core does about 10¹⁰ in a second.
-WORK_TO_COMPARE, WORK_TO_TRAIN = 15e9, 120e9
-FEWEST_EPOCHS = 4
+WORK_TO_COMPARE, WORK_FOR_LINE, WORK_TO_TRAIN = 15e9, 40e9, 120e9
+FEWEST_EPOCHS, FEWEST_LINE_EPOCHS = 4, 24
 MOST_EPOCHS_SHOWN = 1000  # a bound for the progress bar, until the recipes are known
 
 
@@ -171,7 +171,11 @@ class Chooser:
                 best, moments = rival, finer
         if len(samples) == task.samples:
             self._line_trial = samples, folds, best.hits
-        return line_recipe(task, moments, best.freedom, use)
+        line = line_recipe(task, moments, best.freedom, use)
+        affordable = max(self._epochs_within(WORK_FOR_LINE, line, task.samples), FEWEST_LINE_EPOCHS)
+        if task.epochs is None and affordable < line.epochs:
+            return line_recipe(replace(task, epochs=affordable), moments, best.freedom, use)
+        return line
 
     def _draw_folds(self, most: int) -> tuple[NDArray[np.int64], list[Fold]]:
         """At most so many samples, and enough folds of them, each with its share of every class."""

@@ -121,7 +121,8 @@ def _regress(
     momentum, previous = (curvature**0.5 - 1) / (curvature**0.5 + 1), coefficients
     for _ in range(min(10 + round(2 * curvature**0.5), MOST_ROUNDS) // (1 + is_near)):
         ahead, previous = coefficients + momentum * (coefficients - previous), coefficients
-        errors = weights * (softmax(ahead @ products + bias, axis=0) - wanted)
+        scores = (products @ ahead.T).T.copy()  # BLAS is twice as fast this way round
+        errors = weights * (softmax(scores + bias, axis=0) - wanted)
         coefficients = ahead - (freedom * errors + ahead) / curvature
         bias = bias - errors.sum(axis=1, keepdims=True) / total
     return Regression(coefficients, bias)
