@@ -210,12 +210,13 @@ class Chooser:
             hits = np.array([own.hits for own in ranked], dtype=np.float64)
             leads = (hits - hits[0]) * weights[: hits.shape[1]]
             lead, by_chance = leads.sum(axis=1), np.sqrt((leads**2).sum(axis=1))
-            is_complete = len(ranked) == len(entrants)
+            # On a table the two are often close, and trials are cheap.
+            may_end = len(ranked) == len(entrants) and not self.task.input_steps
             is_settled = (
                 (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
                 or (len(entrants) == 2 and lead[-1] > OVERTAKEN * by_chance[-1])
                 or (hits[0].all() and hits.shape[1] >= FLAWLESS)
-                or (is_complete and hits.shape[1] >= (ENOUGH_TO_CHANGE if lead.max() > 0 else enough))
+                or (may_end and hits.shape[1] >= (ENOUGH_TO_CHANGE if lead.max() > 0 else enough))
             )
             if is_settled:
                 break
@@ -225,7 +226,7 @@ class Chooser:
 
     def _enter(self, recipe: Recipe, samples: NDArray[np.int64], trials_per_epoch: int) -> "_Entrant":
         """Hidden layers get a shorter training than their last one. A line's rate suits its own epochs."""
-        shorter = -(-recipe.epochs // 3)
+        shorter = -(-recipe.epochs // (2 if self.task.input_steps else 3))
         if recipe.has_loop:
             enough = min(LOOP_TRIAL_UPDATES * recipe.batch_size / trials_per_epoch, MOST_LOOP_TRIAL_EPOCHS)
             shorter = math.ceil(np.clip(enough, recipe.epochs / 4, recipe.epochs / 2))
