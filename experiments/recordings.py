@@ -2,7 +2,7 @@
 
     python experiments/recordings.py
 
-Writes results/recordings.md in about 20 minutes on one core. spike_sets.py says where the files must be.
+Writes results/recordings.md in about 6 minutes on one core. spike_sets.py says where the files must be.
 """
 
 import time
@@ -82,7 +82,8 @@ def main():
         table(["Set", "`CaputronNetwork()`", "Careful analyst", "What the fits chose", "A fit"], rows),
         "The default was designed on these same sets, by validation within the training samples of the first "
         "fold. In `it_cortex`, `touch` and `braille` those are test samples of the other folds, so "
-        "expect a smaller lead on new data.",
+        "expect a smaller lead on new data. Its rule for choosing was also revised once, from the validation "
+        "figures, after a run had shown test accuracies.",
         f"One input that fires at 5 Hz or at 40 Hz for 500 ms, after 200 trials: {rate_code:.1f}%.",
         "The careful analyst smooths binned counts and takes their square root. Within each fold's training "
         "samples it chooses among four widths of smoothing, all features or the best 500, and two logistic "

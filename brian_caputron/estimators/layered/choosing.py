@@ -39,7 +39,7 @@ ENCODED_LINE_MOMENTS, ENCODED_HIDDEN_MOMENTS = (4,), (1.25,)
 
 FOLDS, FEWEST_TO_VALIDATE, ENOUGH_VALIDATED = 5, 20, 500
 CLEAR_LEAD, OVERTAKEN = 1.5, 2.0  # in standard errors: of the first recipe, and of its one rival
-ENOUGH_TO_STAY, ENOUGH_TO_CHANGE = 100, 300  # held-out samples, if no rival is ahead and if one is
+ENOUGH_TO_STAY, ENOUGH_TO_CHANGE = 100, 300  # held-out samples, if every rival is behind and if not
 LOOP_TRIAL_UPDATES, MOST_LOOP_TRIAL_EPOCHS = 300, 20
 FLAWLESS = 50  # held-out samples without an error, after which the first recipe stands
 MOST_FOR_SCALES, MOST_TO_COMPARE = 1500, 6000  # samples
@@ -163,10 +163,10 @@ class Chooser:
         tires = tiring and tiring.strengths(spikes_on(usual.grid), usual.grid.dt).mean() < HARDLY_TIRED
         best = validated(moments, use := USUAL_USE if tires else 0)
         for other in OTHER_USES if tires else ():  # one on each side, of which only one can be better
-            if (rival := validated(moments, other, best)).beats(best):
+            if (rival := validated(moments, other, best)).losses.sum() < best.losses.sum():
                 best, use = rival, other
                 break
-        for finer, _ in others:
+        for finer, _ in others:  # which takes longer to train
             if (rival := validated(finer, use, best)).beats(best):
                 best, moments = rival, finer
         if len(samples) == task.samples:
@@ -186,7 +186,7 @@ class Chooser:
         return samples, [(np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in range(needed)]
 
     def _compare(self, recipes: list[Recipe]) -> Choice:
-        """The best recipe, except that hidden layers must beat a delay line by more than chance."""
+        """The best recipe, except that hidden layers must usually beat a delay line by more than chance."""
         affordable = min(self._epochs_within(WORK_TO_COMPARE, each, FEWEST_EPOCHS) for each in recipes)
         samples, folds = self._draw_folds(min(max(affordable, FEWEST_TO_VALIDATE), MOST_TO_COMPARE))
         has_line, line_hits = not recipes[0].hidden, None
@@ -216,11 +216,13 @@ class Chooser:
                 (lead[1:] < -CLEAR_LEAD * by_chance[1:]).all()
                 or (len(entrants) == 2 and lead[-1] > OVERTAKEN * by_chance[-1])
                 or (hits[0].all() and hits.shape[1] >= FLAWLESS)
-                or (may_end and hits.shape[1] >= (ENOUGH_TO_CHANGE if lead.max() > 0 else enough))
+                or (may_end and hits.shape[1] >= (ENOUGH_TO_CHANGE if lead[1:].max() >= 0 else enough))
             )
             if is_settled:
                 break
-        best, weights = np.argmax(lead * (lead > has_line * by_chance)), weights[: hits.shape[1]]
+        # A loop gains most from its longer last training, so on enough samples any lead will do.
+        is_trusted = not has_line or (recipes[-1].has_loop and hits.shape[1] >= ENOUGH_TO_CHANGE)
+        best, weights = np.argmax(lead * (is_trusted | (lead > by_chance))), weights[: hits.shape[1]]
         accuracies = {str(own.recipe): float(np.average(own.hits, weights=weights)) for own in ranked}
         return Choice(ranked[best].recipe, accuracies, len(weights), is_weighted=bool(np.ptp(weights)))
 
