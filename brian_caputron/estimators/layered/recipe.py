@@ -177,10 +177,11 @@ def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
         min(delays_of(layer, spacing)[-1], 2 * steps) for layer in hidden if isinstance(layer, Dense)
     )
     grid = fixed or TimeGrid(steps + round(answer) + delayed, dt)
-    epochs = task.epochs or int(
-        np.clip(round((4000 if is_sparse else 2000) / math.sqrt(task.samples)), 4, 100)
-    )
-    batch_size = task.batch_size or int(np.clip(task.samples // 16, 4, 32 if task.samples < 20_000 else 64))
+    usual = int(np.clip(round((4000 if is_sparse else 2000) / math.sqrt(task.samples)), 4, 100))
+    epochs, is_large = task.epochs or usual, task.samples >= 20_000
+    # Convolutions that are cut short gain from more and larger steps, which also thin their firing sooner.
+    haste = np.clip(math.sqrt(usual / epochs), 1, 2) if is_large and isinstance(hidden[0], Conv) else 1
+    batch_size = task.batch_size or int(np.clip(task.samples // 16, 4, 64 if is_large and haste == 1 else 32))
     lost = 0.0 if is_sparse else 0.1
     shift = int(isinstance(hidden[0], Conv) and min(task.input_shape[-2:]) >= SMALLEST_SHIFTED)
     return Recipe(
@@ -190,7 +191,7 @@ def hidden_recipe(task: Task, hidden: Hidden, moments: float) -> Recipe:
         spacing,
         epochs,
         batch_size,
-        task.learning_rate or HIDDEN_RATE,
+        task.learning_rate or HIDDEN_RATE * float(haste),
         lost,
         shift,
         depression=task.tiring(0),
