@@ -2,7 +2,7 @@
 
     python experiments/default_speed.py
 
-Writes results/default_speed.md in about 12 minutes on one core. It needs git, and spike_sets.py says where
+Writes results/default_speed.md in about 7 minutes on one core. It needs git, and spike_sets.py says where
 the files must be. Each version works in a process of its own, and the two take turns.
 """
 

@@ -142,7 +142,8 @@ class Training:
 
     def _on_lessons(self, lessons: Lessons, record: Record) -> None:
         learner, network = self.learner, self.learner.plastic.network
-        if not all(abs(values).max() < LARGEST for values in (*network.parameters.values(), record.scores)):
+        checked = *network.parameters.values(), record.scores
+        if not all(-LARGEST < values.min() <= values.max() < LARGEST for values in checked):
             raise DivergenceError(
                 "The weights overflowed during training. Lower learning_rate or any momentum, or raise alpha."
             )

@@ -70,7 +70,7 @@ def teacher(plastic: Plastic, rule: Rule, first: Lessons, *_: Any) -> Callable[[
             np.empty(shape, np.int32),
         )
         batch = lessons.rows, groups_of(network, lessons.targets), lessons.rates * lessons.importance
-        factors = np.empty((raster.offsets[lessons.rows + 1] - raster.offsets[lessons.rows]).max())
+        factors = np.empty(np.diff(raster.offsets).max())
         learn.train(width, layer, raster.arrays, batch, constants, kernel, settings, factors, results)
         plastic.updates += len(lessons)
         weights[:] = padded[:, :outputs].T
