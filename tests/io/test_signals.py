@@ -94,9 +94,9 @@ def test_spikes_without_a_clear_clock_or_owner_are_refused(tables, spikes, messa
 
 @pytest.mark.slow
 def test_the_command_decodes_an_angle(tables, tmp_path):
-    flags = ["--signal", tables[1], "--folds", 2, "--jobs", 1, "--figure", tmp_path / "a.png", "--json"]
+    flags = ["--signal", tables[1], "--jobs", 1, "--figure", tmp_path / "a.png", "--json"]
     facts = json.loads(run("decode", tables[0], *flags))
-    assert facts["error"] < facts["chance_error"]
+    assert facts["error"] < facts["chance_error"] / 2
     assert (facts["period"], facts["columns"], len(facts["importance"])) == (2 * np.pi, ["angle"], 6)
     assert (tmp_path / "a.png").stat().st_size > 20_000
 
