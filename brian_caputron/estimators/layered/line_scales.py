@@ -25,6 +25,14 @@ Fold = tuple[NDArray[np.int64], NDArray[np.int64]]
 Floats = NDArray[np.float32]
 
 
+class Products(NamedTuple):
+    """Of a fold's training samples with each other and with its test samples."""
+
+    own: Floats
+    tested: Floats
+    largest_eigenvalue: float
+
+
 class Regression(NamedTuple):
     """Of shape (classes, training samples), and (classes, 1). NumPy sums over the first axis sooner."""
 
@@ -54,19 +62,19 @@ def validate_line(
     assert isinstance(raster, Raster)
     windows, numbers = Windows.of(line), range(len(folds))
     kernels, wanted = kernels_in_windows(raster, line, windows), targets == np.arange(line.n_outputs)[:, None]
-    products = list(in_threads(lambda n: _products(kernels, targets, windows, *folds[n]), numbers, threads))
+    products = list(
+        in_threads(lambda n: _products(kernels, targets, weights, windows, *folds[n]), numbers, threads)
+    )
     tested = np.concatenate([test for _, test in folds])
 
     def validated(freedom: float, last: Validated | None) -> Validated:
         def regress(n: int) -> Regression:
             start, (train, _) = last.regressions[n] if last else None, folds[n]
-            return _regress(
-                products[n][0], wanted[:, train], weights[train], freedom, start, like is not None
-            )
+            return _regress(products[n], wanted[:, train], weights[train], freedom, start, like is not None)
 
         found = list(in_threads(regress, numbers, threads))
         scores = np.hstack(
-            [own.coefficients @ of[1] + own.bias for own, of in zip(found, products, strict=True)]
+            [own.coefficients @ of.tested + own.bias for own, of in zip(found, products, strict=True)]
         )
         return Validated(
             freedom,
@@ -88,11 +96,11 @@ def validate_line(
 def _products(
     kernels: Floats,
     targets: NDArray[np.int64],
+    weights: Floats,
     windows: Windows,
     train: NDArray[np.int64],
     test: NDArray[np.int64],
-) -> tuple[Floats, Floats]:
-    """Of the training samples with each other, and with the test samples."""
+) -> Products:
     moments = Moments()
     for target in np.unique(targets[train]):
         moments.add_class([kernels[train[targets[train] == target]]])
@@ -100,11 +108,19 @@ def _products(
     scaled -= moments.mean.astype(np.float32)
     scaled *= np.sqrt(moments.gains(windows), dtype=np.float32)
     taught, tested = np.split(scaled.reshape(len(scaled), -1), [len(train)])
-    return taught @ taught.T, taught @ tested.T
+    own = taught @ taught.T
+    return Products(own, taught @ tested.T, _largest_eigenvalue(own, weights[train]))
+
+
+def _largest_eigenvalue(products: Floats, weights: Floats) -> float:
+    direction: NDArray[np.floating] = np.linspace(-1, 2, len(products), dtype=np.float32)
+    for _ in range(10):
+        direction = products @ (weights * direction) / (float(np.linalg.norm(direction)) or 1.0)
+    return float(np.linalg.norm(direction))
 
 
 def _regress(
-    products: Floats,
+    products: Products,
     wanted: NDArray[np.bool_],
     weights: Floats,
     freedom: float,
@@ -112,16 +128,13 @@ def _regress(
     is_near: bool,
 ) -> Regression:
     """By Nesterov's method on the samples' coefficients."""
-    direction: NDArray[np.floating] = np.linspace(-1, 2, len(products), dtype=np.float32)
-    for _ in range(10):
-        direction = products @ (weights * direction) / (float(np.linalg.norm(direction)) or 1.0)
-    curvature = 1 + freedom * float(np.linalg.norm(direction)) / 2
+    curvature = 1 + freedom * products.largest_eigenvalue / 2
     coefficients, bias = start or (np.zeros(wanted.shape, np.float32), np.zeros((len(wanted), 1), np.float32))
     total = float(weights.sum()) or 1.0
     momentum, previous = (curvature**0.5 - 1) / (curvature**0.5 + 1), coefficients
     for _ in range(min(10 + round(2 * curvature**0.5), MOST_ROUNDS) // (1 + is_near)):
         ahead, previous = coefficients + momentum * (coefficients - previous), coefficients
-        scores = (products @ ahead.T).T.copy()  # BLAS is twice as fast this way round
+        scores = (products.own @ ahead.T).T.copy()  # BLAS is twice as fast this way round
         errors = weights * (softmax(scores + bias, axis=0) - wanted)
         coefficients = ahead - (freedom * errors + ahead) / curvature
         bias = bias - errors.sum(axis=1, keepdims=True) / total

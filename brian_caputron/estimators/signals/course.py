@@ -60,7 +60,7 @@ class Course:
     def places(self, recipe: Recipe, values: Array) -> Places:
         # A delay line's step suits the cross-entropy alone.
         pull = PULL * (recipe.follows or bool(recipe.hidden))
-        return find_places(self.space, values, pull, round(SETTLING * recipe.grid.steps), self.generator)
+        return find_places(self.space, values, pull, self.generator)
 
     def begin(
         self,

@@ -30,14 +30,13 @@ def space_of(values: Array, periods: Array) -> Space:
     )
 
 
-def find_places(
-    space: Space, values: Array, pull: float, settle: int, generator: np.random.Generator
-) -> Places:
+def find_places(space: Space, values: Array, pull: float, generator: np.random.Generator) -> Places:
+    """With no time to ``settle``, which depends on the stretches that they are to judge."""
     points = space.points(values)
     centres = OUTWARD * clusters(points, max(PLACES, PLACES_PER_COORDINATE * points.shape[1]), generator)[0]
     neighbours = np.sort(cdist(centres, centres))[:, 1] if len(centres) > 1 else np.ones(1)
     width = WIDTH * float(np.median(neighbours)) * min(len(centres) / PLACES, 1) ** 0.5
-    return Places(space, centres, width, pull, settle, np.ones(values.shape[1]))
+    return Places(space, centres, width, pull, settle=0, widening=np.ones(values.shape[1]))
 
 
 def clusters(points: Array, most: int, generator: np.random.Generator) -> tuple[Array, NDArray[np.int64]]:
